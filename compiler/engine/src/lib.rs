@@ -1,0 +1,5 @@
+//! The state-space search of rpoo.
+
+mod report;
+
+pub use report::*;

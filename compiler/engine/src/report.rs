@@ -1,0 +1,110 @@
+//! What a search is asked, and what it answers.
+
+use std::time::Duration;
+
+use rpoo_ir::{ClassId, Fault, Label, Span, State};
+use rpoo_lts::{Budget, Limit};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Engine {
+    #[default]
+    Jit,
+    Interpreter,
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub engine: Engine,
+    /// At least 1. No result depends on it.
+    pub threads: usize,
+    pub budget: Budget,
+    /// Starts from the tightest layout in place of an estimate, so that tests exercise widening.
+    pub start_narrow: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options { engine: Engine::Jit, threads: 1, budget: Budget::default(), start_narrow: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// Count everything, and stop only at a fault.
+    Explore,
+    /// Stop at the first fault, broken invariant or deadlock.
+    Check { allow_deadlock: bool },
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    pub states: u64,
+    pub transitions: u64,
+    pub deadlocks: u64,
+    /// The distance from the initial state of the last level that was searched.
+    pub depth: u64,
+    /// Whether every reachable state was searched.
+    pub complete: bool,
+    /// The limit that stopped the search, if one did.
+    pub limit: Option<Limit>,
+    /// The invariants that fail in some state, as indices into the model's properties.
+    pub violated: Vec<usize>,
+    /// The `reachable` properties that hold in some state. Only [`Goal::Check`] evaluates them.
+    pub reached: Vec<usize>,
+    /// The one that stopped the search; or, after a complete check, each `reachable` that never holds.
+    pub findings: Vec<Finding>,
+    /// The transitions that took part in no firing, by class and index. It means "never" only if `complete`.
+    pub unfired: Vec<(ClassId, usize)>,
+    /// After a limit: what was still growing, fastest first.
+    pub growing: Vec<Growth>,
+    pub compile_time: Duration,
+    pub search_time: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub kind: FindingKind,
+    /// A shortest way from the initial state to the state of the finding. `None` if there is no such state,
+    /// or if a limit was reached while the way was being rebuilt.
+    pub trace: Option<Vec<Step>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum FindingKind {
+    /// `firing` is the one that faulted, with the actions that it had run; it follows the trace.
+    /// There is none if a property faulted.
+    Fault {
+        fault: Fault,
+        firing: Option<Label>,
+    },
+    Deadlock,
+    /// An index into the model's properties.
+    Invariant(usize),
+    Unreachable(usize),
+}
+
+/// One firing of a trace.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
+    /// Its position among the firings of the state before it, in the interpreter's order.
+    pub index: usize,
+    pub label: Label,
+    pub state: State,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Growth {
+    /// For example "place `Producer.Stock`" or "the number of `Worker` objects".
+    pub what: String,
+    pub span: Span,
+    /// The largest size or magnitude seen in the last level.
+    pub size: u64,
+}
+
+/// Why a state of a [`crate::Space`] could not be expanded.
+#[derive(Clone, Debug)]
+pub enum Halt {
+    /// With a trace through the states that were unfolded.
+    Fault(Box<Finding>),
+    Limit(Limit),
+}

@@ -1,0 +1,1 @@
+//! Names, types and diagnostics of the rpoo language.

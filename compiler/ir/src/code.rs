@@ -1,0 +1,262 @@
+//! Expressions, patterns, conditions and effects.
+
+use std::sync::Arc;
+
+use crate::{ClassId, MessageId, RefType, Span, Type, Value};
+
+/// An index into the locals of the enclosing transition, function, property, setup or purpose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LocalId(pub u32);
+
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    /// Where two values meet (branches, elements, `==`), their types have the same structure, but may differ in
+    /// the bounds of integers and in the classes of references. No conversion is needed.
+    pub ty: Type,
+    /// Where a fault of this operation is reported.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum ExprKind {
+    Constant(Value),
+    Local(LocalId),
+    This,
+    Parameter(Owner, usize),
+    Variable(Owner, usize),
+    /// The number of tokens in a place.
+    Size(Owner, usize),
+    /// The second object may have ended.
+    Linked(Owner, Box<Expr>),
+    /// The number of pending messages.
+    Pending(Owner),
+    Alive(Box<Expr>),
+    Not(Box<Expr>),
+    /// Negation is a subtraction from 0.
+    Binary(Operator, Box<Expr>, Box<Expr>),
+    /// Also stands for `&&`, `||` and `implies`.
+    If(Box<Expr>, Box<Expr>, Box<Expr>),
+    /// Exhaustive; the first matching arm wins. Also stands for `let` in a block.
+    Match(Box<Expr>, Vec<(Pattern, Expr)>),
+    /// A tuple, or a struct with its fields in declared order.
+    Tuple(Vec<Expr>),
+    Variant(usize, Vec<Expr>),
+    /// An array, a list or a set, as `ty` says.
+    Collection(Vec<Expr>),
+    /// `[item; count]`. For an array the count is a constant.
+    Repeat(Box<Expr>, Box<Expr>),
+    Field(Box<Expr>, usize),
+    /// Indexes an array or a list.
+    Index(Box<Expr>, Box<Expr>),
+    /// Calls an entry of [`crate::Model::functions`].
+    Call(usize, Vec<Expr>),
+    Builtin(Builtin, Vec<Expr>),
+    Quantified(Quantifier, LocalId, Box<Domain>, Box<Expr>),
+    /// Faults unless every integer in the value lies in its range in `ty`. Arithmetic yields 64 bits whatever
+    /// its `ty` says, so one stands wherever a value with integers is stored, sent, passed, returned or replied,
+    /// or becomes part of a struct or of a variant other than `Some`, unless it is known to be in range.
+    Check(Box<Expr>),
+}
+
+/// Whose data is read.
+#[derive(Clone, Debug)]
+pub enum Owner {
+    This,
+    /// Only in properties; faults if the object has ended. Its type is a single class, except for
+    /// `Linked` and `Pending`.
+    Other(Box<Expr>),
+}
+
+/// `Equal` and `NotEqual` take any type, the others integers. A result beyond 64 bits is a fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+/// The collection is the first argument. `Min` and `Max` take exactly two integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Builtin {
+    Min,
+    Max,
+    Abs,
+    Len,
+    Contains,
+    Head,
+    Tail,
+    Last,
+    Push,
+    Pop,
+    Concat,
+    Insert,
+    Remove,
+    Union,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quantifier {
+    Forall,
+    Exists,
+    Count,
+    Sum,
+}
+
+#[derive(Clone, Debug)]
+pub enum Domain {
+    /// From the first up to, but without, the second.
+    Range(Expr, Expr),
+    /// An array, a list or a set. A finite type that is no range is the constant set of its values.
+    Elements(Expr),
+    Place(Owner, usize),
+    /// The links of `this` to objects of this type.
+    Links(Arc<RefType>),
+    /// The live objects of this type; only in properties.
+    Objects(Arc<RefType>),
+}
+
+/// Matched left to right; an expression in it is evaluated only when it is reached.
+#[derive(Clone, Debug)]
+pub enum Pattern {
+    Any,
+    Bind(LocalId),
+    Equal(Expr),
+    /// Fields of a tuple or a struct, by index, in the order written.
+    Fields(Vec<(usize, Pattern)>),
+    Variant(usize, Vec<Pattern>),
+    /// An array or a list. The length is tested first. `rest` matches the list of the remaining elements.
+    Elements {
+        first: Vec<Pattern>,
+        rest: Option<Box<Pattern>>,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Condition {
+    pub kind: ConditionKind,
+    pub span: Span,
+}
+
+/// The ways through a condition are tried in the order given here, which fixes the order of firings.
+#[derive(Clone, Debug)]
+pub enum ConditionKind {
+    /// Evaluates `count`, which faults below 1. Then each distinct token, ascending, of which that many are
+    /// not yet taken, is matched. `keep` makes it a `read`.
+    Take {
+        place: usize,
+        count: Expr,
+        pattern: Pattern,
+        keep: bool,
+    },
+    When(Expr),
+    Let(Pattern, Expr),
+    /// Each distinct value, in the order of first occurrence.
+    Choose(LocalId, Domain),
+    /// An asynchronous message, in the order of [`crate::Object::inbox`]. The sender is matched first;
+    /// it is `Any` for a message without `from`.
+    Receive {
+        message: MessageId,
+        sender: Pattern,
+        arguments: Vec<Pattern>,
+    },
+    /// The call that this transition answers. Matched like `Receive`. Never inside a `For`.
+    Accept {
+        message: MessageId,
+        sender: Pattern,
+        arguments: Vec<Pattern>,
+    },
+    /// For each parameter in turn, each value of its domain that matches. Never inside a `For`.
+    Input {
+        message: MessageId,
+        arguments: Vec<(Domain, Pattern)>,
+    },
+    /// Evaluates the target, checks the link, evaluates the arguments, and blocks if the target has ended or
+    /// already takes part. Then each way through each accepting transition, in declared order, whose reply
+    /// matches `result`. Without a result type, `result` is `Any`.
+    Call {
+        target: Expr,
+        message: MessageId,
+        arguments: Vec<Expr>,
+        result: Pattern,
+    },
+    /// Stands exactly once, after the `Accept` and outside any `For`, if the message has a result type.
+    Reply(Expr),
+    /// The domain is a `Range` or `Elements` that depends on constants, parameters and enclosing `For`s only.
+    For(LocalId, Domain, Vec<Condition>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Effect {
+    pub kind: EffectKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum EffectKind {
+    /// Evaluates `count`, which faults below 0, and then `token`.
+    Put {
+        place: usize,
+        count: Expr,
+        token: Expr,
+    },
+    /// Evaluates `value`, and then follows `path` into the variable.
+    Assign {
+        variable: usize,
+        path: Vec<Selector>,
+        value: Expr,
+    },
+    /// Evaluates the target, checks the link, and evaluates the arguments. No target means `env`.
+    Send {
+        target: Option<Expr>,
+        message: MessageId,
+        arguments: Vec<Expr>,
+    },
+    New {
+        result: Option<LocalId>,
+        class: ClassId,
+        arguments: Vec<Expr>,
+    },
+    Clone {
+        result: Option<LocalId>,
+        original: Expr,
+    },
+    Link(Expr),
+    Unlink(Expr),
+    End,
+    Assert(Expr, Option<Arc<str>>),
+    /// The pattern cannot fail.
+    Let(Pattern, Expr),
+    If(Expr, Vec<Effect>, Vec<Effect>),
+    /// Exhaustive; the first matching arm wins.
+    Match(Expr, Vec<(Pattern, Vec<Effect>)>),
+    For(LocalId, Domain, Vec<Effect>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Selector {
+    Field(usize),
+    /// A bad index is reported at the span of this expression.
+    Index(Expr),
+}
+
+impl Effect {
+    /// Visits this effect and all those nested in it.
+    pub fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a Effect)) {
+        visit(self);
+        match &self.kind {
+            EffectKind::If(_, then, otherwise) => then.iter().chain(otherwise).for_each(|e| e.visit(visit)),
+            EffectKind::Match(_, arms) => arms.iter().flat_map(|(_, body)| body).for_each(|e| e.visit(visit)),
+            EffectKind::For(_, _, body) => body.iter().for_each(|e| e.visit(visit)),
+            _ => {}
+        }
+    }
+}

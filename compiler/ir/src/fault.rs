@@ -1,0 +1,33 @@
+//! Faults: the ways in which a firing or a property can go wrong.
+
+use crate::Span;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    pub kind: FaultKind,
+    /// The expression, condition or effect that faulted; for [`FaultKind::Bound`], the `max` clause.
+    pub span: Span,
+    /// Says what happened, with the values involved.
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FaultKind {
+    Assertion,
+    /// A value outside its range.
+    Range,
+    /// An intermediate result beyond 64 bits.
+    Arithmetic,
+    DivisionByZero,
+    Index,
+    EmptyList,
+    /// A count below 1 in `take` or `read`, or below 0 in `put` or `[v; n]`.
+    Count,
+    /// More than [`crate::MAX_TOKENS`] equal tokens, or a count beyond [`crate::MAX_LENGTH`] in `[v; n]`.
+    TooMany,
+    /// A `max` exceeded by a live object once the firing is over.
+    Bound,
+    MissingLink,
+    /// Cloning or reading an object that has ended.
+    Ended,
+}

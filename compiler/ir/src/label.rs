@@ -1,0 +1,24 @@
+//! What a firing shows to the outside.
+
+use crate::{MessageId, ObjectId, Value};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Label {
+    pub object: ObjectId,
+    /// An index into the transitions of the object's class.
+    pub transition: usize,
+    /// The input first; then calls, replies and sends in the order they ran.
+    pub actions: Vec<Action>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Action {
+    /// `None` is `env`.
+    pub sender: Option<ObjectId>,
+    /// `None` is `env`.
+    pub receiver: Option<ObjectId>,
+    pub message: MessageId,
+    /// A reply goes from the partner to the caller, and its one argument is the result.
+    pub is_reply: bool,
+    pub arguments: Vec<Value>,
+}

@@ -1,0 +1,30 @@
+//! The typed core of the rpoo language: what the front end makes and both engines run.
+//!
+//! A [`Model`] is well typed by construction. Constants are folded in, names are indices, and every
+//! range check is an explicit [`ExprKind::Check`]. Operands are evaluated left to right.
+
+mod code;
+mod display;
+mod fault;
+mod label;
+mod model;
+mod purpose;
+mod span;
+mod state;
+mod types;
+mod value;
+
+pub use code::*;
+pub use fault::*;
+pub use label::*;
+pub use model::*;
+pub use purpose::*;
+pub use span::*;
+pub use state::*;
+pub use types::*;
+pub use value::*;
+
+/// The most elements that an array, a list or a set may have.
+pub const MAX_LENGTH: usize = 1 << 20;
+/// The most equal tokens that a place may hold.
+pub const MAX_TOKENS: i64 = i32::MAX as i64;

@@ -1,0 +1,187 @@
+//! Declarations: classes, messages, objects and properties.
+
+use std::sync::Arc;
+
+use crate::{Boundary, Condition, Effect, Expr, ObjectId, Purpose, RefType, Span, Type, Value};
+
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    /// In ascending order of name, which makes the order of [`ObjectId`] the language's.
+    pub classes: Vec<Class>,
+    pub messages: Vec<Message>,
+    pub functions: Vec<Function>,
+    /// In declared order.
+    pub objects: Vec<DeclaredObject>,
+    pub properties: Vec<Property>,
+    pub boundary: Boundary,
+    pub purposes: Vec<Purpose>,
+    /// Every string that occurs anywhere in the model, ascending, without duplicates.
+    pub strings: Vec<Arc<str>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ClassId(pub u32);
+
+/// Stands for a signature: classes and interfaces that declare equal messages share the id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MessageId(pub u32);
+
+#[derive(Clone, Debug)]
+pub struct Class {
+    pub name: String,
+    pub span: Span,
+    pub parameters: Vec<Local>,
+    pub variables: Vec<Variable>,
+    pub places: Vec<Place>,
+    /// Its own messages, inputs and outputs, and those of its interfaces, ascending by id.
+    pub messages: Vec<DeclaredMessage>,
+    pub inbox: Inbox,
+    /// The classes whose objects it may link to, and needs a link to send to; ascending.
+    pub linkable: Vec<ClassId>,
+    /// Gives a new object its tokens and links, after its variables have their values.
+    pub setup: Vec<Effect>,
+    /// The locals of `setup` and of the variables' initial values.
+    pub setup_locals: Vec<Local>,
+    pub transitions: Vec<Transition>,
+}
+
+/// A parameter or a bound name. Each binding has a local of its own.
+#[derive(Clone, Debug)]
+pub struct Local {
+    pub name: String,
+    pub ty: Type,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: String,
+    pub ty: Type,
+    pub span: Span,
+    /// Reads parameters and `this`, but no variable, place or link.
+    pub initial: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub name: String,
+    /// [`Type::unit`] for plain tokens.
+    pub ty: Type,
+    pub span: Span,
+    pub bound: Option<Bound>,
+}
+
+/// A `max` clause.
+#[derive(Clone, Copy, Debug)]
+pub struct Bound {
+    pub max: i64,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Inbox {
+    pub order: InboxOrder,
+    /// Bounds all pending messages together.
+    pub bound: Option<Bound>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum InboxOrder {
+    #[default]
+    Unordered,
+    Fifo,
+    FifoPerSender,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Message {
+    pub name: String,
+    pub kind: MessageKind,
+    pub parameters: Vec<Type>,
+    pub from: Option<Arc<RefType>>,
+    pub result: Option<Type>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MessageKind {
+    Async,
+    Sync,
+    Input,
+    Output,
+}
+
+#[derive(Clone, Debug)]
+pub struct DeclaredMessage {
+    pub id: MessageId,
+    pub span: Span,
+    pub parameter_names: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Transition {
+    pub name: String,
+    /// The span of the name.
+    pub span: Span,
+    pub locals: Vec<Local>,
+    /// The message of its one [`crate::ConditionKind::Accept`]. Such a transition fires only as a partner.
+    pub accepts: Option<MessageId>,
+    pub conditions: Vec<Condition>,
+    pub effects: Vec<Effect>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: String,
+    /// The parameters come first.
+    pub locals: Vec<Local>,
+    pub body: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub struct DeclaredObject {
+    /// As printed: `net`, `node[2]`.
+    pub name: String,
+    pub span: Span,
+    pub class: ClassId,
+    pub arguments: Vec<Value>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Property {
+    pub kind: PropertyKind,
+    /// Empty for `final`.
+    pub name: String,
+    pub span: Span,
+    /// For an invariant inside a class: it holds with each live object of that class as `this`.
+    pub class: Option<ClassId>,
+    pub locals: Vec<Local>,
+    pub body: Expr,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PropertyKind {
+    Invariant,
+    Reachable,
+    Final,
+}
+
+impl Model {
+    pub fn class(&self, id: ClassId) -> &Class {
+        &self.classes[id.0 as usize]
+    }
+
+    pub fn class_ids(&self) -> impl Iterator<Item = ClassId> + use<> {
+        (0..self.classes.len() as u32).map(ClassId)
+    }
+
+    pub fn message(&self, id: MessageId) -> &Message {
+        &self.messages[id.0 as usize]
+    }
+
+    pub fn class_of(&self, object: ObjectId) -> ClassId {
+        match object {
+            ObjectId::Declared(index) => self.objects[index as usize].class,
+            ObjectId::Made { class, .. } => class,
+        }
+    }
+}

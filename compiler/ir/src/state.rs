@@ -1,0 +1,33 @@
+//! States as plain values. Equal states are equal here, and the derived order breaks ties between traces.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use crate::{MessageId, ObjectId, Value};
+
+/// The live objects.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct State {
+    pub objects: BTreeMap<ObjectId, Arc<Object>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Object {
+    pub parameters: Vec<Value>,
+    pub variables: Vec<Value>,
+    pub places: Vec<Marking>,
+    /// Unordered: ascending, with duplicates. Fifo: head first. Fifo per sender: by sender, each head first.
+    pub inbox: Vec<Pending>,
+    pub links: BTreeSet<ObjectId>,
+}
+
+/// The distinct tokens of a place, ascending, each with a count of at least 1.
+pub type Marking = Vec<(Value, i64)>;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Pending {
+    pub message: MessageId,
+    /// Remembered only if the message is declared with `from`.
+    pub sender: Option<ObjectId>,
+    pub arguments: Vec<Value>,
+}

@@ -1,0 +1,1 @@
+//! Packed states and native successor functions for rpoo models.

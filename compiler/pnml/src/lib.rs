@@ -1,0 +1,1 @@
+//! Translates PNML Petri nets to the rpoo language.

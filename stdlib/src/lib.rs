@@ -1,0 +1,1 @@
+//! The standard library of the rpoo language, embedded.
