@@ -1,1 +1,130 @@
-//! The reference interpreter of the rpoo language.
+//! The meaning of the IR on plain values. The JIT is judged against it, firing by firing.
+
+mod conditions;
+mod domain;
+mod effects;
+mod expression;
+mod operations;
+mod pattern;
+mod scope;
+mod taken;
+
+use std::cell::Cell;
+use std::ops::ControlFlow;
+
+use rpoo_ir::{Expr, Fault, Label, Model, ObjectId, Pattern, Pending, Property, State, Value};
+
+use crate::conditions::Attempt;
+use crate::effects::Update;
+use crate::scope::Scope;
+
+/// One way through the conditions of a transition, and where it leads.
+#[derive(Clone, Debug)]
+pub struct Firing {
+    pub label: Label,
+    /// The initiator, and then each partner in the order of the calls, depth first.
+    pub parts: Vec<Part>,
+    pub next: State,
+}
+
+/// A firing as far as it got before it faulted.
+#[derive(Clone, Debug)]
+pub struct Faulted {
+    pub fault: Fault,
+    pub label: Label,
+    pub parts: Vec<Part>,
+}
+
+/// One object's share in a firing.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub object: ObjectId,
+    /// An index into the transitions of the object's class.
+    pub transition: usize,
+    /// The last value of each local of the transition.
+    pub bindings: Vec<Option<Value>>,
+    /// The messages taken from the inbox, in the order they were received.
+    pub consumed: Vec<Pending>,
+}
+
+/// How many steps, each an operation or an element handled, a constant may take.
+const CONSTANT_WORK: u64 = 20_000_000;
+
+pub fn initial_state(model: &Model) -> Result<State, Fault> {
+    let nothing = State::default();
+    let mut update = Update::new(model, &nothing, State::default(), Vec::new());
+    for (index, object) in (0..).zip(&model.objects) {
+        update.create(ObjectId::Declared(index), object.arguments.clone())?;
+    }
+    update.finish()
+}
+
+/// Objects ascending, transitions in declared order, and the ways through each in the order that the IR gives.
+pub fn firings(model: &Model, state: &State) -> Result<Vec<Firing>, Box<Faulted>> {
+    let mut all = Vec::new();
+    for &object in state.objects.keys() {
+        let _always_continues = visit_firings(model, state, object, &mut |firing| {
+            all.push(firing);
+            ControlFlow::Continue(())
+        })?;
+    }
+    Ok(all)
+}
+
+/// Visits the firings that one live object initiates, until `visit` breaks or one of them faults.
+pub fn visit_firings(
+    model: &Model,
+    state: &State,
+    object: ObjectId,
+    visit: &mut dyn FnMut(Firing) -> ControlFlow<()>,
+) -> Result<ControlFlow<()>, Box<Faulted>> {
+    let mut attempt = Attempt::new(model, state);
+    let transitions = model.class(model.class_of(object)).transitions.iter().enumerate();
+    for (transition, _) in transitions.filter(|(_, transition)| transition.accepts.is_none()) {
+        if attempt.visit(object, transition, visit)?.is_break() {
+            return Ok(ControlFlow::Break(()));
+        }
+    }
+    Ok(ControlFlow::Continue(()))
+}
+
+/// An invariant of a class is tried on its live objects, ascending, until it fails for one.
+pub fn holds(model: &Model, state: &State, property: &Property) -> Result<bool, Fault> {
+    match property.class {
+        Some(_) => Ok(violator(model, state, property)?.is_none()),
+        None => Ok(value_of(model, state, property)? == Value::Bool(true)),
+    }
+}
+
+/// The first live object for which an invariant of its class fails.
+pub fn violator(model: &Model, state: &State, property: &Property) -> Result<Option<ObjectId>, Fault> {
+    let mut locals = Vec::new();
+    for &object in state.objects.keys().filter(|&&object| Some(model.class_of(object)) == property.class) {
+        if !Scope::new(model, state, Some(object), &mut locals).truth(&property.body)? {
+            return Ok(Some(object));
+        }
+    }
+    Ok(None)
+}
+
+/// The value of a property, of any type, that stands outside every class.
+pub fn value_of(model: &Model, state: &State, property: &Property) -> Result<Value, Fault> {
+    Scope::new(model, state, None, &mut Vec::new()).value(&property.body)
+}
+
+/// The value of an expression that reads no state. `locals` grows as needed.
+/// Gives up with [`rpoo_ir::FaultKind::TooMany`] after a fixed amount of work.
+pub fn constant(model: &Model, expr: &Expr, locals: &mut Vec<Option<Value>>) -> Result<Value, Fault> {
+    let work_left = Cell::new(CONSTANT_WORK);
+    Scope { work_left: Some(&work_left), ..Scope::new(model, &State::default(), None, locals) }.value(expr)
+}
+
+/// Matches a pattern that reads no state. `locals` grows as needed, and a failed match may leave bindings in it.
+pub fn matches(
+    model: &Model,
+    pattern: &Pattern,
+    value: &Value,
+    locals: &mut Vec<Option<Value>>,
+) -> Result<bool, Fault> {
+    Scope::new(model, &State::default(), None, locals).matches(pattern, value)
+}

@@ -23,7 +23,7 @@ pub enum FaultKind {
     EmptyList,
     /// A count below 1 in `take` or `read`, or below 0 in `put` or `[v; n]`.
     Count,
-    /// More than [`crate::MAX_TOKENS`] equal tokens, or a count beyond [`crate::MAX_LENGTH`] in `[v; n]`.
+    /// More than [`crate::MAX_TOKENS`] equal tokens, or more than [`crate::MAX_LENGTH`] elements in a list or a set.
     TooMany,
     /// A `max` exceeded by a live object once the firing is over.
     Bound,

@@ -1,0 +1,163 @@
+//! Conditions that can hold in several ways, and returning to them.
+
+use std::ops::Range;
+
+use rpoo_ir::{Domain, Fault, LocalId, MessageId, ObjectId, Pattern, Span, Value};
+
+use super::{Attempt, Call, Frame};
+use crate::domain::Members;
+use crate::taken::Item;
+
+/// A condition with ways left, and the attempt as it was when the condition was reached.
+pub struct Choice<'a> {
+    ways: Ways<'a>,
+    frames: Vec<Frame<'a>>,
+    parts: usize,
+    actions: usize,
+    taken: usize,
+}
+
+/// The candidates of a condition that have not been tried.
+pub enum Ways<'a> {
+    Tokens {
+        place: usize,
+        count: i64,
+        pattern: &'a Pattern,
+        keep: bool,
+        positions: Range<usize>,
+    },
+    Messages {
+        message: MessageId,
+        patterns: (&'a Pattern, &'a [Pattern]),
+        positions: Range<usize>,
+    },
+    Values(LocalId, Members),
+    /// Values for the first of `parameters`, which are the last parameters of an input.
+    Inputs {
+        parameters: &'a [(Domain, Pattern)],
+        members: Members,
+        span: Span,
+    },
+    Partners {
+        partner: ObjectId,
+        call: Call<'a>,
+        transitions: Range<usize>,
+    },
+}
+
+/// What following one way adds to the attempt.
+enum Way<'a> {
+    Bound,
+    Take(Item, i64),
+    Input { value: Value, later: &'a [(Domain, Pattern)], span: Span },
+    Partner { partner: ObjectId, transition: usize, call: Call<'a> },
+}
+
+impl Ways<'_> {
+    fn is_empty(&self) -> bool {
+        match self {
+            Ways::Tokens { positions: left, .. }
+            | Ways::Messages { positions: left, .. }
+            | Ways::Partners { transitions: left, .. } => left.start == left.end,
+            Ways::Values(_, members) | Ways::Inputs { members, .. } => members.is_empty(),
+        }
+    }
+}
+
+impl<'a> Attempt<'a> {
+    /// Follows the first of `ways` that is open, if any is, and keeps the others for later.
+    pub(super) fn choose(&mut self, mut ways: Ways<'a>) -> Result<bool, Fault> {
+        let Some(way) = self.first_open(&mut ways)? else { return Ok(false) };
+        if !ways.is_empty() {
+            let (parts, actions, taken) = (self.parts.len(), self.actions.len(), self.taken.mark());
+            self.choices.push(Choice { ways, frames: self.frames.clone(), parts, actions, taken });
+        }
+        let this = self.this();
+        match way {
+            Way::Bound => {}
+            Way::Take(item, count) => self.taken.take(this, item, count),
+            Way::Partner { partner, transition, call } => self.join(partner, transition, Some(call)),
+            Way::Input { value, later, span } => {
+                self.input_before(later.len() + 1).push(value);
+                return self.choose_input(later, span);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Chooses values for the last `parameters` of the input that is the latest action.
+    pub(super) fn choose_input(&mut self, parameters: &'a [(Domain, Pattern)], span: Span) -> Result<bool, Fault> {
+        let Some((domain, _)) = parameters.first() else { return Ok(true) };
+        let members = self.scope().domain(domain, span)?;
+        self.choose(Ways::Inputs { parameters, members, span })
+    }
+
+    /// Returns to the latest condition that has another open way, and follows it.
+    pub(super) fn backtrack(&mut self) -> Result<bool, Fault> {
+        while let Some(choice) = self.choices.pop() {
+            self.frames = choice.frames;
+            self.parts.truncate(choice.parts);
+            self.actions.truncate(choice.actions);
+            self.taken.rewind(choice.taken);
+            if self.choose(choice.ways)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Drops candidates until one is available and matches.
+    fn first_open(&mut self, ways: &mut Ways<'a>) -> Result<Option<Way<'a>>, Fault> {
+        let (model, this) = (self.model, self.this());
+        let object = &self.state.objects[&this];
+        match *ways {
+            Ways::Tokens { place, count, pattern, keep, ref mut positions } => {
+                for position in positions {
+                    let ((token, present), item) = (&object.places[place][position], Item::Token { place, position });
+                    if present - self.taken.count(this, item) >= count && self.scope().matches(pattern, token)? {
+                        return Ok(Some(if keep { Way::Bound } else { Way::Take(item, count) }));
+                    }
+                }
+            }
+            Ways::Messages { message, patterns, ref mut positions } => {
+                let order = model.class(model.class_of(this)).inbox.order;
+                for position in positions {
+                    let pending = &object.inbox[position];
+                    if pending.message == message
+                        && self.taken.is_next(this, order, &object.inbox, position)
+                        && self.scope().matches_message(patterns, pending.sender, &pending.arguments)?
+                    {
+                        return Ok(Some(Way::Take(Item::Message { position }, 1)));
+                    }
+                }
+            }
+            Ways::Values(local, ref mut members) => {
+                if let Some((value, _)) = members.next() {
+                    self.scope().bind(local, value);
+                    return Ok(Some(Way::Bound));
+                }
+            }
+            Ways::Inputs { parameters, ref mut members, span } => {
+                self.input_before(parameters.len());
+                for (value, _) in members {
+                    if self.scope().matches(&parameters[0].1, &value)? {
+                        return Ok(Some(Way::Input { value, later: &parameters[1..], span }));
+                    }
+                }
+            }
+            Ways::Partners { partner, call, ref mut transitions } => {
+                let (class, message) = (model.class(model.class_of(partner)), self.actions[call.action].message);
+                let accepting = transitions.find(|&index| class.transitions[index].accepts == Some(message));
+                return Ok(accepting.map(|transition| Way::Partner { partner, transition, call }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The arguments of the input that is the latest action, without those of its last `open` parameters.
+    fn input_before(&mut self, open: usize) -> &mut Vec<Value> {
+        let input = self.actions.last_mut().expect("an input is being chosen");
+        input.arguments.truncate(self.model.message(input.message).parameters.len() - open);
+        &mut input.arguments
+    }
+}

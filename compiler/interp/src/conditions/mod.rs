@@ -1,0 +1,268 @@
+//! Finding the ways through the conditions of a transition and its partners.
+//!
+//! This is a backtracking search with a stack of its own, since a `for` may hold any number of conditions.
+
+mod choice;
+
+use std::ops::ControlFlow;
+
+use rpoo_ir::{Action, Condition, ConditionKind, Fault, FaultKind, Label, LocalId, Model, ObjectId, Pattern};
+use rpoo_ir::{State, Value};
+
+use self::choice::{Choice, Ways};
+use crate::domain::Members;
+use crate::effects::Update;
+use crate::scope::{Scope, fault};
+use crate::taken::Taken;
+use crate::{Faulted, Firing, Part};
+
+/// A firing under construction.
+pub struct Attempt<'a> {
+    model: &'a Model,
+    state: &'a State,
+    /// The transitions whose conditions are running: the initiator, its partner, that one's partner, and so on.
+    frames: Vec<Frame<'a>>,
+    /// The conditions that have ways left to try, latest last.
+    choices: Vec<Choice<'a>>,
+    parts: Vec<Part>,
+    /// In the order they ran.
+    actions: Vec<Action>,
+    taken: Taken,
+}
+
+#[derive(Clone)]
+struct Frame<'a> {
+    /// An index into the parts.
+    part: usize,
+    locals: Vec<Option<Value>>,
+    /// What is left of the innermost block.
+    rest: &'a [Condition],
+    loops: Vec<Loop<'a>>,
+    /// The call that this transition answers.
+    call: Option<Call<'a>>,
+    reply: Option<Value>,
+}
+
+#[derive(Clone)]
+struct Loop<'a> {
+    local: LocalId,
+    members: Members,
+    body: &'a [Condition],
+    after: &'a [Condition],
+}
+
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    /// An index into the actions.
+    action: usize,
+    result: &'a Pattern,
+}
+
+impl<'a> Attempt<'a> {
+    pub fn new(model: &'a Model, state: &'a State) -> Self {
+        let taken = Taken::default();
+        Attempt { model, state, frames: Vec::new(), choices: Vec::new(), parts: Vec::new(), actions: Vec::new(), taken }
+    }
+
+    /// Visits the firings that `object` initiates with one transition.
+    pub fn visit(
+        &mut self,
+        object: ObjectId,
+        transition: usize,
+        visit: &mut dyn FnMut(Firing) -> ControlFlow<()>,
+    ) -> Result<ControlFlow<()>, Box<Faulted>> {
+        self.frames.clear();
+        self.parts.clear();
+        self.actions.clear();
+        self.taken.rewind(0);
+        self.join(object, transition, None);
+        let mut resume = false;
+        while self.next_way(resume).map_err(|fault| self.faulted(fault))? {
+            if visit(self.fire()?).is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+            resume = true;
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    /// Runs until all conditions hold, or no way is left.
+    fn next_way(&mut self, resume: bool) -> Result<bool, Fault> {
+        let mut blocked = resume;
+        loop {
+            if blocked && !self.backtrack()? {
+                return Ok(false);
+            }
+            blocked = !match self.next_condition() {
+                Some(condition) => self.run(condition)?,
+                None if self.frames.len() > 1 => self.return_to_caller()?,
+                None => return Ok(true),
+            };
+        }
+    }
+
+    fn next_condition(&mut self) -> Option<&'a Condition> {
+        loop {
+            let frame = self.frame();
+            if let Some(condition) = frame.rest.split_off_first() {
+                return Some(condition);
+            }
+            let innermost = frame.loops.last_mut()?;
+            if let Some((value, _)) = innermost.members.next() {
+                frame.rest = innermost.body;
+                frame.locals[innermost.local.0 as usize] = Some(value);
+            } else {
+                frame.rest = innermost.after;
+                frame.loops.pop();
+            }
+        }
+    }
+
+    /// Returns whether the condition holds.
+    fn run(&mut self, condition: &'a Condition) -> Result<bool, Fault> {
+        let (span, this) = (condition.span, self.this());
+        let object = &self.state.objects[&this];
+        match &condition.kind {
+            ConditionKind::When(expr) => self.scope().truth(expr),
+            ConditionKind::Let(pattern, expr) => {
+                let value = self.scope().value(expr)?;
+                self.scope().matches(pattern, &value)
+            }
+            &ConditionKind::Take { place, ref count, ref pattern, keep } => {
+                let count = self.scope().integer(count)?;
+                if count < 1 {
+                    let (verb, name) = (if keep { "read" } else { "take" }, &self.scope().class().places[place].name);
+                    return fault(FaultKind::Count, span, format!("cannot {verb} {count} tokens from `{name}`"));
+                }
+                self.choose(Ways::Tokens { place, count, pattern, keep, positions: 0..object.places[place].len() })
+            }
+            ConditionKind::Choose(local, domain) => {
+                let members = self.scope().domain(domain, span)?.distinct();
+                self.choose(Ways::Values(*local, members))
+            }
+            &ConditionKind::Receive { message, ref sender, ref arguments } => {
+                self.choose(Ways::Messages { message, patterns: (sender, arguments), positions: 0..object.inbox.len() })
+            }
+            &ConditionKind::Input { message, ref arguments } => {
+                let input = Action { sender: None, receiver: Some(this), message, is_reply: false, arguments: vec![] };
+                self.actions.push(input);
+                self.choose_input(arguments, span)
+            }
+            &ConditionKind::Call { ref target, message, ref arguments, ref result } => {
+                let partner = self.scope().target(target, message, span)?;
+                let arguments = self.scope().arguments(message, arguments)?;
+                if !self.state.objects.contains_key(&partner) || self.parts.iter().any(|part| part.object == partner) {
+                    return Ok(false);
+                }
+                let call = Call { action: self.actions.len(), result };
+                self.actions.push(Action {
+                    sender: Some(this),
+                    receiver: Some(partner),
+                    message,
+                    is_reply: false,
+                    arguments,
+                });
+                let transitions = 0..self.model.class(self.model.class_of(partner)).transitions.len();
+                self.choose(Ways::Partners { partner, call, transitions })
+            }
+            ConditionKind::Accept { sender, arguments, .. } => {
+                let call = self.answered_call().clone();
+                self.scope().matches_message((sender, arguments), call.sender, &call.arguments)
+            }
+            ConditionKind::Reply(expr) => {
+                let &Action { sender: caller, message, .. } = self.answered_call();
+                let name = &self.model.message(message).name;
+                let value = self.scope().value_for(expr, || format!("the result of `{name}`"))?;
+                self.frame().reply = Some(value.clone());
+                self.actions.push(Action {
+                    sender: Some(this),
+                    receiver: caller,
+                    message,
+                    is_reply: true,
+                    arguments: vec![value],
+                });
+                Ok(true)
+            }
+            ConditionKind::For(local, domain, body) => {
+                let members = self.scope().domain(domain, span)?;
+                let frame = self.frame();
+                frame.loops.push(Loop { local: *local, members, body, after: std::mem::take(&mut frame.rest) });
+                Ok(true)
+            }
+        }
+    }
+
+    /// Makes `object` take part, and starts on the conditions of its transition.
+    fn join(&mut self, object: ObjectId, transition: usize, call: Option<Call<'a>>) {
+        let code = &self.model.class(self.model.class_of(object)).transitions[transition];
+        let (part, locals) = (self.parts.len(), vec![None; code.locals.len()]);
+        self.frames.push(Frame { part, locals, rest: &code.conditions, loops: Vec::new(), call, reply: None });
+        self.parts.push(Part { object, transition, bindings: Vec::new(), consumed: Vec::new() });
+    }
+
+    /// Returns whether the caller takes the reply of a partner whose conditions all hold.
+    fn return_to_caller(&mut self) -> Result<bool, Fault> {
+        let partner = self.frames.pop().expect("a partner is running");
+        self.parts[partner.part].bindings = partner.locals;
+        match partner.call.zip(partner.reply) {
+            Some((call, reply)) => self.scope().matches(call.result, &reply),
+            None => Ok(true),
+        }
+    }
+
+    fn fire(&self) -> Result<Firing, Box<Faulted>> {
+        let mut parts = self.parts_so_far();
+        let mut update =
+            Update::new(self.model, self.state, self.taken.removed_from(self.state), self.actions_so_far());
+        let outcome = parts.iter_mut().try_for_each(|part| update.run_part(part));
+        let label = self.label(update.take_actions());
+        match outcome.and_then(|()| update.finish()) {
+            Ok(next) => Ok(Firing { label, parts, next }),
+            Err(fault) => Err(Box::new(Faulted { fault, label, parts })),
+        }
+    }
+
+    fn faulted(&self, fault: Fault) -> Box<Faulted> {
+        let mut actions = self.actions_so_far();
+        // An input has not run until all its arguments are chosen.
+        actions.retain(|action| action.arguments.len() == self.model.argument_types(action).len());
+        Box::new(Faulted { fault, label: self.label(actions), parts: self.parts_so_far() })
+    }
+
+    fn label(&self, actions: Vec<Action>) -> Label {
+        Label { object: self.parts[0].object, transition: self.parts[0].transition, actions }
+    }
+
+    /// The input comes first, whenever it ran.
+    fn actions_so_far(&self) -> Vec<Action> {
+        let mut actions = self.actions.clone();
+        actions.sort_by_key(|action| action.sender.is_some());
+        actions
+    }
+
+    fn parts_so_far(&self) -> Vec<Part> {
+        let mut parts = self.parts.clone();
+        self.frames.iter().for_each(|frame| parts[frame.part].bindings.clone_from(&frame.locals));
+        parts.iter_mut().for_each(|part| part.consumed = self.taken.messages(part.object, self.state));
+        parts
+    }
+
+    fn answered_call(&mut self) -> &Action {
+        let call = self.frame().call.expect("only a partner accepts and replies");
+        &self.actions[call.action]
+    }
+
+    fn frame(&mut self) -> &mut Frame<'a> {
+        self.frames.last_mut().expect("a transition is running")
+    }
+
+    fn this(&mut self) -> ObjectId {
+        let part = self.frame().part;
+        self.parts[part].object
+    }
+
+    fn scope(&mut self) -> Scope<'_> {
+        let (model, state, this) = (self.model, self.state, self.this());
+        Scope::new(model, state, Some(this), &mut self.frame().locals)
+    }
+}

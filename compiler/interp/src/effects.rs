@@ -1,0 +1,264 @@
+//! Running effects, which turns one state into the next.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rpoo_ir::{Action, Bound, ClassId, Effect, EffectKind, Expr, Fault, FaultKind, InboxOrder, LocalId, MAX_TOKENS};
+use rpoo_ir::{MessageId, Model, Object, ObjectId, Pending, Selector, Span, State, Value};
+
+use crate::Part;
+use crate::operations::size;
+use crate::scope::{Scope, fault};
+
+/// The next state under construction.
+pub struct Update<'a> {
+    model: &'a Model,
+    before: &'a State,
+    state: State,
+    actions: Vec<Action>,
+    ending: Vec<ObjectId>,
+    /// The names that a new object cannot have; worked out when the first one is made.
+    names_in_use: Option<BTreeSet<ObjectId>>,
+}
+
+/// Runs the effects of one object.
+struct Runner<'a, 'b> {
+    update: &'b mut Update<'a>,
+    this: ObjectId,
+    locals: &'b mut Vec<Option<Value>>,
+}
+
+impl<'a> Update<'a> {
+    /// `state` is `before` without what the firing has taken, and `actions` are those of its conditions.
+    pub fn new(model: &'a Model, before: &'a State, state: State, actions: Vec<Action>) -> Self {
+        Update { model, before, state, actions, ending: Vec::new(), names_in_use: None }
+    }
+
+    pub fn run_part(&mut self, part: &mut Part) -> Result<(), Fault> {
+        let transition = &self.model.class(self.model.class_of(part.object)).transitions[part.transition];
+        Runner { update: self, this: part.object, locals: &mut part.bindings }.run_all(&transition.effects)
+    }
+
+    pub fn create(&mut self, id: ObjectId, parameters: Vec<Value>) -> Result<(), Fault> {
+        let class = self.model.class(self.model.class_of(id));
+        let object = Object { parameters, places: vec![Vec::new(); class.places.len()], ..Object::default() };
+        self.state.objects.insert(id, Arc::new(object));
+        let mut runner = Runner { update: self, this: id, locals: &mut Vec::new() };
+        for variable in &class.variables {
+            let value = runner.scope().value_for(&variable.initial, || format!("variable `{}`", variable.name))?;
+            runner.object().variables.push(value);
+        }
+        runner.run_all(&class.setup)
+    }
+
+    pub fn take_actions(&mut self) -> Vec<Action> {
+        std::mem::take(&mut self.actions)
+    }
+
+    /// Removes the objects that end, and checks the bounds of the others: ascending, each one's places before its inbox.
+    pub fn finish(mut self) -> Result<State, Fault> {
+        for object in &self.ending {
+            self.state.objects.remove(object);
+        }
+        for (&id, object) in &self.state.objects {
+            let (class, name) = (self.model.class(self.model.class_of(id)), self.model.show_object(id));
+            for (place, marking) in class.places.iter().zip(&object.places) {
+                check_bound(place.bound, size(marking), "token", || format!("place `{}` of {name}", place.name))?;
+            }
+            check_bound(class.inbox.bound, object.inbox.len() as i64, "message", || format!("the inbox of {name}"))?;
+        }
+        Ok(self.state)
+    }
+
+    fn fresh_name(&mut self, class: ClassId) -> ObjectId {
+        let in_use = self.names_in_use.get_or_insert_with(|| mentioned(self.before));
+        let mut names = (1..=u32::MAX).map(|number| ObjectId::Made { class, number });
+        names.find(|&name| in_use.insert(name)).expect("memory runs out before the numbers do")
+    }
+}
+
+impl Runner<'_, '_> {
+    fn run_all(&mut self, effects: &[Effect]) -> Result<(), Fault> {
+        effects.iter().try_for_each(|effect| self.run(effect))
+    }
+
+    fn run(&mut self, effect: &Effect) -> Result<(), Fault> {
+        let span = effect.span;
+        match &effect.kind {
+            EffectKind::Put { place, count, token } => self.put(*place, count, token, span)?,
+            EffectKind::Assign { variable, path, value } => self.assign(*variable, path, value)?,
+            EffectKind::Send { target, message, arguments } => self.send(target.as_ref(), *message, arguments, span)?,
+            EffectKind::New { result, class, arguments } => self.make(*result, *class, arguments)?,
+            EffectKind::Clone { result, original } => self.copy(*result, original, span)?,
+            EffectKind::Link(other) => {
+                let other = self.scope().reference(other)?;
+                self.object().links.insert(other);
+            }
+            EffectKind::Unlink(other) => {
+                let other = self.scope().reference(other)?;
+                self.object().links.remove(&other);
+            }
+            EffectKind::End => self.update.ending.push(self.this),
+            EffectKind::Assert(claim, text) => {
+                if !self.scope().truth(claim)? {
+                    let reason = text.as_ref().map_or(String::new(), |text| format!(": {text}"));
+                    return fault(FaultKind::Assertion, span, format!("assertion failed{reason}"));
+                }
+            }
+            EffectKind::Let(pattern, expr) => {
+                let value = self.scope().value(expr)?;
+                self.scope().matches(pattern, &value)?;
+            }
+            EffectKind::If(condition, then, otherwise) => {
+                let branch = if self.scope().truth(condition)? { then } else { otherwise };
+                self.run_all(branch)?;
+            }
+            EffectKind::Match(subject, arms) => {
+                let arm = self.scope().select_arm(subject, arms)?;
+                self.run_all(arm)?;
+            }
+            EffectKind::For(local, domain, body) => {
+                for (value, multiplicity) in self.scope().domain(domain, span)? {
+                    self.scope().bind(*local, value);
+                    (0..multiplicity).try_for_each(|_| self.run_all(body))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn put(&mut self, place: usize, count: &Expr, token: &Expr, span: Span) -> Result<(), Fault> {
+        let model = self.update.model;
+        let name = &model.class(model.class_of(self.this)).places[place].name;
+        let count = self.scope().integer(count)?;
+        if count < 0 {
+            return fault(FaultKind::Count, span, format!("cannot put {count} tokens in `{name}`"));
+        }
+        let token = self.scope().value_for(token, || format!("place `{name}`"))?;
+        let marking = &mut self.object().places[place];
+        let position = marking.binary_search_by(|(other, _)| other.cmp(&token));
+        let present = position.map_or(0, |position| marking[position].1);
+        if count > MAX_TOKENS - present {
+            let message = format!("cannot add {count} to {present} equal tokens in `{name}`: the most is {MAX_TOKENS}");
+            return fault(FaultKind::TooMany, span, message);
+        }
+        match position {
+            Ok(position) => marking[position].1 += count,
+            Err(position) if count > 0 => marking.insert(position, (token, count)),
+            Err(_) => {}
+        }
+        Ok(())
+    }
+
+    fn assign(&mut self, variable: usize, path: &[Selector], value: &Expr) -> Result<(), Fault> {
+        let mut scope = self.scope();
+        let name = &scope.class().variables[variable].name;
+        let value = scope.value_for(value, || format!("variable `{name}`"))?;
+        let mut part = &scope.state.objects[&scope.this()].variables[variable];
+        let mut positions = Vec::with_capacity(path.len());
+        for selector in path {
+            let position = match selector {
+                Selector::Field(field) => *field,
+                Selector::Index(index) => scope.index(part, index, index.span, positions.is_empty().then_some(name))?,
+            };
+            part = &part.parts()[position];
+            positions.push(position);
+        }
+        let slot = positions.into_iter().fold(&mut self.object().variables[variable], |slot, position| match slot {
+            Value::Tuple(parts) | Value::List(parts) => &mut Arc::make_mut(parts)[position],
+            other => unreachable!("{other:?} has no part to assign"),
+        });
+        *slot = value;
+        Ok(())
+    }
+
+    fn send(&mut self, target: Option<&Expr>, message: MessageId, arguments: &[Expr], span: Span) -> Result<(), Fault> {
+        let receiver = target.map(|target| self.scope().target(target, message, span)).transpose()?;
+        let arguments = self.scope().arguments(message, arguments)?;
+        let Update { model, state, actions, .. } = self.update;
+        if let Some(receiver) = receiver
+            && let Some(object) = state.objects.get_mut(&receiver)
+        {
+            let sender = model.message(message).from.is_some().then_some(self.this);
+            let (pending, inbox) =
+                (Pending { message, sender, arguments: arguments.clone() }, &mut Arc::make_mut(object).inbox);
+            let position = match model.class(model.class_of(receiver)).inbox.order {
+                InboxOrder::Unordered => inbox.partition_point(|other| *other <= pending),
+                InboxOrder::Fifo => inbox.len(),
+                InboxOrder::FifoPerSender => inbox.partition_point(|other| other.sender <= sender),
+            };
+            inbox.insert(position, pending);
+        }
+        actions.push(Action { sender: Some(self.this), receiver, message, is_reply: false, arguments });
+        Ok(())
+    }
+
+    fn make(&mut self, result: Option<LocalId>, class_id: ClassId, arguments: &[Expr]) -> Result<(), Fault> {
+        let class = self.update.model.class(class_id);
+        let parameters = arguments.iter().zip(&class.parameters).map(|(argument, parameter)| {
+            self.scope().value_for(argument, || format!("parameter `{}` of `{}`", parameter.name, class.name))
+        });
+        let parameters = parameters.collect::<Result<_, _>>()?;
+        let name = self.name_new_object(result, class_id);
+        self.update.create(name, parameters)
+    }
+
+    fn copy(&mut self, result: Option<LocalId>, original: &Expr, span: Span) -> Result<(), Fault> {
+        let (model, original) = (self.update.model, self.scope().reference(original)?);
+        let Some(object) = self.update.state.objects.get(&original) else {
+            let message = format!("cannot clone {}, which has ended", model.show_object(original));
+            return fault(FaultKind::Ended, span, message);
+        };
+        let copy = Object { inbox: Vec::new(), ..Object::clone(object) };
+        let name = self.name_new_object(result, model.class_of(original));
+        self.update.state.objects.insert(name, Arc::new(copy));
+        Ok(())
+    }
+
+    fn name_new_object(&mut self, result: Option<LocalId>, class: ClassId) -> ObjectId {
+        let name = self.update.fresh_name(class);
+        if let Some(local) = result {
+            self.scope().bind(local, Value::Ref(name));
+        }
+        name
+    }
+
+    fn object(&mut self) -> &mut Object {
+        Arc::make_mut(self.update.state.objects.get_mut(&self.this).expect("an object lives until its firing is over"))
+    }
+
+    fn scope(&mut self) -> Scope<'_> {
+        Scope::new(self.update.model, &self.update.state, Some(self.this), self.locals)
+    }
+}
+
+fn check_bound(bound: Option<Bound>, size: i64, unit: &str, holder: impl FnOnce() -> String) -> Result<(), Fault> {
+    match bound {
+        Some(Bound { max, span }) if size > max => {
+            let plural = if size == 1 { "" } else { "s" };
+            fault(
+                FaultKind::Bound,
+                span,
+                format!("{} holds {size} {unit}{plural}, more than its max of {max}", holder()),
+            )
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The objects that are live or mentioned in a state.
+fn mentioned(state: &State) -> BTreeSet<ObjectId> {
+    let mut names: BTreeSet<ObjectId> = state.objects.keys().copied().collect();
+    for object in state.objects.values() {
+        names.extend(&object.links);
+        names.extend(object.inbox.iter().filter_map(|pending| pending.sender));
+        let tokens = object.places.iter().flatten().map(|(token, _)| token);
+        let arguments = object.inbox.iter().flat_map(|pending| &pending.arguments);
+        for value in object.parameters.iter().chain(&object.variables).chain(tokens).chain(arguments) {
+            value.visit_references(&mut |name| {
+                names.insert(name);
+            });
+        }
+    }
+    names
+}
