@@ -1,1 +1,16 @@
-//! The rpoo library.
+//! Checks concurrent designs written in the rpoo language.
+
+mod commands;
+mod console;
+mod error;
+mod files;
+mod flags;
+mod memory;
+mod stack;
+mod verdict;
+mod watcher;
+
+#[doc(hidden)]
+pub use commands::run_command_line;
+pub use error::Error;
+pub use verdict::Verdict;

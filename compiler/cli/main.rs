@@ -1,1 +1,5 @@
-fn main() {}
+//! The `rpoo` command.
+
+fn main() -> std::process::ExitCode {
+    rpoo::run_command_line()
+}

@@ -1,0 +1,46 @@
+//! The command line. Each command is a module with its `Arguments` and a `run`.
+
+mod check;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::stack::with_large_stack;
+use crate::{Error, Verdict, console, watcher};
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  Done, and everything holds
+  1  Something was found
+  2  The input or the call is wrong
+  3  Incomplete: a limit was reached, or the run was interrupted";
+
+/// Check a concurrent design and generate conformance tests from one model
+#[derive(Parser)]
+#[command(name = "rpoo", version, after_help = EXIT_CODES)]
+enum Command {
+    /// Look for faults, deadlocks and broken properties
+    Check(check::Arguments),
+}
+
+impl Command {
+    fn run(&self) -> Result<Verdict, Error> {
+        match self {
+            Command::Check(arguments) => check::run(arguments),
+        }
+    }
+}
+
+/// The whole of the `rpoo` binary.
+pub fn run_command_line() -> ExitCode {
+    let command = Command::parse();
+    watcher::start();
+    ExitCode::from(match with_large_stack(|| command.run()) {
+        Ok(verdict) => verdict.exit_code(),
+        Err(error) => {
+            console::note(error);
+            Error::EXIT_CODE
+        }
+    })
+}

@@ -1,0 +1,34 @@
+//! Wrong calls and unreadable files.
+
+use crate::support::{Scratch, rpoo};
+
+const MODEL: &str = "tests/cases/semantics/sets.rpoo";
+
+#[test]
+fn help_lists_commands_and_exit_codes() {
+    rpoo(&["--help"]).exits(0).prints("check").prints("Exit codes");
+    rpoo(&["--version"]).exits(0).prints(env!("CARGO_PKG_VERSION"));
+    rpoo(&[]).exits(2).reports("Usage");
+}
+
+#[test]
+fn bad_flags_are_named() {
+    for (flag, value, complaint) in [
+        ("-D", "N", "expected NAME=VALUE"),
+        ("--threads", "0", "--threads"),
+        ("--engine", "steam", "interpreter"),
+        ("--max-states", "many", "--max-states"),
+        ("--max-memory", "500", "such as 500M"),
+    ] {
+        rpoo(&["check", MODEL, flag, value]).exits(2).reports(complaint);
+    }
+}
+
+#[test]
+fn unreadable_files_are_named() {
+    let scratch = Scratch::new();
+    rpoo(&["check", "missing.rpoo"]).exits(2).reports("cannot read missing.rpoo");
+    rpoo(&["check", "tests"]).exits(2).reports("cannot read tests");
+    let latin1 = scratch.file("latin1.rpoo", b"const N = 1;\nconst revis\xe3o = 2;\n");
+    rpoo(&["check", &latin1]).exits(2).reports("line 2 is not valid UTF-8");
+}
