@@ -1,0 +1,4 @@
+//! Tests of the file formats and of minimisation.
+
+mod files;
+mod minimize;
