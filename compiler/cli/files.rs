@@ -16,22 +16,32 @@ static UNFINISHED: Mutex<Option<PathBuf>> = Mutex::new(None);
 
 /// Reads UTF-8, or UTF-16 with a byte order mark.
 pub fn read(path: &Path) -> Result<String, Error> {
-    read_text(path).map_err(|error| Error::new(format!("cannot read {}: {error}", path.display())))
+    read_text(path).map_err(|error| unreadable(path, error))
+}
+
+pub fn unreadable(path: &Path, error: io::Error) -> Error {
+    Error::new(format!("cannot read {}: {error}", path.display()))
 }
 
 /// Like [`read`], for a caller that words the error itself.
 pub fn read_text(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
-    }
+    let bytes = read_bytes(path)?;
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if malformed {
         let line = text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
         return Err(io::Error::other(format!("line {line} is not valid {}; save the file as UTF-8", encoding.name())));
     }
     Ok(text.into_owned())
+}
+
+/// For a format that declares its own encoding.
+pub fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
+    }
+    Ok(bytes)
 }
 
 /// Whether the name of a file ends in `.extension`, in either letter case.

@@ -6,6 +6,7 @@ mod error;
 mod files;
 mod flags;
 mod memory;
+mod pnml;
 mod stack;
 mod verdict;
 mod watcher;

@@ -1,6 +1,7 @@
 //! The command line. Each command is a module with its `Arguments` and a `run`.
 
 mod check;
+mod import;
 
 use std::process::ExitCode;
 
@@ -22,12 +23,15 @@ Exit codes:
 enum Command {
     /// Look for faults, deadlocks and broken properties
     Check(check::Arguments),
+    /// Print a Petri net from a PNML file as a model
+    Import(import::Arguments),
 }
 
 impl Command {
     fn run(&self) -> Result<Verdict, Error> {
         match self {
             Command::Check(arguments) => check::run(arguments),
+            Command::Import(arguments) => import::run(arguments),
         }
     }
 }

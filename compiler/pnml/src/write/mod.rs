@@ -1,0 +1,36 @@
+//! Prints a [`Net`] as a model: its sorts, and one object that holds its places and transitions.
+
+mod binding;
+mod colours;
+mod declarations;
+mod layout;
+mod multisets;
+mod names;
+mod transitions;
+
+use self::layout::INDENT;
+use self::names::{CLASS, Names, OBJECT};
+use crate::net::Net;
+use crate::xml::quoted;
+
+pub(crate) fn model(net: &Net) -> String {
+    let writer = Writer { net, names: Names::choose(net) };
+    let title = match net.name.as_str() {
+        "" => "// Imported from PNML.\n".to_owned(),
+        name => format!("// {}, imported from PNML.\n", quoted(name)),
+    };
+    let members = paragraphs([writer.places(), writer.transitions()]);
+    let body: String =
+        members.lines().map(|line| if line.is_empty() { "\n".into() } else { format!("{INDENT}{line}\n") }).collect();
+    let class = format!("class {CLASS} {{\n{body}}}\n");
+    paragraphs([title, writer.sorts(), class, format!("object {OBJECT} = {CLASS}();\n"), writer.final_markings()])
+}
+
+struct Writer<'a> {
+    net: &'a Net,
+    names: Names,
+}
+
+fn paragraphs<const N: usize>(texts: [String; N]) -> String {
+    texts.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
+}
