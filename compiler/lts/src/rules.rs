@@ -25,8 +25,7 @@ impl LabelRules {
 
     /// `None` if the label is or becomes internal.
     pub fn visible_name(&self, label: &str) -> Option<String> {
-        let name = (label != INTERNAL && !self.hiding.hides(&[label])).then(|| self.renaming.rename(label));
-        name.filter(|name| name != INTERNAL && name != "tau")
+        if label == INTERNAL || self.hiding.hides(&[label]) { None } else { self.renaming.visible_name(label) }
     }
 }
 
@@ -75,6 +74,11 @@ impl Renaming {
 
     pub fn is_empty(&self) -> bool {
         self.rules.is_empty()
+    }
+
+    /// `None` if the label is renamed to an internal one.
+    pub fn visible_name(&self, label: &str) -> Option<String> {
+        Some(self.rename(label)).filter(|name| name != INTERNAL && name != "tau")
     }
 
     /// The first rule that matches the whole label applies.

@@ -1,1 +1,35 @@
-//! Conformance test synthesis for rpoo.
+//! Conformance testing in the ioco theory, with test synthesis after Jard and Jéron, "TGV: theory, principles and
+//! algorithms" (2005).
+//!
+//! Each layer is unfolded on demand and remembers what it has seen:
+//!
+//! 1. [`Observed`] is a transition system as a tester sees it, with its firings cut into [`Step`]s.
+//! 2. [`Suspension`] hides internal firings, adds quiescence and determinises. Any number of goals share it.
+//! 3. A [`Goal`], such as a [`ModelPurpose`] or an [`AutPurpose`], says which traces a test is after.
+//! 4. A [`Planner`] searches their product, for advice in the middle of a run or for a whole [`TestGraph`].
+
+mod conformance;
+mod export;
+mod goal;
+mod matching;
+mod observed;
+mod plan;
+mod purpose;
+mod replay;
+mod sets;
+mod step;
+mod stop;
+mod suspension;
+mod trace;
+
+pub use conformance::*;
+pub use export::*;
+pub use goal::*;
+pub use observed::*;
+pub use plan::*;
+pub use purpose::*;
+pub use replay::*;
+pub use step::*;
+pub use stop::Stop;
+pub use suspension::*;
+pub use trace::Trace;

@@ -1,0 +1,53 @@
+//! Test graphs as JSON.
+
+use serde::{Serialize, Serializer};
+
+use super::NamedTest;
+
+/// One entry of `tests`.
+#[derive(Serialize)]
+pub struct TestJson<'t> {
+    purpose: &'t str,
+    states: usize,
+    transitions: usize,
+    shortest: Vec<&'t str>,
+    shortest_proved: bool,
+    abandoned: usize,
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "stream_edges")]
+    edges: Option<NamedTest<'t>>,
+}
+
+#[derive(Serialize)]
+struct EdgeJson<'t> {
+    from: u32,
+    kind: &'t str,
+    step: &'t str,
+    to: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    verdict: Option<&'t str>,
+}
+
+impl<'t> NamedTest<'t> {
+    pub fn json(self, with_edges: bool) -> TestJson<'t> {
+        let NamedTest { purpose, graph, steps } = self;
+        TestJson {
+            purpose,
+            states: graph.state_count(),
+            transitions: graph.transition_count(),
+            shortest: graph.shortest.iter().map(|&step| steps[step].text.as_str()).collect(),
+            shortest_proved: graph.is_shortest_proved,
+            abandoned: graph.abandoned,
+            edges: with_edges.then_some(self),
+        }
+    }
+}
+
+fn stream_edges<S: Serializer>(test: &Option<NamedTest>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(test.iter().flat_map(|test| {
+        test.graph.transitions().map(|(from, edge)| {
+            let step = &test.steps[edge.step];
+            let (to, verdict) = (test.graph.number(edge.target), edge.target.verdict());
+            EdgeJson { from, kind: step.kind(), step: &step.text, to, verdict }
+        })
+    }))
+}

@@ -1,0 +1,28 @@
+//! Test graphs as a listing for people.
+
+use std::fmt::{self, Display};
+
+use super::NamedTest;
+use crate::Target;
+
+impl NamedTest<'_> {
+    /// The first `states` states, an edge a line. An edge without an arrow leads to the next state.
+    pub fn listing(&self, states: usize) -> impl Display {
+        fmt::from_fn(move |f| {
+            let mut previous = None;
+            for (state, edge) in self.graph.transitions().take_while(|&(state, _)| (state as usize) < states) {
+                if previous.replace(state) == Some(state) {
+                    write!(f, "   or  {}", self.steps[edge.step])?;
+                } else {
+                    write!(f, "{state:5}  {}", self.steps[edge.step])?;
+                }
+                match (edge.target, edge.target.verdict()) {
+                    (_, Some(verdict)) => writeln!(f, "  -> {verdict}")?,
+                    (Target::State(next), _) if next != state + 1 => writeln!(f, "  -> {next}")?,
+                    _ => writeln!(f)?,
+                }
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,100 @@
+//! Cuts the firings of a model into steps, as its boundary says.
+
+use rpoo_ir::{Action, Fault, Label, MessageKind, Model, ObjectId, State, Visibility};
+use rpoo_lts::{Direction, Edge, LabelId, LabelRules, StateId};
+
+use super::source::{ModelSpace, Source};
+use crate::{Step, Stop, matching};
+
+pub(super) struct ModelSource<'m, S> {
+    pub model: &'m Model,
+    pub space: S,
+    /// They apply to each action that the boundary leaves visible.
+    pub rules: LabelRules,
+}
+
+struct VisibleAction<'a> {
+    action: &'a Action,
+    direction: Direction,
+    text: String,
+}
+
+impl<S: ModelSpace> Source for ModelSource<'_, S> {
+    fn edges(&mut self, state: StateId) -> Result<&[Edge], Stop> {
+        self.space.edges(state)
+    }
+
+    fn steps(&self, label: LabelId) -> Result<Vec<Step>, Stop> {
+        let firing = self.label_text(label);
+        let mut visible = Vec::new();
+        for action in &self.space.label(label).actions {
+            let direction = boundary_direction(self.model, action)?;
+            visible.extend(direction.and_then(|direction| self.apply_rules(action, direction, &firing)));
+        }
+        Ok(visible.chunk_by(|a, b| a.direction == b.direction).map(|run| self.step(run)).collect())
+    }
+
+    fn label_text(&self, label: LabelId) -> String {
+        self.model.show_label(self.space.label(label)).to_string()
+    }
+
+    fn loops_are_quiescent(&self) -> bool {
+        false
+    }
+
+    fn firing(&self, label: LabelId) -> Option<&Label> {
+        Some(self.space.label(label))
+    }
+
+    fn state(&self, state: StateId) -> Option<State> {
+        Some(self.space.state(state))
+    }
+}
+
+impl<S> ModelSource<'_, S> {
+    fn apply_rules<'a>(&self, action: &'a Action, direction: Direction, firing: &str) -> Option<VisibleAction<'a>> {
+        let original = self.model.show_action(action).to_string();
+        if self.rules.hiding.hides(&[&original, firing]) {
+            return None;
+        }
+        let text = self.rules.renaming.visible_name(&original)?;
+        let direction = self.rules.io.as_ref().map_or(Some(direction), |io| io.direction(&[&text, &original]))?;
+        Some(VisibleAction { action, direction, text })
+    }
+
+    fn step(&self, run: &[VisibleAction]) -> Step {
+        let direction = run[0].direction;
+        let actions: Vec<_> = run.iter().map(|visible| visible.action.clone()).collect();
+        let can_block = |action: &Action| {
+            action.sender.is_none() || self.model.message(action.message).kind == MessageKind::Sync && !action.is_reply
+        };
+        Step {
+            direction: Some(direction),
+            text: run.iter().map(|visible| visible.text.as_str()).collect::<Vec<_>>().join(" & "),
+            is_refusable: direction == Direction::Input && actions.iter().any(can_block),
+            actions,
+        }
+    }
+}
+
+/// `None` if the action is internal.
+fn boundary_direction(model: &Model, action: &Action) -> Result<Option<Direction>, Fault> {
+    for rule in &model.boundary.rules {
+        if matching::bind(model, &rule.pattern, action, &vec![None; rule.locals.len()])?.is_some() {
+            return Ok(match rule.visibility {
+                Visibility::Input => Some(Direction::Input),
+                Visibility::Output => Some(Direction::Output),
+                Visibility::Hidden => None,
+            });
+        }
+    }
+    let under = model.boundary.under.as_ref();
+    let is_inside = |party: Option<ObjectId>| {
+        party.is_some_and(|object| under.is_none_or(|set| matching::contains(model, set, object)))
+    };
+    Ok(match (is_inside(action.sender), is_inside(action.receiver)) {
+        (false, true) => Some(Direction::Input),
+        (true, false) => Some(Direction::Output),
+        _ => None,
+    })
+}

@@ -1,0 +1,155 @@
+//! Follows a trace file through a model, and through a goal.
+
+use rpoo_lts::{Direction, LabelId};
+use rustc_hash::FxHashMap;
+
+use crate::trace::{Entry, normalised};
+use crate::{Goal, Move, Observed, PointId, Progress, Stage, StepId, Steps, Stop, Suspension, Trace};
+
+#[derive(Debug, Default)]
+pub struct Replay {
+    /// Whether the file lists firings, internal ones too, rather than steps.
+    pub lists_firings: bool,
+    /// How many entries the model allows.
+    pub followed: usize,
+    pub departure: Option<Departure>,
+    /// What the goal makes of the entries that were followed.
+    pub judgement: Option<Judgement>,
+    /// The lines that say `input` for an output, or the reverse.
+    pub misdirected: Vec<u32>,
+}
+
+/// The first entry that the model does not allow.
+#[derive(Debug)]
+pub struct Departure {
+    pub line: u32,
+    pub text: String,
+    /// As lines of a trace file, sorted.
+    pub allowed: Vec<String>,
+}
+
+/// A line is 0 if the goal has decided before the first step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Judgement {
+    Accepted { line: u32 },
+    Refused { line: u32 },
+    Waiting(Stage),
+}
+
+/// The steps that were followed, each with its line.
+type Followed = Vec<(StepId, u32)>;
+
+pub fn replay(automaton: &mut Suspension, trace: &Trace, goal: Option<&mut dyn Goal>) -> Result<Replay, Stop> {
+    let lists_firings = match automaton.observed().model() {
+        Some(_) => trace.entries.first().is_some_and(Entry::looks_like_firing),
+        None => trace.entries.iter().any(Entry::is_internal),
+    };
+    let mut replay = Replay { lists_firings, ..Replay::default() };
+    let steps = if lists_firings {
+        replay.follow_firings(automaton.observed_mut(), trace)?
+    } else {
+        replay.follow_steps(automaton, trace)?
+    };
+    replay.judgement = goal.map(|goal| judge(automaton, goal, &steps)).transpose()?;
+    Ok(replay)
+}
+
+fn judge(automaton: &mut Suspension, goal: &mut dyn Goal, steps: &Followed) -> Result<Judgement, Stop> {
+    let (mut progress, mut line) = (goal.start(automaton)?, 0);
+    for &(step, at) in steps {
+        let Progress::At(stage) = progress else { break };
+        (progress, line) = (goal.advance(automaton, stage, step)?, at);
+    }
+    Ok(match progress {
+        Progress::Accepted => Judgement::Accepted { line },
+        Progress::Refused => Judgement::Refused { line },
+        Progress::At(stage) => Judgement::Waiting(stage),
+    })
+}
+
+impl Replay {
+    fn follow_steps(&mut self, automaton: &mut Suspension, trace: &Trace) -> Result<Followed, Stop> {
+        let mut followed = Followed::new();
+        let mut last: Option<Move> = None;
+        for entry in &trace.entries {
+            // What the last step leads to is never needed, and may have no end.
+            let belief = match last {
+                Some(taken) => automaton.target(taken)?,
+                None => automaton.initial()?,
+            };
+            let moves = automaton.moves(belief)?.to_vec();
+            let steps = automaton.steps();
+            let Some(taken) = find_step(steps, &moves, entry) else {
+                self.depart(entry, moves.iter().map(|allowed| steps[allowed.step].to_string()));
+                break;
+            };
+            if entry.direction.is_some_and(|written| (written == Direction::Input) != taken.is_input) {
+                self.misdirected.push(entry.line);
+            }
+            followed.push((taken.step, entry.line));
+            self.followed += 1;
+            last = Some(taken);
+        }
+        Ok(followed)
+    }
+
+    /// Firings with one label may lead to different states, so it keeps them all.
+    fn follow_firings(&mut self, observed: &mut Observed, trace: &Trace) -> Result<Followed, Stop> {
+        let mut followed = Followed::new();
+        let mut texts: FxHashMap<LabelId, String> = FxHashMap::default();
+        let mut points = vec![Observed::INITIAL];
+        for entry in &trace.entries {
+            points.iter().try_for_each(|&point| observed.unfold(point))?;
+            let links = || {
+                points.iter().flat_map(|&from| observed.internal_links(from).iter().chain(observed.visible_links(from)))
+            };
+            let wanted = normalised(entry.text);
+            let mut is_wanted = |label| {
+                *texts.entry(label).or_insert_with(|| normalised(&observed.label_text(label))) == wanted
+                    || entry.is_internal() && observed.steps_of(label).is_empty()
+            };
+            let taken: Vec<_> = links().filter(|link| is_wanted(link.label)).collect();
+            let Some(first) = taken.first() else {
+                self.depart(entry, links().map(|link| observed.label_text(link.label)));
+                break;
+            };
+            followed.extend(observed.steps_of(first.label).into_iter().map(|step| (step, entry.line)));
+            self.followed += 1;
+            points = taken.iter().map(|link| end_of_firing(observed, link.target)).collect();
+            points.sort_unstable();
+            points.dedup();
+        }
+        Ok(followed)
+    }
+
+    fn depart(&mut self, entry: &Entry, allowed: impl Iterator<Item = String>) {
+        let mut allowed: Vec<_> = allowed.collect();
+        allowed.sort();
+        allowed.dedup();
+        self.departure = Some(Departure { line: entry.line, text: entry.text.to_owned(), allowed });
+    }
+}
+
+fn end_of_firing(observed: &Observed, mut point: PointId) -> PointId {
+    while observed.is_within_firing(point) {
+        point = observed.visible_links(point)[0].target;
+    }
+    point
+}
+
+/// An exact match comes before a tolerant one, and the direction that the line gives breaks a tie.
+fn find_step(steps: &Steps, moves: &[Move], entry: &Entry) -> Option<Move> {
+    let best = |is_match: &dyn Fn(&crate::Step) -> bool| {
+        let matches = moves.iter().filter(|allowed| is_match(&steps[allowed.step]));
+        matches.min_by_key(|allowed| steps[allowed.step].direction != entry.direction).copied()
+    };
+    best(&|step| entry.verbatim.contains(&step.text.as_str()))
+        .or_else(|| best(&|step| step.text == entry.text))
+        .or_else(|| {
+            let wanted = normalised(entry.text);
+            best(&|step| match step.direction {
+                Some(_) => normalised(&step.text) == wanted || normalised(step.unmarked()) == wanted,
+                None => step.text.eq_ignore_ascii_case(&wanted),
+            })
+        })
+}

@@ -1,0 +1,162 @@
+//! Reads trace files: ours, TGV's, and lists of firings.
+
+use rpoo_lts::{Direction, INTERNAL, significant_lines};
+
+use crate::direction_name;
+
+/// Any text is a trace; a line that names nothing is one that the model does not allow.
+#[derive(Clone, Debug)]
+pub struct Trace<'t> {
+    pub(crate) entries: Vec<Entry<'t>>,
+}
+
+/// One step or firing.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Entry<'t> {
+    pub line: u32,
+    pub direction: Option<Direction>,
+    pub text: &'t str,
+    /// The line with less or nothing taken off, since a label in an `.aut` file can look like anything.
+    pub verbatim: [&'t str; 2],
+}
+
+impl<'t> Trace<'t> {
+    pub fn parse(text: &'t str) -> Self {
+        let is_marker = |entry: &Entry| {
+            ["<initial state>", "<goal state>"].iter().any(|marker| marker.eq_ignore_ascii_case(entry.text))
+        };
+        Trace { entries: significant_lines(text).map(Entry::parse).filter(|entry| !is_marker(entry)).collect() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+}
+
+impl<'t> Entry<'t> {
+    fn parse((line, written): (u32, &'t str)) -> Self {
+        let bare = without_quotes(without_note(written));
+        let (text, direction) = match split_tgv_suffix(bare).or_else(|| split_prefix(bare)) {
+            Some((text, direction)) => (text, Some(direction)),
+            None => (bare, None),
+        };
+        let verbatim = [written, split_prefix(written).map_or(written, |(text, _)| text)];
+        Entry { line, direction, text: without_quotes(without_verdict(text).unwrap_or(text)), verbatim }
+    }
+
+    /// A firing's label opens with `object:transition`, where a step has an action with its brackets.
+    pub fn looks_like_firing(&self) -> bool {
+        let head = self.text.split('&').next().unwrap_or(self.text);
+        self.direction.is_none() && head.contains(':') && !head.contains(['(', '.', '!'])
+    }
+
+    pub fn is_internal(&self) -> bool {
+        self.direction.is_none() && [INTERNAL, "tau"].contains(&self.text)
+    }
+}
+
+/// Splits off `; INPUT` or `; OUTPUT`, which are from the side of the tester, and a verdict after it.
+pub(crate) fn split_tgv_suffix(label: &str) -> Option<(&str, Direction)> {
+    let (text, suffix) = label.rsplit_once(';')?;
+    let (word, verdict) = suffix.split_at(suffix.find('(').unwrap_or(suffix.len()));
+    let direction = match parse_direction(word.trim())? {
+        Direction::Input => Direction::Output,
+        Direction::Output => Direction::Input,
+    };
+    (verdict.is_empty() || is_verdict(verdict)).then_some((text.trim_end(), direction))
+}
+
+fn split_prefix(line: &str) -> Option<(&str, Direction)> {
+    let (word, text) = line.split_once(char::is_whitespace)?;
+    let text = text.trim_start();
+    Some((text, parse_direction(word).filter(|_| !text.starts_with(':'))?))
+}
+
+fn parse_direction(word: &str) -> Option<Direction> {
+    [Direction::Input, Direction::Output].into_iter().find(|&known| word.eq_ignore_ascii_case(direction_name(known)))
+}
+
+fn without_verdict(text: &str) -> Option<&str> {
+    let (step, verdict) = text.rsplit_once(char::is_whitespace)?;
+    is_verdict(verdict).then_some(step.trim_end())
+}
+
+fn is_verdict(text: &str) -> bool {
+    ["(PASS)", "(INCONCLUSIVE)", "(FAIL)"].iter().any(|verdict| verdict.eq_ignore_ascii_case(text))
+}
+
+fn without_quotes(text: &str) -> &str {
+    rpoo_lts::unquote(text).map_or(text, str::trim)
+}
+
+/// A note opens with a `#` after a blank, outside any string, so `Form#1` is none.
+fn without_note(line: &str) -> &str {
+    let mut after_blank = false;
+    for (at, character, is_quoted) in scan(line) {
+        if character == '#' && after_blank && !is_quoted {
+            return line[..at].trim_end();
+        }
+        after_blank = character.is_whitespace();
+    }
+    line
+}
+
+/// Equal for texts that differ only in their spacing and in the style of their quotes.
+pub(crate) fn normalised(text: &str) -> String {
+    let kept = scan(text).filter(|&(_, character, is_quoted)| is_quoted || !character.is_whitespace());
+    kept.map(|(_, character, is_quoted)| if !is_quoted && character == '"' { '\'' } else { character }).collect()
+}
+
+/// Each character with its position, and whether it is in a string. The quotes around a string are not, and the
+/// backslash before a quote is dropped.
+fn scan(text: &str) -> impl Iterator<Item = (usize, char, bool)> {
+    let mut characters = text.char_indices().peekable();
+    let (mut open_quote, mut is_escaped) = (None, false);
+    std::iter::from_fn(move || {
+        let (at, character) = characters.next()?;
+        let Some(quote) = open_quote else {
+            open_quote = matches!(character, '\'' | '"').then_some(character);
+            return Some((at, character, false));
+        };
+        let escapes = character == '\\' && !is_escaped;
+        if let Some((at, quote)) = characters.next_if(|&(_, next)| escapes && matches!(next, '\'' | '"')) {
+            return Some((at, quote, true));
+        }
+        is_escaped = escapes;
+        open_quote = (character != quote).then_some(quote);
+        Some((at, character, open_quote.is_some()))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn decoration_is_taken_off() {
+        let (input, output) = (Some(Direction::Input), Some(Direction::Output));
+        for (line, direction) in [
+            ("a:F#1.m('x # y')", None),
+            ("a:F#1.m('x # y')   # it's a note", None),
+            ("input  a:F#1.m('x # y')", input),
+            ("OUTPUT\ta:F#1.m('x # y') (PASS)", output),
+            ("a:F#1.m('x # y'); OUTPUT", input),
+            ("\"a:F#1.m('x # y') ; input(pass)\"", output),
+            ("\"a:F#1.m('x # y')\"; INPUT (INCONCLUSIVE)", output),
+        ] {
+            let entry = Entry::parse((1, line));
+            assert_eq!((entry.text, entry.direction), ("a:F#1.m('x # y')", direction), "{line}");
+        }
+    }
+
+    #[test]
+    fn spacing_and_quotes_matter_only_within_strings() {
+        assert_eq!(normalised(r#"a : b.m( "it's", "\"q\"" ,"\\" )"#), normalised(r#"a:b.m('it\'s', '"q"', '\\')"#));
+        assert_ne!(normalised("m('a b')"), normalised("m('ab')"));
+        assert_ne!(normalised(r"m('a\n')"), normalised("m('an')"));
+    }
+}
