@@ -1,1 +1,44 @@
-//! Packed states and native successor functions for rpoo models.
+//! Packed states, and native successor functions over them.
+//!
+//! A [`Profile`] says how much room a model's values need, and yields a [`Layout`] of states as words.
+//! A [`Program`] is the model compiled for one layout. When a value does not fit, its code stops with
+//! [`Stop::Narrow`]; the caller widens the profile, moves its states over with a [`Migration`], and compiles again.
+
+mod codegen;
+mod layout;
+mod log;
+mod program;
+mod runner;
+mod runtime;
+
+use rpoo_ir::{FaultKind, Span};
+
+pub use layout::{Layout, Migration, Profile, Shortage};
+pub use program::Program;
+pub use runner::Runner;
+
+/// What generated code records beside successors.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Features {
+    /// A log from which the label of each firing can be built.
+    pub labels: bool,
+    /// Which transitions have taken part in a firing.
+    pub fired: bool,
+    /// Whether properties are compiled.
+    pub properties: bool,
+}
+
+/// Why generated code stopped before it had finished with a state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Stop {
+    Fault(FaultKind, Span),
+    Narrow(Shortage),
+    /// The room for successors, or for the log, is used up.
+    Full,
+    /// The code generator was wrong about the size of a value.
+    Defect,
+}
+
+/// The model is beyond a fixed limit of the compiler, which the text names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TooLarge(pub String);

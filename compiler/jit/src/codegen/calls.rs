@@ -1,0 +1,87 @@
+//! Synchronous calls: the conditions of the partner are written in line, at the call.
+
+use rpoo_ir::{Expr, FaultKind, MessageId, Pattern, Span, Type};
+
+use super::asm::Num;
+use super::firing::PlannedAction;
+use super::objects::Instance;
+use super::operand::Operand;
+use super::{Frame, Generator};
+
+/// The call that a partner answers.
+pub struct Call {
+    caller: Instance,
+    message: MessageId,
+    arguments: Vec<Operand>,
+    reply: Option<Operand>,
+}
+
+impl Generator<'_, '_> {
+    pub(super) fn call(&mut self, target: &Expr, message: MessageId, arguments: &[Expr], result: &Pattern, span: Span) {
+        let (target, missing) = (self.evaluate(target), self.fault(FaultKind::MissingLink, span));
+        self.require_link(&target, missing);
+        let (arguments, caller, model) = (self.evaluate_all(arguments), self.this(), self.model);
+        let mut ways = Vec::new();
+        for candidate in self.candidates(&target) {
+            let transitions = model.class(candidate.class).transitions.iter().enumerate();
+            ways.extend(transitions.filter(|(_, t)| t.accepts == Some(message)).map(|(index, _)| (candidate, index)));
+        }
+        let sender = Some(self.reference(caller));
+        self.plan(PlannedAction {
+            sender,
+            receiver: Some(target),
+            message,
+            is_reply: false,
+            arguments: arguments.clone(),
+        });
+        let result_type = model.message(message).result.as_ref().unwrap_or(&Type::Bool);
+        let reply = self.alternatives(ways.len(), result_type, |this, way| {
+            let call = Call { caller, message, arguments: arguments.clone(), reply: None };
+            this.answer(ways[way].0, ways[way].1, call).unwrap_or(Operand::Number(Num::ZERO))
+        });
+        self.match_pattern(result, &reply, self.backtrack);
+    }
+
+    /// Runs the conditions of one partner, and gives its reply.
+    fn answer(&mut self, candidate: Instance, transition: usize, call: Call) -> Option<Operand> {
+        let partner = self.confirm(candidate, self.backtrack);
+        let is_alive = self.is_alive(partner);
+        self.asm.require(is_alive, self.backtrack);
+        let may_be_it = |other: Instance| {
+            other.class == partner.class
+                && other.index.low <= partner.index.high
+                && partner.index.low <= other.index.high
+        };
+        let others = self.firing.participants.iter().filter(|other| may_be_it(other.instance));
+        for (index, guard) in others.map(|other| (other.instance.index, other.guard.clone())).collect::<Vec<_>>() {
+            let (is_it, takes_part) = (self.asm.equal(index, partner.index), self.holds(&guard));
+            let is_busy = self.asm.and(is_it, takes_part);
+            self.asm.forbid(is_busy, self.backtrack);
+        }
+        if self.asm.is_dead || !self.may_expand() {
+            self.asm.bail(self.backtrack);
+            return None;
+        }
+        let frame = std::mem::replace(&mut self.frame, Frame { this: Some(partner), ..Frame::default() });
+        self.firing.calls.push(call);
+        self.take_part(transition, 0);
+        self.frame = frame;
+        self.firing.calls.pop()?.reply
+    }
+
+    pub(super) fn accept(&mut self, sender: &Pattern, patterns: &[Pattern]) {
+        let call = self.firing.calls.last().expect("only a partner accepts");
+        let (caller, arguments) = (self.reference(call.caller), Operand::Tuple(call.arguments.clone()));
+        self.match_pattern(sender, &caller, self.backtrack);
+        self.match_fields(patterns.iter().enumerate(), &arguments, self.backtrack);
+    }
+
+    pub(super) fn reply(&mut self, result: &Expr) {
+        let result = self.evaluate(result);
+        let call = self.firing.calls.last_mut().expect("only a partner replies");
+        call.reply = Some(result.clone());
+        let (caller, message) = (call.caller, call.message);
+        let (sender, receiver) = (Some(self.reference(self.this())), Some(self.reference(caller)));
+        self.plan(PlannedAction { sender, receiver, message, is_reply: true, arguments: vec![result] });
+    }
+}

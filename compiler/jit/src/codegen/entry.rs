@@ -1,0 +1,130 @@
+//! Whole functions: successors for some transitions, and properties.
+
+use std::iter::Peekable;
+use std::ops::Range;
+
+use cranelift_frontend::FunctionBuilder;
+use rpoo_ir::{ClassId, Condition, ConditionKind, Model, Property, PropertyKind};
+
+use super::Generator;
+use super::asm::Num;
+use super::objects::Instance;
+use crate::Layout;
+use crate::runtime::context;
+
+/// A run of declared objects gets code for each, with their parameters and addresses as constants, if that makes
+/// at most this many transitions. Otherwise one loop serves them all.
+const MAX_SPECIALISED: usize = 256;
+/// A leading `choose` over at most this many constants gets code for each.
+const MAX_SPECIALISED_CHOICES: usize = 8;
+/// Cranelift's time grows faster than a function's length, so a function ends once it has this many instructions.
+const FUNCTION_INSTRUCTIONS: usize = 6000;
+
+/// Some transitions of some objects of one class.
+pub struct Unit {
+    class: ClassId,
+    instances: Range<usize>,
+    transitions: Range<usize>,
+}
+
+/// All the model's transitions, in the order of firings.
+pub fn units(layout: &Layout) -> Vec<Unit> {
+    let model: &Model = layout.model;
+    let mut seen = vec![0; model.classes.len()];
+    let declared = model.objects.chunk_by(|a, b| a.class == b.class).map(|run| {
+        let seen = &mut seen[run[0].class.0 as usize];
+        *seen += run.len();
+        (run[0].class, *seen - run.len()..*seen)
+    });
+    let made =
+        model.class_ids().map(|class| (class, layout.census.declared(class)..layout.census.instances(class).len()));
+    let mut units = Vec::new();
+    for (class, instances) in declared.chain(made) {
+        let (count, census) = (model.class(class).transitions.len(), &layout.census);
+        let is_declared = instances.end <= census.declared(class);
+        if instances.len() == 1 || (is_declared && census.declared(class) * count <= MAX_SPECIALISED) {
+            let pairs = instances.flat_map(|instance| (0..count).map(move |transition| (instance, transition)));
+            units.extend(pairs.map(|(i, t)| Unit { class, instances: i..i + 1, transitions: t..t + 1 }));
+        } else if !instances.is_empty() && count > 0 {
+            units.push(Unit { class, instances, transitions: 0..count });
+        }
+    }
+    units
+}
+
+impl<'f> Generator<'f, '_> {
+    /// A function for the next few units. It returns the end of the successors that it has written.
+    pub fn successors<'u>(mut self, units: &mut Peekable<impl Iterator<Item = &'u Unit>>) -> FunctionBuilder<'f> {
+        while let Some(unit) = units.next_if(|_| self.asm.instructions() < FUNCTION_INSTRUCTIONS) {
+            self.each_live(unit.class, unit.instances.clone(), |this, instance| {
+                unit.transitions.clone().for_each(|transition| this.transition(instance, transition));
+            });
+        }
+        let end = self.asm.get(self.output);
+        self.finish(end)
+    }
+
+    fn each_live(&mut self, class: ClassId, instances: Range<usize>, body: impl FnOnce(&mut Self, Instance)) {
+        let exit = self.asm.block();
+        let (index, next) = self.asm.count(Num::size(instances.start), Num::size(instances.end), exit);
+        let instance = Instance { class, index };
+        let is_alive = self.is_alive(instance);
+        self.asm.require(is_alive, next);
+        body(self, instance);
+        self.asm.jump(next);
+        self.asm.enter(exit);
+    }
+
+    fn transition(&mut self, instance: Instance, index: usize) {
+        let transition = &self.model.class(instance.class).transitions[index];
+        if transition.accepts.is_some() {
+            return;
+        }
+        self.reset(Some(instance));
+        if let Some(Condition { kind: ConditionKind::Choose(local, domain @ rpoo_ir::Domain::Range(..)), span }) =
+            transition.conditions.first()
+            && self.layout.census.instances(instance.class).len() == 1
+            && let source = self.source(domain, *span)
+            && let Some(values) = self.spell_out(&source, MAX_SPECIALISED_CHOICES)
+        {
+            for value in values {
+                self.reset(Some(instance));
+                self.frame.locals.insert(*local, value);
+                self.fire(index, 1);
+            }
+        } else {
+            self.fire(index, 0);
+        }
+    }
+
+    /// A function that evaluates the properties of one kind, and sets the flag of each that is notable:
+    /// an invariant that fails, or another that holds. It returns 2 if one was, and else 1.
+    pub fn properties(mut self, kind: PropertyKind) -> FunctionBuilder<'f> {
+        let (result, done) = (self.asm.cell(Num::ONE), self.asm.block());
+        for (index, property) in self.model.properties.iter().enumerate().filter(|(_, property)| property.kind == kind)
+        {
+            let (notable, next) = (self.asm.block(), self.asm.block());
+            self.test_property(property, kind == PropertyKind::Invariant, notable);
+            self.asm.jump(next);
+            self.asm.enter(notable);
+            self.asm.store_byte(self.context, context::FLAGS + index, Num::ONE);
+            self.asm.set(result, Num::of(2));
+            self.asm.jump(if kind == PropertyKind::Final { done } else { next });
+            self.asm.enter(next);
+        }
+        self.asm.enter(done);
+        let result = self.asm.get(result);
+        self.finish(result)
+    }
+
+    fn test_property(&mut self, property: &Property, wanted: bool, otherwise: super::asm::Block) {
+        let Some(class) = property.class else {
+            self.reset(None);
+            return self.test(&property.body, wanted, otherwise);
+        };
+        self.each_live(class, 0..self.layout.census.instances(class).len(), |this, instance| {
+            this.reset(Some(instance));
+            this.test(&property.body, wanted, otherwise);
+        });
+    }
+}

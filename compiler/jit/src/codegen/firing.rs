@@ -1,0 +1,254 @@
+//! One firing: its participants, and what happens once all their conditions hold.
+
+use rpoo_ir::{Bound, ClassId, FaultKind, MessageId, Transition, Type};
+
+use super::asm::{Cell, Num};
+use super::calls::Call;
+use super::conditions::Guard;
+use super::location::{Home, Region};
+use super::objects::Instance;
+use super::operand::Operand;
+use super::takes::Taken;
+use super::{Frame, Generator};
+use crate::Stop;
+use crate::layout::shape::Shape;
+use crate::log::{Entry, Event};
+use crate::runtime::context;
+
+/// What the conditions written so far have gathered.
+#[derive(Default)]
+pub struct Firing<'m> {
+    /// The initiator, and then every possible partner in the order of the calls, depth first.
+    pub participants: Vec<Participant<'m>>,
+    /// The one whose code is being written.
+    current: usize,
+    pub calls: Vec<Call>,
+    /// The alternatives that lead to the code being written.
+    pub guard: Guard,
+    actions: Vec<(Guard, PlannedAction)>,
+    /// The `max` clauses that the effects may break.
+    bounds: Vec<Bounded>,
+}
+
+pub struct Participant<'m> {
+    pub instance: Instance,
+    transition: (usize, &'m Transition),
+    pub guard: Guard,
+    frame: Frame,
+    pub taken: Vec<Taken>,
+    /// Whether it has run `end`, if its class can.
+    pub ends: Option<Cell>,
+}
+
+/// An action for the label. A missing party is `env`.
+pub struct PlannedAction {
+    pub sender: Option<Operand>,
+    pub receiver: Option<Operand>,
+    pub message: MessageId,
+    pub is_reply: bool,
+    pub arguments: Vec<Operand>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Bounded {
+    class: ClassId,
+    /// `None` for the inbox.
+    place: Option<usize>,
+    /// `None` for every instance.
+    index: Option<i64>,
+}
+
+impl<'m> Firing<'m> {
+    pub fn participant(&mut self) -> &mut Participant<'m> {
+        &mut self.participants[self.current]
+    }
+}
+
+impl Generator<'_, '_> {
+    /// Writes all the firings that the transition initiates, from condition `skipped` on.
+    pub(super) fn fire(&mut self, transition: usize, skipped: usize) {
+        let done = self.asm.block();
+        (self.firing, self.backtrack) = (Firing::default(), done);
+        self.take_part(transition, skipped);
+        if !self.asm.is_dead {
+            self.commit();
+        }
+        self.asm.jump(self.backtrack);
+        self.asm.enter(done);
+    }
+
+    /// Makes `this` a participant, and writes its conditions.
+    pub(super) fn take_part(&mut self, index: usize, skipped: usize) {
+        let (instance, guard) = (self.this(), self.firing.guard.clone());
+        let transition = &self.model.class(instance.class).transitions[index];
+        let caller = std::mem::replace(&mut self.firing.current, self.firing.participants.len());
+        let (frame, taken) = (Frame::default(), Vec::new());
+        self.firing.participants.push(Participant {
+            instance,
+            transition: (index, transition),
+            guard,
+            frame,
+            taken,
+            ends: None,
+        });
+        self.conditions(&transition.conditions[skipped..]);
+        self.firing.participant().frame = std::mem::take(&mut self.frame);
+        self.firing.current = caller;
+    }
+
+    pub(super) fn plan(&mut self, action: PlannedAction) {
+        self.firing.actions.push((self.firing.guard.clone(), action));
+    }
+
+    pub(super) fn note_input(&mut self, message: MessageId, arguments: Vec<Operand>) {
+        let receiver = Some(self.reference(self.this()));
+        self.firing
+            .actions
+            .insert(0, (Guard::new(), PlannedAction { sender: None, receiver, message, is_reply: false, arguments }));
+    }
+
+    /// Notes that a place of the object, or else its inbox, may have grown.
+    pub(super) fn note_growth(&mut self, instance: Instance, place: Option<usize>) {
+        let bounded = Bounded { class: instance.class, place, index: instance.index.constant() };
+        if self.bound(bounded).is_some() && !self.firing.bounds.contains(&bounded) {
+            self.firing.bounds.push(bounded);
+        }
+    }
+
+    fn bound(&self, bounded: Bounded) -> Option<Bound> {
+        let class = self.model.class(bounded.class);
+        bounded.place.map_or(class.inbox.bound, |place| class.places[place].bound)
+    }
+
+    fn commit(&mut self) {
+        let (output, words) = (self.asm.get(self.output), self.layout.words());
+        let (last, full) = (self.asm.load(self.context, context::LAST_SUCCESSOR), self.exit(Stop::Full));
+        let is_full = self.asm.below(last, output);
+        self.asm.forbid(is_full, full);
+        let only_word = (words == 1).then(|| self.asm.cell(self.parent_words[0]));
+        self.successor =
+            Some(only_word.map_or(Home::Memory { address: output, offset: 0, region: Region::Successor }, Home::Cell));
+        if only_word.is_none() {
+            self.asm.copy_words(output, self.parent, words);
+        }
+        self.change_successor();
+        self.successor = None;
+        if let Some(word) = only_word {
+            let word = self.asm.get(word);
+            self.asm.store(output, 0, word);
+        }
+        self.record_firing();
+        let next = self.asm.add(output, Num::size(8 * words));
+        self.asm.set(self.output, next);
+    }
+
+    fn change_successor(&mut self) {
+        for (guard, action) in std::mem::take(&mut self.firing.actions) {
+            let happened = self.holds(&guard);
+            self.when(happened, |this| this.log_action(action));
+        }
+        for index in 0..self.firing.participants.len() {
+            let can_end = self.schema(self.firing.participants[index].instance.class).can_end;
+            self.firing.participants[index].ends = can_end.then(|| self.asm.cell(Num::ZERO));
+        }
+        self.each_participant(|this| {
+            let taken = std::mem::take(&mut this.firing.participant().taken);
+            let instance = this.firing.participant().instance;
+            this.remove_taken(instance, &taken);
+        });
+        self.each_participant(|this| {
+            this.frame = std::mem::take(&mut this.firing.participant().frame);
+            let (_, transition) = this.firing.participant().transition;
+            this.effects(&transition.effects);
+        });
+        for index in 0..self.firing.participants.len() {
+            let Participant { instance, ends: Some(ends), .. } = self.firing.participants[index] else { continue };
+            let ends = self.asm.get(ends);
+            self.when(ends, |this| {
+                let object = this.object(instance);
+                this.clear(&object);
+            });
+        }
+        std::mem::take(&mut self.firing.bounds).into_iter().for_each(|bounded| self.check_bound(bounded));
+    }
+
+    /// Runs `body` for each participant, if it does take part.
+    fn each_participant(&mut self, mut body: impl FnMut(&mut Self)) {
+        for index in 0..self.firing.participants.len() {
+            self.firing.current = index;
+            let guard = self.firing.participant().guard.clone();
+            let takes_part = self.holds(&guard);
+            self.firing.guard = guard;
+            self.when(takes_part, &mut body);
+            self.firing.guard.clear();
+        }
+    }
+
+    fn check_bound(&mut self, bounded: Bounded) {
+        let Some(Bound { max, span }) = self.bound(bounded) else { return };
+        let instances = self.layout.census.instances(bounded.class).len() as i64;
+        let (start, end) = bounded.index.map_or((0, instances), |index| (index, index + 1));
+        let (exit, exceeded) = (self.asm.block(), self.fault(FaultKind::Bound, span));
+        let (index, next) = self.asm.count(Num::of(start), Num::of(end), exit);
+        let instance = Instance { class: bounded.class, index };
+        let size = match bounded.place {
+            Some(place) => {
+                let place = self.slot(instance, self.schema(bounded.class).place(place));
+                self.size(&place)
+            }
+            None => self.pending(instance),
+        };
+        self.asm.confine(size, 0, max, exceeded);
+        self.asm.jump(next);
+        self.asm.enter(exit);
+    }
+
+    fn record_firing(&mut self) {
+        if self.features.fired {
+            self.each_participant(|this| {
+                let Participant { instance, transition: (index, _), .. } = *this.firing.participant();
+                let flag = this.tables.first_flags[instance.class.0 as usize] + index;
+                this.asm.store_byte(this.context, context::FLAGS + flag, Num::ONE);
+            });
+        }
+        if self.features.labels {
+            let Participant { instance, transition: (transition, _), .. } = self.firing.participants[0];
+            let initiator = self.reference(instance);
+            self.log(Event::Fired { transition }, &initiator, self.shape_of(&initiator));
+        }
+    }
+
+    pub(super) fn log_action(&mut self, action: PlannedAction) {
+        if !self.features.labels {
+            return;
+        }
+        let PlannedAction { sender, receiver, message: id, is_reply, arguments } = action;
+        let message = self.model.message(id);
+        let types = if is_reply { message.result.as_slice() } else { &message.parameters };
+        let [sender, receiver] = [sender, receiver].map(|party| party.unwrap_or(Operand::Tuple(Vec::new())));
+        let arguments = Operand::Tuple(arguments);
+        // The declared types tell truth values from numbers.
+        let typed = self.least_shape(&Type::Tuple(types.into())).join(&self.shape_of(&arguments));
+        let shape = Shape::product(vec![self.shape_of(&sender), self.shape_of(&receiver), typed]);
+        self.log(Event::Action { message: id, is_reply }, &Operand::Tuple(vec![sender, receiver, arguments]), shape);
+    }
+
+    fn log(&mut self, event: Event, data: &Operand, shape: Shape) {
+        let data = self.pack_surely(data, &shape);
+        let (start, limit) =
+            (self.asm.load(self.context, context::LOG_NEXT), self.asm.load(self.context, context::LOG_END));
+        let end = self.asm.add(start, Num::size(8 + 8 * shape.words()));
+        let (is_full, full) = (self.asm.below(limit, end), self.exit(Stop::Full));
+        self.asm.forbid(is_full, full);
+        self.asm.store(start, 0, Num::size(self.tables.log_entries.len()));
+        if shape.is_wide() {
+            let (to, from) = (self.asm.add(start, Num::of(8)), self.address(&data));
+            self.asm.copy_words(to, from, shape.words());
+        } else {
+            let code = self.code(&data);
+            self.asm.store(start, 8, code);
+        }
+        self.asm.store(self.context, context::LOG_NEXT, end);
+        self.tables.log_entries.push(Entry { event, shape });
+    }
+}

@@ -1,0 +1,211 @@
+//! Extents: how large the values in one slot have been seen to get.
+
+use std::sync::Arc;
+
+use rpoo_ir::{MAX_LENGTH, MAX_TOKENS, Type, Value};
+
+use super::Census;
+use super::bits::{mask, width_for};
+use super::shape::{Kind, Role, Shape};
+
+/// A range with at most this many values always gets room for all of them.
+const SMALL_RANGE: u64 = 32;
+
+/// Mirrors the structure of a type.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// `seen` is empty at first; `limits` are the type's.
+    Int {
+        seen: Option<(i64, i64)>,
+        limits: (i64, i64),
+    },
+    Bool,
+    Symbol(Type),
+    Product(Vec<Extent>),
+    Sum(Vec<Extent>),
+    /// `equal` is the greatest count of one token in a bag.
+    Collection {
+        role: Role,
+        element: Box<Extent>,
+        length: usize,
+        equal: i64,
+    },
+}
+
+impl Extent {
+    pub fn empty(ty: &Type) -> Extent {
+        let product = |types: &[Type]| Extent::Product(types.iter().map(Extent::empty).collect());
+        match ty {
+            Type::Bool => Extent::Bool,
+            &Type::Int { min, max } => {
+                let is_small = min <= max && max.abs_diff(min) < SMALL_RANGE;
+                Extent::Int { seen: is_small.then_some((min, max)), limits: (min, max) }
+            }
+            Type::String | Type::Ref(_) => Extent::Symbol(ty.clone()),
+            Type::Tuple(fields) => product(fields),
+            Type::Struct(definition) => {
+                Extent::Product(definition.fields.iter().map(|(_, ty)| Extent::empty(ty)).collect())
+            }
+            Type::Enum(definition) => {
+                Extent::Sum(definition.variants.iter().map(|(_, types)| product(types)).collect())
+            }
+            Type::Array(element, length) => Extent::collection(Role::Array, element, *length),
+            Type::List(element) => Extent::collection(Role::List, element, 1),
+            Type::Set(element) => Extent::collection(Role::Set, element, 1),
+        }
+    }
+
+    pub fn collection(role: Role, element: &Type, length: usize) -> Extent {
+        Extent::Collection { role, element: Box::new(Extent::empty(element)), length, equal: 1 }
+    }
+
+    /// Makes room for `value`, and says whether there was too little.
+    pub fn admit(&mut self, value: &Value) -> bool {
+        match (self, value) {
+            (Extent::Int { seen, .. }, &Value::Int(number)) => {
+                let (low, high) = seen.unwrap_or((number, number));
+                seen.replace((low.min(number), high.max(number))) != *seen
+            }
+            (Extent::Product(fields), _) => {
+                fields.iter_mut().zip(value.parts()).fold(false, |grew, (field, part)| field.admit(part) | grew)
+            }
+            (Extent::Sum(payloads), Value::Variant(tag, _)) => payloads[*tag].admit(value),
+            (Extent::Collection { role, element, length, equal }, _) => {
+                let before = (*length, *equal);
+                *length = value.parts().len().max(*length);
+                let mut grew = false;
+                for item in value.parts() {
+                    grew |= match item.parts() {
+                        [token, Value::Int(count)] if *role == Role::Bag => {
+                            *equal = (*equal).max(*count);
+                            element.admit(token)
+                        }
+                        _ => element.admit(item),
+                    };
+                }
+                grew || before != (*length, *equal)
+            }
+            _ => false,
+        }
+    }
+
+    /// Makes room for everything that fits `shape`, which came from a smaller extent of the same type.
+    pub fn cover(&mut self, shape: &Shape) {
+        match (self, &shape.kind) {
+            (extent @ Extent::Int { .. }, &Kind::Int { low, high, .. }) => {
+                extent.admit(&Value::Int(low));
+                extent.admit(&Value::Int(high));
+            }
+            (Extent::Product(parts), Kind::Product(fields)) => {
+                parts.iter_mut().zip(fields).for_each(|(part, (_, field))| part.cover(field));
+            }
+            (Extent::Sum(parts), Kind::Sum(variants)) => {
+                parts.iter_mut().zip(variants).for_each(|(part, (_, payload))| part.cover(payload));
+            }
+            (Extent::Collection { element, length, equal, .. }, kind) => {
+                let (role, key, capacity) = shape.collection();
+                element.cover(key);
+                *length = capacity.max(*length);
+                *equal = (*equal)
+                    .max(match kind {
+                        Kind::Counters(counters) => mask(counters.width) as i64,
+                        _ if role == Role::Bag => shape.as_sequence().element.fields()[1].1.codes as i64,
+                        _ => 1,
+                    })
+                    .min(MAX_TOKENS);
+            }
+            _ => {}
+        }
+    }
+
+    /// Doubles whatever is larger than in `before`, so that steady growth needs few new layouts.
+    pub fn outpace(&mut self, before: &Extent) {
+        match (self, before) {
+            (Extent::Int { seen: Some((low, high)), limits }, Extent::Int { seen: Some((old_low, old_high)), .. }) => {
+                let span = high.saturating_sub(*low);
+                if *low < *old_low {
+                    *low = low.saturating_sub(span).max(limits.0).min(*low);
+                }
+                if *high > *old_high {
+                    *high = high.saturating_add(span).min(limits.1).max(*high);
+                }
+            }
+            (Extent::Product(parts), Extent::Product(old)) | (Extent::Sum(parts), Extent::Sum(old)) => {
+                parts.iter_mut().zip(old).for_each(|(part, old)| part.outpace(old));
+            }
+            (
+                Extent::Collection { element, length, equal, .. },
+                Extent::Collection { element: old_element, length: old_length, equal: old_equal, .. },
+            ) => {
+                element.outpace(old_element);
+                if *length > *old_length {
+                    *length = (*length).max((2 * old_length).min(MAX_LENGTH));
+                }
+                if *equal > *old_equal {
+                    *equal = (*equal).max((2 * old_equal + 1).min(MAX_TOKENS));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Adds headroom to what has been seen to vary; with `everything`, doubles all sizes.
+    pub fn loosen(&mut self, everything: bool) {
+        match self {
+            Extent::Int { seen, limits } => {
+                let (low, high) = seen.unwrap_or_else(|| nearest_zero(*limits));
+                let span = high.saturating_sub(low).saturating_add(i64::from(everything));
+                let low = if everything || low < 0 { low.saturating_sub(span).max(limits.0).min(low) } else { low };
+                *seen = Some((low, high.saturating_add(span).min(limits.1).max(high)));
+            }
+            Extent::Product(parts) | Extent::Sum(parts) => parts.iter_mut().for_each(|part| part.loosen(everything)),
+            Extent::Collection { role, element, length, equal } => {
+                element.loosen(everything);
+                if *role != Role::Array && (everything || *length > 1) {
+                    *length += if everything { *length } else { length.div_ceil(4) };
+                }
+                if *role == Role::Bag && (everything || *equal > 1) {
+                    *equal = (2 * *equal).min(MAX_TOKENS);
+                }
+            }
+            Extent::Bool | Extent::Symbol(_) => {}
+        }
+    }
+
+    pub fn shape(&self, census: &Census) -> Shape {
+        let shapes = |parts: &[Extent]| parts.iter().map(|part| part.shape(census)).collect();
+        match self {
+            Extent::Int { seen, limits } => {
+                let (low, high) = seen.unwrap_or_else(|| nearest_zero(*limits));
+                // The codes that the field's bits have to spare cost nothing.
+                let filled = low.saturating_add_unsigned(mask(width_for(u128::from(high.abs_diff(low)) + 1)));
+                Shape::int(low, filled.min(limits.1).max(high))
+            }
+            Extent::Bool => Shape::bool(),
+            Extent::Symbol(Type::Ref(reference)) => census.reference(&reference.classes),
+            Extent::Symbol(_) => Shape::symbol(Arc::clone(&census.strings)),
+            Extent::Product(fields) => Shape::product(shapes(fields)),
+            Extent::Sum(payloads) => Shape::sum(shapes(payloads)),
+            Extent::Collection { role, element, length, equal } => match role {
+                Role::Bag => Shape::bag(element.shape(census), *length, *equal),
+                Role::Set => Shape::set(element.shape(census), *length),
+                _ => Shape::sequence(*role, element.shape(census), *length),
+            },
+        }
+    }
+
+    /// The greatest length of a collection that can grow.
+    pub fn longest(&self) -> usize {
+        match self {
+            Extent::Product(parts) | Extent::Sum(parts) => parts.iter().map(Extent::longest).max().unwrap_or(0),
+            Extent::Collection { role: Role::Array, element, .. } => element.longest(),
+            Extent::Collection { element, length, .. } => element.longest().max(*length),
+            _ => 0,
+        }
+    }
+}
+
+fn nearest_zero((min, max): (i64, i64)) -> (i64, i64) {
+    let start = 0.min(max).max(min);
+    (start, start)
+}

@@ -1,0 +1,109 @@
+//! Rewriting packed states from one layout into a wider one.
+
+use rustc_hash::FxHashMap;
+
+use super::Layout;
+use super::bits::{self, WORD};
+use super::shape::{Kind, Shape};
+
+/// Beyond this many remembered codes, a conversion is computed each time.
+const MAX_REMEMBERED: usize = 1 << 16;
+
+pub struct Migration {
+    moves: Vec<Move>,
+    conversions: Vec<Conversion>,
+}
+
+/// Bits that keep their meaning. They lie within one word on either side.
+struct Move {
+    from: usize,
+    to: usize,
+    width: usize,
+}
+
+struct Conversion {
+    alive_bit: Option<usize>,
+    from: (usize, Shape),
+    to: (usize, Shape),
+    remembered: FxHashMap<u64, u64>,
+}
+
+impl Migration {
+    /// `new` must come from a profile that covers `old`.
+    pub fn new(old: &Layout, new: &Layout) -> Migration {
+        let mut migration = Migration { moves: Vec::new(), conversions: Vec::new() };
+        for (old_class, new_class) in old.classes.iter().zip(&new.classes) {
+            for (from, to) in old_class.positions.iter().zip(&new_class.positions) {
+                migration.plan(old_class.alive_bit(*from), (*from, &old_class.shape), (*to, &new_class.shape));
+            }
+        }
+        migration.moves.sort_unstable_by_key(|step| step.from);
+        migration.moves.dedup_by(|next, last| {
+            let adjoins = last.from + last.width == next.from && last.to + last.width == next.to;
+            let merges = adjoins && next.from % WORD != 0 && next.to % WORD != 0;
+            last.width += if merges { next.width } else { 0 };
+            merges
+        });
+        migration
+    }
+
+    fn plan(&mut self, alive_bit: Option<usize>, (from, old): (usize, &Shape), (to, new): (usize, &Shape)) {
+        match (&old.kind, &new.kind) {
+            _ if keeps_codes(old, new) => {
+                let chunk = |at: usize| Move { from: from + at, to: to + at, width: (old.bits - at).min(WORD) };
+                self.moves.extend((0..old.bits).step_by(WORD).map(chunk));
+            }
+            (Kind::Product(old_fields), Kind::Product(new_fields)) => {
+                for ((old_at, old_field), (new_at, new_field)) in old_fields.iter().zip(new_fields) {
+                    self.plan(alive_bit, (from + old_at, old_field), (to + new_at, new_field));
+                }
+            }
+            _ => {
+                let (from, to) = ((from, old.clone()), (to, new.clone()));
+                self.conversions.push(Conversion { alive_bit, from, to, remembered: FxHashMap::default() });
+            }
+        }
+    }
+
+    /// Overwrites `new`.
+    pub fn apply(&mut self, old: &[u64], new: &mut [u64]) {
+        new.fill(0);
+        for step in &self.moves {
+            new[step.to / WORD] |= bits::get(old, step.from, step.width) << (step.to % WORD);
+        }
+        for conversion in &mut self.conversions {
+            if conversion.alive_bit.is_none_or(|bit| bits::get(old, bit, 1) == 1) {
+                conversion.apply(old, new);
+            }
+        }
+    }
+}
+
+impl Conversion {
+    fn apply(&mut self, old: &[u64], new: &mut [u64]) {
+        let ((from, old_shape), (to, new_shape)) = (&self.from, &self.to);
+        let code = (!old_shape.is_wide() && !new_shape.is_wide()).then(|| bits::get(old, *from, old_shape.bits));
+        if let Some(known) = code.and_then(|code| self.remembered.get(&code)) {
+            return bits::set(new, *to, new_shape.bits, *known);
+        }
+        new_shape.encode(&old_shape.view(old, *from).decode(), new, *to).expect("the new layout covers the old one");
+        if let Some(code) = code.filter(|_| self.remembered.len() < MAX_REMEMBERED) {
+            self.remembered.insert(code, bits::get(new, *to, new_shape.bits));
+        }
+    }
+}
+
+/// Whether each value has the same bits in both, apart from leading zeros.
+fn keeps_codes(old: &Shape, new: &Shape) -> bool {
+    match (&old.kind, &new.kind) {
+        (Kind::Int { low, .. }, Kind::Int { low: new_low, .. }) => low == new_low,
+        (Kind::Symbol(table), Kind::Symbol(new_table)) => old == new || new_table.starts_with(table),
+        (Kind::Counters(a), Kind::Counters(b)) => {
+            keeps_codes(&a.key, &b.key) && (a.width == b.width || b.key.codes == 1)
+        }
+        (Kind::Sequence(a), Kind::Sequence(b)) => {
+            (a.header, a.stride) == (b.header, b.stride) && keeps_codes(&a.element, &b.element)
+        }
+        _ => old == new,
+    }
+}

@@ -1,0 +1,135 @@
+//! The layout of packed states: where each object lies, and in what shape.
+
+pub(crate) mod bits;
+mod census;
+pub(crate) mod extent;
+mod migration;
+mod packed;
+mod profile;
+pub(crate) mod schema;
+pub(crate) mod shape;
+
+use std::sync::Arc;
+
+use rpoo_ir::{ClassId, Model, ObjectId, State, Value};
+
+use crate::TooLarge;
+use bits::{Allocator, WORD};
+pub(crate) use census::Census;
+pub use migration::Migration;
+pub use profile::{Profile, Shortage};
+use schema::Schema;
+use shape::Shape;
+
+/// States of up to this many words are stored as they are.
+const DIRECT_WORDS: usize = 2;
+/// In a wider state, objects share a word only up to this many bits, so that each word takes few different values.
+const SHARED_BITS: usize = 16;
+const MAX_STATE_BYTES: usize = 16 << 20;
+
+/// A packed state is an array of words. An object that is not alive is all zeros.
+#[derive(Debug)]
+pub struct Layout<'m> {
+    pub(crate) model: &'m Model,
+    pub(crate) census: Census,
+    classes: Vec<ClassLayout>,
+    used_bits: Vec<usize>,
+}
+
+#[derive(Debug)]
+pub(crate) struct ClassLayout {
+    pub schema: Schema,
+    /// A product of the schema's slots.
+    pub shape: Shape,
+    /// The first bit of each instance.
+    pub positions: Vec<usize>,
+}
+
+impl<'m> Layout<'m> {
+    fn new(profile: &Profile<'m>) -> Result<Layout<'m>, TooLarge> {
+        let census = Census::new(profile.model, profile.classes.iter().map(|class| class.made));
+        let classes = profile.classes.iter().map(|class| ClassLayout {
+            schema: class.schema.clone(),
+            shape: class.extent.shape(&census),
+            positions: Vec::new(),
+        });
+        let classes: Vec<ClassLayout> = classes.collect();
+        let sizes =
+            classes.iter().map(|class| class.shape.bits.saturating_mul(census.instances(class.schema.class).len()));
+        if sizes.fold(0, usize::saturating_add) / 8 > MAX_STATE_BYTES {
+            return Err(TooLarge(format!("one state needs more than {} MiB", MAX_STATE_BYTES >> 20)));
+        }
+        let mut layout = Layout { model: profile.model, census, classes, used_bits: Vec::new() };
+        layout.place_objects(WORD);
+        if !layout.is_direct() {
+            layout.place_objects(SHARED_BITS);
+        }
+        Ok(layout)
+    }
+
+    fn place_objects(&mut self, fill: usize) {
+        let mut allocator = Allocator::default();
+        let mut classes: Vec<&mut ClassLayout> = self.classes.iter_mut().collect();
+        classes.sort_by_key(|class| std::cmp::Reverse(class.shape.bits));
+        for class in classes {
+            let instances = self.census.instances(class.schema.class);
+            class.positions = instances.iter().map(|_| allocator.place(class.shape.bits, fill)).collect();
+        }
+        self.used_bits = if allocator.used.is_empty() { vec![0] } else { allocator.used };
+    }
+
+    pub fn words(&self) -> usize {
+        self.used_bits.len()
+    }
+
+    /// Whether states are small enough to be stored without compression.
+    pub fn is_direct(&self) -> bool {
+        self.words() <= DIRECT_WORDS
+    }
+
+    /// For each word, how many of its low bits can be set.
+    pub fn used_bits(&self) -> &[usize] {
+        &self.used_bits
+    }
+
+    /// Overwrites `words`. `None` if the state does not fit.
+    pub fn pack(&self, state: &State, words: &mut [u64]) -> Option<()> {
+        words.fill(0);
+        state.objects.iter().try_for_each(|(id, object)| {
+            let class = self.class(self.model.class_of(*id));
+            let at = class.positions[self.census.position(class.schema.class, *id)?];
+            class.shape.encode(&class.schema.to_slots(object), words, at)
+        })
+    }
+
+    pub fn unpack(&self, words: &[u64]) -> State {
+        let objects = self.live_objects(words).map(|(id, class, at)| {
+            let slots = class.shape.view(words, at).decode();
+            (id, Arc::new(class.schema.to_object(self.model, id, slots.parts())))
+        });
+        State { objects: objects.collect() }
+    }
+
+    pub(crate) fn class(&self, class: ClassId) -> &ClassLayout {
+        &self.classes[class.0 as usize]
+    }
+
+    pub(crate) fn is_mentioned(&self, words: &[u64], object: ObjectId) -> bool {
+        self.live_objects(words).any(|(_, class, at)| class.shape.view(words, at).mentions(&Value::Ref(object)))
+    }
+
+    fn live_objects<'a>(&'a self, words: &'a [u64]) -> impl Iterator<Item = (ObjectId, &'a ClassLayout, usize)> {
+        let objects = self.classes.iter().flat_map(|class| {
+            let instances = self.census.instances(class.schema.class).iter().zip(&class.positions);
+            instances.map(move |(id, at)| (*id, class, *at))
+        });
+        objects.filter(|(_, class, at)| class.alive_bit(*at).is_none_or(|bit| bits::get(words, bit, 1) == 1))
+    }
+}
+
+impl ClassLayout {
+    /// The bit that says whether the object at `at` is alive, unless it always is.
+    fn alive_bit(&self, at: usize) -> Option<usize> {
+        (!self.schema.is_always_alive()).then(|| at + self.shape.fields()[Schema::ALIVE].0)
+    }
+}

@@ -1,0 +1,52 @@
+//! The log in which generated code describes its firings.
+//!
+//! A firing's record is its actions and then its initiator. Each is the index of an [`Entry`], followed by a
+//! value in that entry's shape. Equal records have equal labels, so a label is built once for each.
+
+use rpoo_ir::{Action, Label, MessageId};
+
+use crate::layout::schema::as_object;
+use crate::layout::shape::Shape;
+
+pub struct Entry {
+    pub event: Event,
+    pub shape: Shape,
+}
+
+pub enum Event {
+    /// The value is the sender, the receiver and the tuple of arguments; `env` is `()`.
+    Action { message: MessageId, is_reply: bool },
+    /// The value is the initiator.
+    Fired { transition: usize },
+}
+
+/// Cuts the first record off the log.
+pub fn next_record<'l>(entries: &[Entry], log: &mut &'l [u64]) -> Option<&'l [u64]> {
+    let mut length = 0;
+    loop {
+        let entry = &entries[*log.get(length)? as usize];
+        length += 1 + entry.shape.words();
+        if let Event::Fired { .. } = entry.event {
+            return log.split_off(..length);
+        }
+    }
+}
+
+pub fn label(entries: &[Entry], mut record: &[u64]) -> Label {
+    let mut actions = Vec::new();
+    loop {
+        let Entry { event, shape } = &entries[record[0] as usize];
+        let value = shape.view(&record[1..], 0).decode();
+        record = &record[1 + shape.words()..];
+        match (event, value.parts()) {
+            (&Event::Action { message, is_reply }, [sender, receiver, arguments]) => {
+                let (sender, receiver) = (as_object(sender), as_object(receiver));
+                actions.push(Action { sender, receiver, message, is_reply, arguments: arguments.parts().to_vec() });
+            }
+            (&Event::Fired { transition }, _) if let Some(object) = as_object(&value) => {
+                return Label { object, transition, actions };
+            }
+            _ => unreachable!("{value:?} is no log entry"),
+        }
+    }
+}

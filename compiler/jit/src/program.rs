@@ -1,0 +1,134 @@
+//! Compiling a model for a layout, and owning the native code.
+
+#![allow(unsafe_code)]
+
+use std::sync::{Arc, Mutex};
+
+use cranelift_codegen::ir::AbiParam;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use cranelift_jit::{JITBuilder, JITModule};
+use cranelift_module::{FuncId, Module};
+use rpoo_ir::{Label, PropertyKind};
+
+use crate::codegen::{self, Generator, Tables};
+use crate::{Features, Layout, TooLarge, log};
+
+/// `(context, state, output)`; see [`Generator`].
+pub(crate) type Function = unsafe extern "C" fn(*mut u64, *const u64, *mut u64) -> usize;
+
+const PROPERTY_KINDS: [PropertyKind; 3] = [PropertyKind::Invariant, PropertyKind::Reachable, PropertyKind::Final];
+
+pub struct Program<'m> {
+    pub(crate) layout: Arc<Layout<'m>>,
+    pub(crate) tables: Tables,
+    pub(crate) successors: Vec<Function>,
+    /// By kind, where the model has any.
+    pub(crate) properties: [Option<Function>; 3],
+    _code: Code,
+}
+
+/// Frees the code, which a plain `JITModule` leaks. The lock only makes it shareable between threads.
+struct Code(Mutex<Option<JITModule>>);
+
+impl Drop for Code {
+    fn drop(&mut self) {
+        if let Some(module) = self.0.get_mut().ok().and_then(Option::take) {
+            // SAFETY: the function pointers are private to the program that is being dropped, and runners share it.
+            unsafe { module.free_memory() };
+        }
+    }
+}
+
+impl<'m> Program<'m> {
+    pub fn compile(layout: Arc<Layout<'m>>, features: Features) -> Result<Program<'m>, TooLarge> {
+        let mut code = Code(Mutex::new(Some(new_module()?)));
+        let module = code.0.get_mut().ok().and_then(Option::as_mut).expect("it was just put there");
+        let mut compiler = Compiler::new(module, &layout, features);
+        let units = codegen::units(&layout);
+        let (mut units, mut successors) = (units.iter().peekable(), Vec::new());
+        while units.peek().is_some() {
+            successors.push(compiler.define(|generator| generator.successors(&mut units))?);
+        }
+        let mut properties = [None; 3];
+        for kind in PROPERTY_KINDS {
+            if features.properties && layout.model.properties.iter().any(|property| property.kind == kind) {
+                properties[kind as usize] = Some(compiler.define(|generator| generator.properties(kind))?);
+            }
+        }
+        let tables = compiler.tables;
+        module.finalize_definitions().map_err(cannot_compile)?;
+        // SAFETY: each function was defined with this signature, and `code` keeps it alive beside its pointer.
+        let function = |id| unsafe { std::mem::transmute::<*const u8, Function>(module.get_finalized_function(id)) };
+        let (successors, properties) =
+            (successors.into_iter().map(function).collect(), properties.map(|id| id.map(function)));
+        Ok(Program { layout, tables, successors, properties, _code: code })
+    }
+
+    pub fn label(&self, record: &[u64]) -> Label {
+        log::label(&self.tables.log_entries, record)
+    }
+}
+
+struct Compiler<'c, 'm> {
+    module: &'c mut JITModule,
+    layout: &'c Layout<'m>,
+    features: Features,
+    tables: Tables,
+    context: cranelift_codegen::Context,
+    builder_context: FunctionBuilderContext,
+}
+
+impl<'c, 'm> Compiler<'c, 'm> {
+    fn new(module: &'c mut JITModule, layout: &'c Layout<'m>, features: Features) -> Self {
+        let (context, builder_context) = (module.make_context(), FunctionBuilderContext::new());
+        Compiler { module, layout, features, tables: Tables::new(layout.model), context, builder_context }
+    }
+
+    fn define(
+        &mut self,
+        write: impl for<'f> FnOnce(Generator<'f, 'm>) -> FunctionBuilder<'f>,
+    ) -> Result<FuncId, TooLarge> {
+        self.module.clear_context(&mut self.context);
+        self.context.func.signature.params = vec![AbiParam::new(I64); 3];
+        self.context.func.signature.returns = vec![AbiParam::new(I64)];
+        let id = self.module.declare_anonymous_function(&self.context.func.signature).map_err(cannot_compile)?;
+        let builder = FunctionBuilder::new(&mut self.context.func, &mut self.builder_context);
+        let mut builder = write(Generator::new(builder, self.layout, self.features, &mut self.tables));
+        builder.seal_all_blocks();
+        builder.finalize(self.module.target_config());
+        if let Some(reason) = self.tables.too_large.take() {
+            return Err(TooLarge(format!("{reason}, which only `--engine interpreter` allows")));
+        }
+        self.module.define_function(id, &mut self.context).map_err(cannot_compile)?;
+        Ok(id)
+    }
+}
+
+fn new_module() -> Result<JITModule, TooLarge> {
+    let mut flags = settings::builder();
+    let verify = if cfg!(debug_assertions) { "true" } else { "false" };
+    let choices = [
+        ("opt_level", "speed"),
+        ("enable_verifier", verify),
+        ("unwind_info", "false"),
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
+    ];
+    for (name, value) in choices {
+        flags.set(name, value).map_err(cannot_compile)?;
+    }
+    let isa = cranelift_native::builder()
+        .map_err(cannot_compile)?
+        .finish(settings::Flags::new(flags))
+        .map_err(cannot_compile)?;
+    if isa.pointer_type() != I64 {
+        return Err(cannot_compile("it needs a 64-bit processor"));
+    }
+    Ok(JITModule::new(JITBuilder::with_isa(isa, cranelift_module::default_libcall_names())))
+}
+
+fn cannot_compile(error: impl std::fmt::Debug) -> TooLarge {
+    TooLarge(format!("the JIT cannot compile this model here ({error:?}); try `--engine interpreter`"))
+}

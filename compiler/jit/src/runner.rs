@@ -1,0 +1,101 @@
+//! Running a program's code, with the working memory of one thread.
+
+#![allow(unsafe_code)]
+
+use std::sync::Arc;
+
+use rpoo_ir::{ClassId, PropertyKind};
+
+use crate::program::Function;
+use crate::runtime::context;
+use crate::{Program, Stop};
+
+/// Every state handed to a runner must have been packed, migrated or produced in its program's layout:
+/// the code trusts the lengths and references in it.
+pub struct Runner<'m> {
+    program: Arc<Program<'m>>,
+    words: usize,
+    context: Vec<u64>,
+    log: Vec<u64>,
+}
+
+impl<'m> Runner<'m> {
+    pub fn new(program: Arc<Program<'m>>) -> Self {
+        let context = vec![0; program.tables.context_bytes / 8];
+        Runner { words: program.layout.words(), program, context, log: Vec::new() }
+    }
+
+    /// Writes one successor for each firing, in the interpreter's order. Returns the number of words written.
+    #[inline]
+    pub fn successors(&mut self, state: &[u64], room: &mut [u64]) -> Result<usize, Stop> {
+        let last = room.len().checked_sub(self.words).ok_or(Stop::Full)?;
+        let start = room.as_mut_ptr();
+        self.context[context::LAST_SUCCESSOR / 8] = start.wrapping_add(last).expose_provenance() as u64;
+        let mut end = start;
+        for index in 0..self.program.successors.len() {
+            end = start.with_addr(self.run(self.program.successors[index], state, end)?);
+        }
+        Ok((end.addr() - start.addr()) / 8)
+    }
+
+    /// Like `successors`, for a program with [`crate::Features::labels`]. It also gives a record of each firing,
+    /// for [`Program::label`].
+    pub fn labelled_successors(
+        &mut self,
+        state: &[u64],
+        room: &mut [u64],
+    ) -> Result<impl Iterator<Item = &[u64]>, Stop> {
+        loop {
+            let start = self.log.as_mut_ptr().expose_provenance();
+            self.context[context::LOG_NEXT / 8] = start as u64;
+            self.context[context::LOG_END / 8] = (start + 8 * self.log.len()) as u64;
+            let outcome = self.successors(state, room);
+            let used = (self.context[context::LOG_NEXT / 8] as usize - start) / 8;
+            let longest_entry = || self.program.tables.log_entries.iter().map(|entry| 1 + entry.shape.words()).max();
+            match outcome {
+                Err(Stop::Full) if let Some(entry) = longest_entry().filter(|entry| used + entry > self.log.len()) => {
+                    self.log.resize(2 * (used + entry), 0);
+                }
+                Err(stop) => return Err(stop),
+                Ok(_) => {
+                    let (entries, mut log) = (&self.program.tables.log_entries, &self.log[..used]);
+                    return Ok(std::iter::from_fn(move || crate::log::next_record(entries, &mut log)));
+                }
+            }
+        }
+    }
+
+    /// Evaluates the properties of one kind, and says whether one was notable: an invariant that fails,
+    /// or another that holds.
+    #[inline]
+    pub fn is_notable(&mut self, kind: PropertyKind, state: &[u64]) -> Result<bool, Stop> {
+        let Some(function) = self.program.properties[kind as usize] else { return Ok(false) };
+        Ok(self.run(function, state, std::ptr::null_mut())? == 2)
+    }
+
+    /// Whether the property with this index has been notable in any state so far.
+    pub fn was_notable(&self, property: usize) -> bool {
+        self.flag(property)
+    }
+
+    /// Whether the transition has taken part in a firing so far, given [`crate::Features::fired`].
+    pub fn has_fired(&self, class: ClassId, transition: usize) -> bool {
+        self.flag(self.program.tables.first_flags[class.0 as usize] + transition)
+    }
+
+    fn flag(&self, index: usize) -> bool {
+        let at = context::FLAGS + index;
+        self.context[at / 8].to_ne_bytes()[at % 8] != 0
+    }
+
+    #[inline]
+    fn run(&mut self, function: Function, state: &[u64], output: *mut u64) -> Result<usize, Stop> {
+        assert_eq!(state.len(), self.words);
+        // SAFETY: the program keeps the code alive. The context has the size that the code was written for, and
+        // the code writes successors and log entries only up to the limits in it.
+        match unsafe { function(self.context.as_mut_ptr(), state.as_ptr(), output) } {
+            0 => Err(self.program.tables.stops[self.context[context::STOP / 8] as usize]),
+            result => Ok(result),
+        }
+    }
+}
