@@ -1,0 +1,106 @@
+//! A model with its current layout and code, and the widening of both.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rpoo_ir::{Model, State};
+use rpoo_jit::{Features, Layout, Migration, Profile, Program, Shortage, TooLarge};
+use rpoo_lts::Limit;
+
+use crate::{Engine, Options, estimate};
+
+const FIRST_ESTIMATE: Duration = Duration::from_millis(4);
+const LONGEST_ESTIMATE: Duration = Duration::from_millis(100);
+
+pub struct Compiled<'m> {
+    pub model: &'m Model,
+    pub layout: Arc<Layout<'m>>,
+    /// `None` on the interpreter.
+    pub program: Option<Arc<Program<'m>>>,
+    /// All the time spent on layouts and code.
+    pub time: Duration,
+    profile: Profile<'m>,
+    features: Features,
+    start_narrow: bool,
+    widenings: u32,
+    created: Instant,
+}
+
+impl<'m> Compiled<'m> {
+    pub fn new(model: &'m Model, initial: &State, features: Features, options: &Options) -> Result<Self, Limit> {
+        let (created, mut profile) = (Instant::now(), Profile::new(model));
+        profile.admit(initial, &State::default());
+        let layout = if options.start_narrow {
+            profile.layout()
+        } else {
+            estimate::walk(model, &mut profile, initial, FIRST_ESTIMATE);
+            profile.roomy_layout()
+        };
+        let layout = Arc::new(layout.map_err(capacity)?);
+        let program = (options.engine == Engine::Jit).then(|| compile(&layout, features)).transpose()?;
+        let start_narrow = options.start_narrow;
+        Ok(Compiled {
+            model,
+            layout,
+            program,
+            time: created.elapsed(),
+            profile,
+            features,
+            start_narrow,
+            widenings: 0,
+            created,
+        })
+    }
+
+    /// Makes room for the successors of `parent`, and tells how to rewrite the states of the layout before.
+    pub fn widen(&mut self, parent: &[u64], shortage: Option<Shortage>) -> Result<Migration, Limit> {
+        let (started, parent) = (Instant::now(), self.layout.unpack(parent));
+        self.profile.cover(&self.layout);
+        let before = self.profile.clone();
+        if let (false, Some(shortage)) = (self.admit_successors(&parent), shortage) {
+            self.profile.relieve(shortage);
+        }
+        if !self.start_narrow {
+            // The more states there are to rewrite, the more it is worth to foresee the next shortage.
+            estimate::walk(self.model, &mut self.profile, &parent, (self.created.elapsed() / 8).min(LONGEST_ESTIMATE));
+        }
+        self.profile.outpace(&before);
+        self.widenings += 1;
+        // Headroom for every slot compounds, so it is added ever more rarely.
+        let is_generous = !self.start_narrow && self.widenings > 1 && self.widenings.is_power_of_two();
+        let layout =
+            Arc::new(if is_generous { self.profile.roomy_layout() } else { self.profile.layout() }.map_err(capacity)?);
+        self.program = self.program.as_ref().map(|_| compile(&layout, self.features)).transpose()?;
+        let migration = Migration::new(&self.layout, &layout);
+        self.layout = layout;
+        self.time += started.elapsed();
+        Ok(migration)
+    }
+
+    fn admit_successors(&mut self, parent: &State) -> bool {
+        let mut grew = false;
+        for object in parent.objects.keys() {
+            // The search meets the same fault once it has the room to get that far.
+            let _ = rpoo_interp::visit_firings(self.model, parent, *object, &mut |firing| {
+                grew |= self.profile.admit(&firing.next, parent);
+                ControlFlow::Continue(())
+            });
+        }
+        grew
+    }
+
+    pub fn pack(&self, state: &State) -> Vec<u64> {
+        let mut words = vec![0; self.layout.words()];
+        self.layout.pack(state, &mut words).expect("the layout was made to hold this state");
+        words
+    }
+}
+
+fn compile<'m>(layout: &Arc<Layout<'m>>, features: Features) -> Result<Arc<Program<'m>>, Limit> {
+    Program::compile(Arc::clone(layout), features).map(Arc::new).map_err(capacity)
+}
+
+fn capacity(TooLarge(reason): TooLarge) -> Limit {
+    Limit::Capacity(reason)
+}

@@ -1,0 +1,60 @@
+//! Random walks that guess how much room a model's values need. A wrong guess costs time, never a result.
+
+use std::hash::BuildHasher;
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use rpoo_ir::{Model, ObjectId, State};
+use rpoo_jit::Profile;
+use rustc_hash::FxBuildHasher;
+
+const WALK_LENGTH: usize = 256;
+/// The walks end after this many steps that show nothing new.
+const PATIENCE: usize = 600;
+/// A walk picks among this many of an object's firings at most.
+const CHOICES: usize = 16;
+/// A breadth-first search of a model that grows for ever stays far shallower than a walk, so a walk ends at this size.
+const LARGEST_COLLECTION: usize = 24;
+
+pub fn walk(model: &Model, profile: &mut Profile, start: &State, time: Duration) {
+    let (deadline, largest) = (Instant::now() + time, LARGEST_COLLECTION.max(profile.longest()));
+    let mut random = fastrand::Rng::with_seed(0);
+    let mut idle_steps = 0;
+    while idle_steps < PATIENCE {
+        let mut state = start.clone();
+        // Queues fill up when some objects run far ahead of others, so each walk favours objects by a rank.
+        let (mut ranking, stubbornness) = (random.u64(..), 1 << random.u32(0..7));
+        for _ in 0..WALK_LENGTH {
+            idle_steps += 1;
+            if random.u32(0..stubbornness) == 0 {
+                ranking = random.u64(..);
+            }
+            if Instant::now() > deadline {
+                return;
+            }
+            let Some(next) = step(model, &state, ranking, &mut random) else { break };
+            if profile.admit(&next, &state) {
+                idle_steps = 0;
+                if profile.longest() > largest {
+                    return;
+                }
+            }
+            state = next;
+        }
+    }
+}
+
+/// A random firing of the best-ranked object that has one.
+fn step(model: &Model, state: &State, ranking: u64, random: &mut fastrand::Rng) -> Option<State> {
+    let mut objects: Vec<ObjectId> = state.objects.keys().copied().collect();
+    objects.sort_by_cached_key(|object| fastrand::Rng::with_seed(ranking ^ FxBuildHasher.hash_one(object)).u64(..));
+    objects.into_iter().find_map(|object| {
+        let mut choices = Vec::new();
+        // A fault is for the search to find.
+        let _ = rpoo_interp::visit_firings(model, state, object, &mut |firing| {
+            choices.push(firing.next);
+            if choices.len() < CHOICES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        random.choice(choices)
+    })
+}

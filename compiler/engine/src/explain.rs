@@ -1,0 +1,65 @@
+//! Putting what a search found into words, which is the interpreter's job on either engine.
+
+use std::ops::ControlFlow;
+
+use rpoo_ir::{Fault, FaultKind, Model, PropertyKind, Span, State};
+
+use crate::{Finding, FindingKind, Step};
+
+const DISAGREEMENT: &str = "the interpreter does not confirm what the search found";
+
+/// The initial state, or the fault that there is none.
+pub fn initial_state(model: &Model) -> Result<State, Finding> {
+    rpoo_interp::initial_state(model)
+        .map_err(|fault| Finding { kind: FindingKind::Fault { fault, firing: None }, trace: None })
+}
+
+/// The firings along a path of states: at each, the first that leads on.
+pub fn steps(model: &Model, path: &[State]) -> Vec<Step> {
+    let step = |from: &State, to: &State| {
+        let (mut index, mut label) = (0, None);
+        for object in from.objects.keys() {
+            let _ = rpoo_interp::visit_firings(model, from, *object, &mut |firing| {
+                if firing.next == *to {
+                    label = Some(firing.label);
+                    return ControlFlow::Break(());
+                }
+                index += 1;
+                ControlFlow::Continue(())
+            });
+            if let Some(label) = label {
+                return Step { index, label, state: to.clone() };
+            }
+        }
+        unreachable!("{DISAGREEMENT}")
+    };
+    path.windows(2).map(|pair| step(&pair[0], &pair[1])).collect()
+}
+
+pub fn firing_fault(model: &Model, state: &State, found: (FaultKind, Span)) -> FindingKind {
+    let fault_of = |object| rpoo_interp::visit_firings(model, state, object, &mut |_| ControlFlow::Continue(())).err();
+    let faulted = state.objects.keys().copied().find_map(fault_of).expect(DISAGREEMENT);
+    FindingKind::Fault { fault: confirmed(faulted.fault, found), firing: Some(faulted.label) }
+}
+
+pub fn property_fault(model: &Model, state: &State, kind: PropertyKind, found: (FaultKind, Span)) -> FindingKind {
+    let mut properties = model.properties.iter().filter(|property| property.kind == kind);
+    let fault = properties.find_map(|property| rpoo_interp::holds(model, state, property).err()).expect(DISAGREEMENT);
+    FindingKind::Fault { fault: confirmed(fault, found), firing: None }
+}
+
+pub fn broken_invariant(model: &Model, state: &State) -> FindingKind {
+    let is_broken = |property: &rpoo_ir::Property| {
+        property.kind == PropertyKind::Invariant && rpoo_interp::holds(model, state, property) == Ok(false)
+    };
+    FindingKind::Invariant(model.properties.iter().position(is_broken).expect(DISAGREEMENT))
+}
+
+/// Debug builds hold the JIT to the interpreter's fault. Of two bounds broken at once, either may be named.
+fn confirmed(fault: Fault, (kind, span): (FaultKind, Span)) -> Fault {
+    debug_assert!(
+        fault.kind == kind && (fault.span == span || kind == FaultKind::Bound),
+        "{fault:?}, not {kind:?} at {span:?}"
+    );
+    fault
+}

@@ -1,0 +1,84 @@
+//! The finished levels, and the way back through them. States need no pointer to their parent.
+
+use rpoo_ir::State;
+use rpoo_lts::{Budget, Limit};
+
+use crate::compiled::Compiled;
+use crate::stepper::{Hitch, Stepper, enlarge};
+use crate::store::{Codec, PADDING};
+
+const BLOCK_WORDS: usize = 512;
+const LEVELS_BETWEEN_MEASUREMENTS: usize = 1 << 12;
+
+pub struct History {
+    keys: Vec<u64>,
+    /// The number of states in each level.
+    sizes: Vec<usize>,
+    /// Beyond this many words everything is forgotten, and it becomes 0.
+    capacity: usize,
+}
+
+impl History {
+    pub fn new(capacity: usize) -> History {
+        History { keys: Vec::new(), sizes: Vec::new(), capacity }
+    }
+
+    pub fn push(&mut self, level: &[u64], key_words: usize, budget: &Budget) -> Result<(), Limit> {
+        if self.keys.len() + level.len() > self.capacity {
+            *self = History::new(0);
+            return Ok(());
+        }
+        if level.len() > 1 << 16 {
+            budget.reserve(size_of_val(level))?;
+        }
+        self.keys.extend_from_slice(level);
+        self.sizes.push(level.len() / key_words);
+        Ok(())
+    }
+
+    pub fn recoded(self, recode: impl FnOnce(&[u64]) -> Result<Vec<u64>, Limit>) -> Result<History, Limit> {
+        Ok(History { keys: recode(&self.keys)?, ..self })
+    }
+
+    /// A shortest path to a state of the level after the last. It takes the least predecessor at each step.
+    /// `None` if the levels are forgotten or the budget runs out.
+    pub fn path_to(&self, end: State, compiled: &Compiled, codec: &Codec, budget: &Budget) -> Option<Vec<State>> {
+        if self.capacity == 0 {
+            return None;
+        }
+        let (words, mut earlier) = (compiled.layout.words(), &self.keys[..]);
+        let (mut stepper, mut parents, mut room) = (Stepper::new(compiled), Vec::new(), vec![0; 16 * words]);
+        let mut path = vec![end];
+        for size in self.sizes.iter().rev() {
+            let level = earlier.split_off(earlier.len() - size * codec.key_words()..)?;
+            let (target, mut least) = (compiled.pack(path.last()?), None);
+            for keys in level.chunks((BLOCK_WORDS / words).max(1) * codec.key_words()) {
+                budget.check(0).ok()?;
+                codec.decode(keys, &mut parents);
+                for parent in parents[..parents.len() - PADDING].chunks_exact(words) {
+                    let mut successors = successors(&mut stepper, parent, &mut room, budget)?.chunks_exact(words);
+                    if successors.any(|successor| successor.iter().zip(&target).all(|(a, b)| a == b)) {
+                        least = least.into_iter().chain([compiled.layout.unpack(parent)]).min();
+                    }
+                }
+            }
+            path.push(least.expect("a state has a predecessor in the level before"));
+            if path.len() % LEVELS_BETWEEN_MEASUREMENTS == 0 {
+                // The steps of the trace take about as much again.
+                budget.reserve(path.len() * 1024).ok()?;
+            }
+        }
+        path.reverse();
+        Some(path)
+    }
+}
+
+fn successors<'r>(stepper: &mut Stepper, parent: &[u64], room: &'r mut Vec<u64>, budget: &Budget) -> Option<&'r [u64]> {
+    loop {
+        match stepper.successors(parent, room) {
+            Ok(written) => return Some(&room[..written]),
+            Err(Hitch::Full) => enlarge(room, budget).ok()?,
+            Err(hitch) => unreachable!("this state was expanded before, but now meets {hitch:?}"),
+        }
+    }
+}

@@ -1,0 +1,274 @@
+//! The exhaustive search, level by level.
+//!
+//! A level is always finished, even after a finding, so no result depends on how the threads shared it.
+
+mod growth;
+mod history;
+mod worker;
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use rpoo_ir::{ClassId, Model, PropertyKind, State};
+use rpoo_jit::Features;
+use rpoo_lts::Limit;
+use rustc_hash::FxHashSet;
+
+use crate::compiled::Compiled;
+use crate::stepper::Stepper;
+use crate::store::{Keys, Outbox, Recoding, Store};
+use crate::{Finding, FindingKind, Goal, Options, Report, explain};
+use growth::Samples;
+use history::History;
+use worker::{Level, Pause, Problem, Progress, Worker};
+
+/// A smaller level is not worth starting threads for.
+const STATES_PER_THREAD: usize = 256;
+/// `explore` seldom needs a trace, so beyond this many words it forgets past levels, and searches again if it does.
+const SHORT_HISTORY: usize = 1 << 16;
+
+pub fn search(model: &Model, goal: Goal, options: &Options) -> Report {
+    let report = search_once(model, goal, options, if goal == Goal::Explore { SHORT_HISTORY } else { usize::MAX });
+    if goal == Goal::Explore && report.findings.iter().any(|finding| finding.trace.is_none()) {
+        let again = search_once(model, goal, options, usize::MAX);
+        if !again.findings.is_empty() {
+            let (compile_time, search_time) =
+                (report.compile_time + again.compile_time, report.search_time + again.search_time);
+            return Report { compile_time, search_time, ..again };
+        }
+    }
+    report
+}
+
+fn search_once(model: &Model, goal: Goal, options: &Options, history_words: usize) -> Report {
+    let started = Instant::now();
+    let initial = match explain::initial_state(model) {
+        Ok(initial) => initial,
+        Err(finding) => return Report { findings: vec![finding], ..Report::default() },
+    };
+    match Search::new(model, &initial, goal, options, history_words) {
+        Ok(mut search) => {
+            let limit = search.run().err();
+            search.into_report(limit, started)
+        }
+        Err(limit) => Report { limit: Some(limit), compile_time: started.elapsed(), ..Report::default() },
+    }
+}
+
+struct Search<'a, 'm> {
+    goal: Goal,
+    options: &'a Options,
+    compiled: Compiled<'m>,
+    keys: Keys,
+    store: Store,
+    workers: Vec<Worker<'m>>,
+    progress: Progress,
+    /// The keys of the states at distance `depth`.
+    level: Vec<u64>,
+    depth: u64,
+    /// The states up to this level, and the transitions before it.
+    counts_so_far: (u64, u64),
+    history: History,
+    samples: Samples<'m>,
+    notable: FxHashSet<usize>,
+    fired: FxHashSet<(ClassId, usize)>,
+}
+
+impl<'a, 'm> Search<'a, 'm> {
+    fn new(
+        model: &'m Model,
+        initial: &State,
+        goal: Goal,
+        options: &'a Options,
+        history_words: usize,
+    ) -> Result<Self, Limit> {
+        let features = Features { labels: false, fired: goal != Goal::Explore, properties: true };
+        let compiled = Compiled::new(model, initial, features, options)?;
+        let initial = compiled.pack(initial);
+        let keys = Keys::new(&compiled.layout, &initial);
+        let store = Store::new(keys.codec.key_words(), options.threads)?;
+        let (mut outbox, mut level) = (Outbox::default(), Vec::new());
+        keys.codec.encode(&initial, &mut outbox.keys).expect("the codec has seen this state");
+        store.insert(&mut outbox, true, &mut level, &options.budget)?;
+        Ok(Search {
+            goal,
+            options,
+            workers: vec![Worker::new(Stepper::new(&compiled))],
+            compiled,
+            keys,
+            store,
+            progress: Progress { states: 1.into(), ..Progress::default() },
+            level,
+            depth: 0,
+            counts_so_far: (1, 0),
+            history: History::new(history_words),
+            samples: Samples::default(),
+            notable: FxHashSet::default(),
+            fired: FxHashSet::default(),
+        })
+    }
+
+    /// Ends at the last level, or at the first with a problem.
+    fn run(&mut self) -> Result<(), Limit> {
+        let budget = &self.options.budget;
+        loop {
+            if self.depth.is_power_of_two() {
+                self.samples.take(self.depth, &self.level, &self.keys.codec, &self.compiled.layout);
+            }
+            self.expand_level()?;
+            if self.workers.iter().any(|worker| worker.problem.is_some())
+                || self.workers.iter().all(|worker| worker.fresh.is_empty())
+            {
+                return Ok(());
+            }
+            self.counts_so_far =
+                (self.progress.states.load(Relaxed), self.workers.iter().map(|worker| worker.transitions).sum());
+            budget.check(self.counts_so_far.0)?;
+            self.history.push(&self.level, self.keys.codec.key_words(), budget)?;
+            self.level.clear();
+            std::mem::swap(&mut self.level, &mut self.workers[0].fresh);
+            self.workers.iter_mut().for_each(|worker| self.level.append(&mut worker.fresh));
+            self.depth += 1;
+            budget.watch.depth.store(self.depth, Relaxed);
+            budget.watch.transitions.store(self.counts_so_far.1, Relaxed);
+        }
+    }
+
+    fn expand_level(&mut self) -> Result<(), Limit> {
+        let threads =
+            (self.level.len() / self.keys.codec.key_words() / STATES_PER_THREAD).clamp(1, self.options.threads.max(1));
+        while self.workers.len() < threads {
+            self.workers.push(Worker::new(Stepper::new(&self.compiled)));
+        }
+        *self.progress.claimed.get_mut() = 0;
+        loop {
+            self.run_workers(threads);
+            if !std::mem::take(self.progress.paused.get_mut()) {
+                return Ok(());
+            }
+            let (mut narrow, mut is_crowded) = (None, false);
+            for pause in self.workers.iter_mut().filter_map(|worker| worker.pause.take()) {
+                match pause {
+                    Pause::Limit(limit) => return Err(limit),
+                    Pause::Narrow(parent, shortage) => narrow = Some((parent, shortage)),
+                    Pause::Crowded => is_crowded = true,
+                }
+            }
+            if let Some((parent, shortage)) = narrow {
+                self.widen(&parent, shortage)?;
+            } else if is_crowded && let Some(recoding) = self.keys.make_room(self.progress.states.load(Relaxed)) {
+                self.recode(recoding)?;
+            }
+        }
+    }
+
+    fn run_workers(&mut self, threads: usize) {
+        let level = &Level {
+            goal: self.goal,
+            layout: &self.compiled.layout,
+            codec: &self.keys.codec,
+            store: &self.store,
+            budget: &self.options.budget,
+            keys: &self.level,
+            progress: &self.progress,
+        };
+        match &mut self.workers[..threads] {
+            [only] => only.run(level),
+            [first, others @ ..] => std::thread::scope(|scope| {
+                for worker in others {
+                    // The interpreter recurses as deep as the model nests. Without a thread, the first worker does the work.
+                    let _ = std::thread::Builder::new().stack_size(256 << 20).spawn_scoped(scope, || worker.run(level));
+                }
+                first.run(level);
+            }),
+            [] => {}
+        }
+    }
+
+    fn widen(&mut self, parent: &[u64], shortage: Option<rpoo_jit::Shortage>) -> Result<(), Limit> {
+        self.samples.take(self.depth, &self.level, &self.keys.codec, &self.compiled.layout);
+        self.collect_flags();
+        let migration = self.compiled.widen(parent, shortage)?;
+        self.workers.iter_mut().for_each(|worker| worker.stepper = Stepper::new(&self.compiled));
+        let recoding = self.keys.migrate(&self.compiled.layout, migration, |visit| self.store.for_each(visit));
+        self.recode(recoding)
+    }
+
+    /// After a failure, no key can be read any more.
+    fn recode(&mut self, mut recoding: Recoding) -> Result<(), Limit> {
+        let (codec, budget, states) = (&self.keys.codec, &self.options.budget, self.progress.states.load(Relaxed));
+        let (level, history) = (std::mem::take(&mut self.level), std::mem::replace(&mut self.history, History::new(0)));
+        self.store = recoding.store(codec, &self.store, states, self.options.threads, budget)?;
+        for worker in &mut self.workers {
+            worker.fresh = recoding.list(codec, &worker.fresh, budget)?;
+        }
+        self.history = history.recoded(|keys| recoding.list(codec, keys, budget))?;
+        self.level = recoding.list(codec, &level, budget)?;
+        Ok(())
+    }
+
+    fn collect_flags(&mut self) {
+        let model = self.compiled.model;
+        for Worker { stepper, .. } in &self.workers {
+            self.notable.extend((0..model.properties.len()).filter(|property| stepper.was_notable(*property)));
+            self.fired.extend(transitions(model).filter(|(class, index)| stepper.has_fired(*class, *index)));
+        }
+    }
+
+    fn into_report(mut self, limit: Option<Limit>, started: Instant) -> Report {
+        self.collect_flags();
+        let (model, is_check) = (self.compiled.model, self.goal != Goal::Explore);
+        let properties = |kind, is_notable| -> Vec<usize> {
+            let all = 0..model.properties.len();
+            all.filter(|index| model.properties[*index].kind == kind && self.notable.contains(index) == is_notable)
+                .collect()
+        };
+        let mut report = Report {
+            states: self.progress.states.load(Relaxed).min(self.options.budget.max_states.unwrap_or(u64::MAX)),
+            transitions: self.workers.iter().map(|worker| worker.transitions).sum(),
+            deadlocks: self.workers.iter().map(|worker| worker.deadlocks).sum(),
+            depth: self.depth,
+            violated: properties(PropertyKind::Invariant, true),
+            reached: properties(PropertyKind::Reachable, true),
+            unfired: transitions(model).filter(|transition| is_check && !self.fired.contains(transition)).collect(),
+            compile_time: self.compiled.time,
+            ..Report::default()
+        };
+        let unreached = properties(PropertyKind::Reachable, false);
+        let problems = self.workers.iter_mut().filter_map(|worker| worker.problem.take());
+        if let Some((problem, state)) =
+            problems.min_by(|(a, a_state), (b, b_state)| (a.rank(), a_state).cmp(&(b.rank(), b_state)))
+        {
+            (report.states, report.transitions) = self.counts_so_far;
+            report.findings.push(self.finding(problem, state));
+        } else if limit.is_some() {
+            self.samples.take(self.depth, &self.level, &self.keys.codec, &self.compiled.layout);
+            (report.limit, report.growing) = (limit, self.samples.growing(model));
+        } else {
+            report.complete = true;
+            let unreached = unreached.into_iter().filter(|_| is_check);
+            report
+                .findings
+                .extend(unreached.map(|property| Finding { kind: FindingKind::Unreachable(property), trace: None }));
+        }
+        report.search_time = started.elapsed().saturating_sub(report.compile_time);
+        report
+    }
+
+    fn finding(self, problem: Problem, state: State) -> Finding {
+        let model = self.compiled.model;
+        let kind = match problem {
+            Problem::PropertyFault(kind, fault) => explain::property_fault(model, &state, kind, fault),
+            Problem::Invariant => explain::broken_invariant(model, &state),
+            Problem::Deadlock => FindingKind::Deadlock,
+            Problem::FiringFault(fault) => explain::firing_fault(model, &state, fault),
+        };
+        drop(self.store);
+        let path = self.history.path_to(state, &self.compiled, &self.keys.codec, &self.options.budget);
+        Finding { kind, trace: path.map(|path| explain::steps(model, &path)) }
+    }
+}
+
+fn transitions(model: &Model) -> impl Iterator<Item = (ClassId, usize)> {
+    model.class_ids().flat_map(|class| (0..model.class(class).transitions.len()).map(move |index| (class, index)))
+}

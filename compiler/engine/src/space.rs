@@ -1,0 +1,197 @@
+//! A model as a labelled transition system that is unfolded on demand.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use indexmap::IndexSet;
+use rpoo_ir::{Label, Model, State};
+use rpoo_jit::Features;
+use rpoo_lts::{Budget, Edge, LabelId, Limit, StateId, TransitionSystem};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::compiled::Compiled;
+use crate::stepper::{Hitch, Stepper, enlarge};
+use crate::store::{Families, Keys, Numbered, PADDING, Recoding};
+use crate::{Finding, Halt, Options, explain};
+
+const WORDS_BETWEEN_MEASUREMENTS: usize = 1 << 16;
+const UNEXPANDED: Range<usize> = usize::MAX..usize::MAX;
+
+/// Ids stay the same when the layout widens. After an error other than a fault, it must not be used again.
+pub struct Space<'m> {
+    compiled: Compiled<'m>,
+    stepper: Stepper<'m>,
+    budget: Budget,
+    keys: Keys,
+    states: Numbered,
+    /// For each state, the one from which it was first reached, and where its edges are.
+    discoverers: Vec<StateId>,
+    spans: Vec<Range<usize>>,
+    edges: Vec<Edge>,
+    labels: IndexSet<Label, FxBuildHasher>,
+    /// The labels of the records that the current code has logged.
+    records: FxHashMap<Box<[u64]>, LabelId>,
+    parent: Vec<u64>,
+    successors: Vec<u64>,
+    successor_keys: Vec<u64>,
+    successor_labels: Vec<LabelId>,
+    unmeasured_words: usize,
+}
+
+impl From<Limit> for Halt {
+    fn from(limit: Limit) -> Halt {
+        Halt::Limit(limit)
+    }
+}
+
+impl<'m> Space<'m> {
+    pub fn new(model: &'m Model, options: &Options) -> Result<Space<'m>, Halt> {
+        let initial = explain::initial_state(model).map_err(|finding| Halt::Fault(Box::new(finding)))?;
+        let compiled = Compiled::new(model, &initial, Features { labels: true, ..Features::default() }, options)?;
+        let (initial, mut key) = (compiled.pack(&initial), Vec::new());
+        let keys = Keys::new(&compiled.layout, &initial);
+        keys.codec.encode(&initial, &mut key).expect("the codec has seen this state");
+        let mut states = Numbered::new(key.len())?;
+        states.insert(&key, &options.budget, |_| ())?;
+        Ok(Space {
+            stepper: Stepper::new(&compiled),
+            compiled,
+            budget: options.budget.clone(),
+            keys,
+            states,
+            discoverers: vec![Self::INITIAL],
+            spans: vec![UNEXPANDED],
+            edges: Vec::new(),
+            labels: IndexSet::default(),
+            records: FxHashMap::default(),
+            parent: Vec::new(),
+            successors: vec![0; 1024],
+            successor_keys: Vec::new(),
+            successor_labels: Vec::new(),
+            unmeasured_words: 0,
+        })
+    }
+
+    pub fn state(&self, state: StateId) -> State {
+        let mut words = Vec::new();
+        self.keys.codec.decode(self.states.key(state), &mut words);
+        self.compiled.layout.unpack(&words)
+    }
+
+    pub fn compile_time(&self) -> Duration {
+        self.compiled.time
+    }
+
+    fn expand(&mut self, state: StateId) -> Result<(), Halt> {
+        self.budget.check(self.spans.len() as u64)?;
+        while !self.encode_successors(state)? {}
+        let (start, mut labels) = (self.edges.len(), self.successor_labels.iter());
+        self.states.insert(&self.successor_keys, &self.budget, |target| {
+            self.edges.extend(labels.next().map(|label| Edge { label: *label, target }));
+        })?;
+        self.discoverers.resize(self.states.len(), state);
+        self.spans.resize(self.discoverers.len(), UNEXPANDED);
+        self.spans[state as usize] = start..self.edges.len();
+        self.budget.watch.states.store(self.spans.len() as u64, Relaxed);
+        self.budget.watch.transitions.store(self.edges.len() as u64, Relaxed);
+        self.unmeasured_words += 1 + self.successor_keys.len();
+        if self.unmeasured_words >= WORDS_BETWEEN_MEASUREMENTS {
+            self.unmeasured_words = 0;
+            self.budget.reserve(64 * WORDS_BETWEEN_MEASUREMENTS)?;
+        }
+        Ok(self.budget.check(self.spans.len() as u64)?)
+    }
+
+    /// Gives the keys and labels of the successors, or else makes more room and returns false.
+    fn encode_successors(&mut self, state: StateId) -> Result<bool, Halt> {
+        let words = self.compiled.layout.words();
+        self.keys.codec.decode(self.states.key(state), &mut self.parent);
+        let recoding = match self.label_successors() {
+            Ok(()) => {
+                let (parent_keys, ends) = (self.states.key(state), &[self.successor_labels.len() * words]);
+                let families = Families { parent_keys, parents: &self.parent, successors: &self.successors, ends };
+                self.successor_keys.clear();
+                if self.keys.codec.encode_successors(families, &mut self.successor_keys).is_ok() {
+                    return Ok(true);
+                }
+                self.keys.make_room(self.spans.len() as u64)
+            }
+            Err(Hitch::Full) => enlarge(&mut self.successors, &self.budget).map(|()| None)?,
+            Err(Hitch::Narrow(shortage)) => Some(self.widen(shortage)?),
+            Err(Hitch::Fault(kind, span)) => {
+                let mut path: Vec<State> = self.ancestry(state).map(|state| self.state(state)).collect();
+                let kind = explain::firing_fault(self.compiled.model, &path[0], (kind, span));
+                path.reverse();
+                return Err(Halt::Fault(Box::new(Finding {
+                    kind,
+                    trace: Some(explain::steps(self.compiled.model, &path)),
+                })));
+            }
+        };
+        if let Some(mut recoding) = recoding {
+            self.states = recoding.numbered(&self.keys.codec, &self.states, &self.budget)?;
+        }
+        Ok(false)
+    }
+
+    fn label_successors(&mut self) -> Result<(), Hitch> {
+        let (parent, room) = (self.parent.len() - PADDING, self.successors.len() - PADDING);
+        let (parent, room) = (&self.parent[..parent], &mut self.successors[..room]);
+        self.successor_labels.clear();
+        match (&mut self.stepper, &self.compiled.program) {
+            (Stepper::Native(runner), Some(program)) => {
+                for record in runner.labelled_successors(parent, room)? {
+                    let label = self.records.get(record).copied().unwrap_or_else(|| {
+                        let label = self.labels.insert_full(program.label(record)).0 as LabelId;
+                        self.records.insert(record.into(), label);
+                        label
+                    });
+                    self.successor_labels.push(label);
+                }
+            }
+            (Stepper::Interpreted(interpreter), _) => {
+                interpreter.successors(parent, room)?;
+                let labels = interpreter.labels.drain(..).map(|label| self.labels.insert_full(label).0 as LabelId);
+                self.successor_labels.extend(labels);
+            }
+            (Stepper::Native(_), None) => unreachable!("a runner has a program"),
+        }
+        Ok(())
+    }
+
+    fn widen(&mut self, shortage: Option<rpoo_jit::Shortage>) -> Result<Recoding, Limit> {
+        let key_words = self.keys.codec.key_words();
+        let migration = self.compiled.widen(&self.parent, shortage)?;
+        self.stepper = Stepper::new(&self.compiled);
+        self.records.clear();
+        Ok(self.keys.migrate(&self.compiled.layout, migration, |visit| {
+            self.states.keys().chunks_exact(key_words).for_each(visit)
+        }))
+    }
+
+    /// The state, its discoverer, and so on to the initial state.
+    fn ancestry(&self, state: StateId) -> impl Iterator<Item = StateId> {
+        std::iter::successors(Some(state), |state| (*state != Self::INITIAL).then(|| self.discoverers[*state as usize]))
+    }
+}
+
+impl TransitionSystem for Space<'_> {
+    type Label = Label;
+    type Error = Halt;
+
+    fn edges(&mut self, state: StateId) -> Result<&[Edge], Halt> {
+        if self.spans[state as usize] == UNEXPANDED {
+            self.expand(state)?;
+        }
+        Ok(&self.edges[self.spans[state as usize].clone()])
+    }
+
+    fn label(&self, label: LabelId) -> &Label {
+        &self.labels[label as usize]
+    }
+
+    fn known_states(&self) -> usize {
+        self.spans.len()
+    }
+}

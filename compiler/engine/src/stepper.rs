@@ -1,0 +1,151 @@
+//! One thread's way from a packed state to its packed successors, on either engine.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use rpoo_ir::{ClassId, Fault, FaultKind, Label, Model, PropertyKind, Span};
+use rpoo_jit::{Layout, Runner, Shortage, Stop};
+use rpoo_lts::{Budget, Limit};
+use rustc_hash::FxHashSet;
+
+use crate::compiled::Compiled;
+
+pub enum Stepper<'m> {
+    Native(Runner<'m>),
+    Interpreted(Interpreter<'m>),
+}
+
+/// Why a state was not expanded.
+#[derive(Clone, Copy, Debug)]
+pub enum Hitch {
+    Fault(FaultKind, Span),
+    /// A successor does not fit the layout.
+    Narrow(Option<Shortage>),
+    /// The successors do not fit the room given.
+    Full,
+}
+
+pub struct Interpreter<'m> {
+    model: &'m Model,
+    layout: Arc<Layout<'m>>,
+    notable: FxHashSet<usize>,
+    fired: FxHashSet<(ClassId, usize)>,
+    /// Those of the last state expanded.
+    pub labels: Vec<Label>,
+}
+
+impl<'m> Stepper<'m> {
+    pub fn new(compiled: &Compiled<'m>) -> Self {
+        match &compiled.program {
+            Some(program) => Stepper::Native(Runner::new(Arc::clone(program))),
+            None => Stepper::Interpreted(Interpreter {
+                model: compiled.model,
+                layout: Arc::clone(&compiled.layout),
+                notable: FxHashSet::default(),
+                fired: FxHashSet::default(),
+                labels: Vec::new(),
+            }),
+        }
+    }
+
+    /// Returns the number of words written.
+    #[inline]
+    pub fn successors(&mut self, state: &[u64], room: &mut [u64]) -> Result<usize, Hitch> {
+        match self {
+            Stepper::Native(runner) => Ok(runner.successors(state, room)?),
+            Stepper::Interpreted(interpreter) => interpreter.successors(state, room),
+        }
+    }
+
+    /// Whether an invariant fails, or a property of another kind holds.
+    #[inline]
+    pub fn is_notable(&mut self, kind: PropertyKind, state: &[u64]) -> Result<bool, Hitch> {
+        match self {
+            Stepper::Native(runner) => Ok(runner.is_notable(kind, state)?),
+            Stepper::Interpreted(interpreter) => Ok(interpreter.is_notable(kind, state)?),
+        }
+    }
+
+    pub fn was_notable(&self, property: usize) -> bool {
+        match self {
+            Stepper::Native(runner) => runner.was_notable(property),
+            Stepper::Interpreted(interpreter) => interpreter.notable.contains(&property),
+        }
+    }
+
+    pub fn has_fired(&self, class: ClassId, transition: usize) -> bool {
+        match self {
+            Stepper::Native(runner) => runner.has_fired(class, transition),
+            Stepper::Interpreted(interpreter) => interpreter.fired.contains(&(class, transition)),
+        }
+    }
+}
+
+/// Answers [`Hitch::Full`].
+pub fn enlarge(room: &mut Vec<u64>, budget: &Budget) -> Result<(), Limit> {
+    budget.check(0)?;
+    // Each successor becomes a key and an entry of the store too.
+    budget.reserve(4 * size_of_val(&room[..]))?;
+    room.resize(2 * room.len().max(1), 0);
+    Ok(())
+}
+
+impl Interpreter<'_> {
+    #[inline(never)]
+    pub fn successors(&mut self, state: &[u64], room: &mut [u64]) -> Result<usize, Hitch> {
+        let (state, words) = (self.layout.unpack(state), self.layout.words());
+        let (mut slots, mut hitch) = (room.chunks_exact_mut(words), None);
+        self.labels.clear();
+        for object in state.objects.keys() {
+            let mut visit = |firing: rpoo_interp::Firing| {
+                hitch = match slots.next() {
+                    Some(slot) => self.layout.pack(&firing.next, slot).is_none().then_some(Hitch::Narrow(None)),
+                    None => Some(Hitch::Full),
+                };
+                self.fired.extend(firing.parts.iter().map(|part| (self.model.class_of(part.object), part.transition)));
+                self.labels.push(firing.label);
+                if hitch.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            };
+            let _ =
+                rpoo_interp::visit_firings(self.model, &state, *object, &mut visit).map_err(|faulted| faulted.fault)?;
+            if let Some(hitch) = hitch {
+                return Err(hitch);
+            }
+        }
+        Ok(self.labels.len() * words)
+    }
+
+    #[inline(never)]
+    fn is_notable(&mut self, kind: PropertyKind, packed: &[u64]) -> Result<bool, Fault> {
+        let (mut state, mut any) = (None, false);
+        for (index, property) in self.model.properties.iter().enumerate().filter(|(_, property)| property.kind == kind)
+        {
+            let state = state.get_or_insert_with(|| self.layout.unpack(packed));
+            if rpoo_interp::holds(self.model, state, property)? != (kind == PropertyKind::Invariant) {
+                self.notable.insert(index);
+                any = true;
+                if kind == PropertyKind::Final {
+                    break;
+                }
+            }
+        }
+        Ok(any)
+    }
+}
+
+impl From<Stop> for Hitch {
+    fn from(stop: Stop) -> Hitch {
+        match stop {
+            Stop::Fault(kind, span) => Hitch::Fault(kind, span),
+            Stop::Narrow(shortage) => Hitch::Narrow(Some(shortage)),
+            Stop::Full => Hitch::Full,
+            Stop::Defect => unreachable!("generated code met a value larger than it had proved possible"),
+        }
+    }
+}
+
+impl From<Fault> for Hitch {
+    fn from(fault: Fault) -> Hitch {
+        Hitch::Fault(fault.kind, fault.span)
+    }
+}

@@ -1,0 +1,109 @@
+//! A set of keys of any length that numbers them in the order of their arrival.
+
+use rpoo_lts::{Budget, Limit};
+
+use super::pages::Pages;
+use super::vector::prefetch;
+use super::{PREFETCH_DISTANCE, hash};
+
+const FIRST_SLOTS: usize = 1 << 10;
+const MAX_KEYS: usize = 1 << 31;
+const TAG: u64 = !0 << 32;
+
+pub struct Numbered {
+    key_words: usize,
+    keys: Vec<u64>,
+    /// Open addressing. A slot holds the top half of a key's hash and its number plus one, or 0.
+    slots: Pages,
+    hashes: Vec<u64>,
+}
+
+impl Numbered {
+    pub fn new(key_words: usize) -> Result<Numbered, Limit> {
+        Ok(Numbered { key_words, keys: Vec::new(), slots: Pages::zeroed(FIRST_SLOTS)?, hashes: Vec::new() })
+    }
+
+    pub fn len(&self) -> usize {
+        self.keys.len() / self.key_words
+    }
+
+    /// All keys, by number.
+    pub fn keys(&self) -> &[u64] {
+        &self.keys
+    }
+
+    pub fn key(&self, number: u32) -> &[u64] {
+        &self.keys[number as usize * self.key_words..][..self.key_words]
+    }
+
+    /// Gives each key's number to `visit`.
+    pub fn insert(&mut self, keys: &[u64], budget: &Budget, mut visit: impl FnMut(u32)) -> Result<(), Limit> {
+        let width = self.key_words;
+        self.reserve(keys.len() / width, budget)?;
+        let mut hashes = std::mem::take(&mut self.hashes);
+        hashes.clear();
+        hashes.extend(keys.chunks_exact(width).map(hash));
+        hashes.iter().take(2 * PREFETCH_DISTANCE).for_each(|hash| prefetch(&self.slots, self.home(*hash)));
+        let mut count = self.len() as u32;
+        for (index, key) in keys.chunks_exact(width).enumerate() {
+            // A probe misses the cache twice: at the slot, and then at the key.
+            if let Some(hash) = hashes.get(index + 2 * PREFETCH_DISTANCE) {
+                prefetch(&self.slots, self.home(*hash));
+            }
+            if let Some(hash) = hashes.get(index + PREFETCH_DISTANCE) {
+                let number = self.slots[self.home(*hash)] as u32;
+                prefetch(&self.keys, (number as usize * width).wrapping_sub(width));
+                prefetch(&self.keys, (number as usize * width).wrapping_sub(1));
+            }
+            let number = self.find_or_add(key, hashes[index], count);
+            count += u32::from(number == count);
+            visit(number);
+        }
+        self.hashes = hashes;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn find_or_add(&mut self, key: &[u64], hash: u64, next_number: u32) -> u32 {
+        let mut at = self.home(hash);
+        loop {
+            let slot = self.slots[at];
+            if slot == 0 {
+                self.slots[at] = hash & TAG | u64::from(next_number + 1);
+                self.keys.extend_from_slice(key);
+                return next_number;
+            }
+            if (slot ^ hash) & TAG == 0 && self.key(slot as u32 - 1).iter().zip(key).all(|(a, b)| a == b) {
+                return slot as u32 - 1;
+            }
+            at = (at + 1) & (self.slots.len() - 1);
+        }
+    }
+
+    #[inline(always)]
+    fn home(&self, hash: u64) -> usize {
+        (hash >> (64 - self.slots.len().trailing_zeros())) as usize
+    }
+
+    pub fn reserve(&mut self, additional: usize, budget: &Budget) -> Result<(), Limit> {
+        let needed = self.len() + additional;
+        if needed > MAX_KEYS {
+            return Err(Limit::Capacity(format!("one table holds at most {MAX_KEYS} states")));
+        }
+        if 5 * needed <= 3 * self.slots.len() {
+            return Ok(());
+        }
+        let slots = (5 * needed / 3 + 1).next_power_of_two();
+        budget.reserve(8 * (slots - self.slots.len()))?;
+        std::mem::replace(&mut self.slots, Pages::zeroed(slots)?).drain(|page| {
+            for slot in page.iter().filter(|slot| **slot != 0) {
+                let mut at = self.home(*slot);
+                while self.slots[at] != 0 {
+                    at = (at + 1) & (slots - 1);
+                }
+                self.slots[at] = *slot;
+            }
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,128 @@
+//! Changing the form of all keys, after the layout has widened or a field of the codec has filled.
+
+use rpoo_jit::{Layout, Migration};
+use rpoo_lts::{Budget, Limit};
+
+use super::codec::Rekeying;
+use super::{Codec, Numbered, Outbox, PADDING, Store};
+
+/// The codec in use, and what it takes to replace it.
+pub struct Keys {
+    pub codec: Codec,
+    /// How often fields have moved since the number of states last doubled, and that number.
+    moves: (u32, u64),
+}
+
+pub enum Recoding {
+    Rekey(Rekeying),
+    Migrate(Box<Migrator>),
+}
+
+pub struct Migrator {
+    old: Codec,
+    migration: Migration,
+    old_state: Vec<u64>,
+    new_state: Vec<u64>,
+}
+
+impl Keys {
+    pub fn new(layout: &Layout, initial: &[u64]) -> Keys {
+        Keys { codec: Codec::new(layout, |visit| visit(initial)), moves: (0, 0) }
+    }
+
+    /// Answers [`super::Crowded`], in a store of this many states.
+    pub fn make_room(&mut self, states: u64) -> Option<Recoding> {
+        if states > 2 * self.moves.1 {
+            self.moves = (0, states);
+        }
+        // Each move rewrites every state, so frequent moves buy slack with longer keys.
+        let rekeying = self.codec.make_room(self.moves.0 / 4)?;
+        self.moves.0 += 1;
+        Some(Recoding::Rekey(rekeying))
+    }
+
+    /// Moves to a new layout. `all` hands every stored key to its argument.
+    pub fn migrate(
+        &mut self,
+        layout: &Layout,
+        migration: Migration,
+        all: impl FnOnce(&mut dyn FnMut(&[u64])),
+    ) -> Recoding {
+        let old = std::mem::replace(&mut self.codec, Codec::new(layout, |_| ()));
+        let mut migrator = Migrator { old, migration, old_state: Vec::new(), new_state: vec![0; layout.words()] };
+        self.codec = Codec::new(layout, |visit| all(&mut |key| visit(migrator.state(key))));
+        Recoding::Migrate(Box::new(migrator))
+    }
+}
+
+impl Migrator {
+    fn state(&mut self, old_key: &[u64]) -> &[u64] {
+        self.old.decode(old_key, &mut self.old_state);
+        self.migration.apply(&self.old_state[..self.old_state.len() - PADDING], &mut self.new_state);
+        &self.new_state
+    }
+}
+
+impl Recoding {
+    fn old_key_words(&self) -> usize {
+        match self {
+            Recoding::Rekey(rekeying) => rekeying.old_key_words(),
+            Recoding::Migrate(migrator) => migrator.old.key_words(),
+        }
+    }
+
+    fn apply(&mut self, codec: &Codec, old: &[u64], keys: &mut Vec<u64>) {
+        match self {
+            Recoding::Rekey(rekeying) => rekeying.apply(codec, old, keys),
+            Recoding::Migrate(migrator) => {
+                codec.encode(migrator.state(old), keys).expect("the codec has seen every state")
+            }
+        }
+    }
+
+    /// The keys, rewritten in order.
+    pub fn list(&mut self, codec: &Codec, old: &[u64], budget: &Budget) -> Result<Vec<u64>, Limit> {
+        let words = old.len() / self.old_key_words() * codec.key_words();
+        budget.reserve(8 * words)?;
+        let mut keys = Vec::with_capacity(words);
+        old.chunks_exact(self.old_key_words()).for_each(|key| self.apply(codec, key, &mut keys));
+        Ok(keys)
+    }
+
+    /// Every key keeps its number.
+    pub fn numbered(&mut self, codec: &Codec, old: &Numbered, budget: &Budget) -> Result<Numbered, Limit> {
+        let mut new = Numbered::new(codec.key_words())?;
+        budget.reserve(8 * old.len() * codec.key_words())?;
+        new.reserve(old.len(), budget)?;
+        for keys in old.keys().chunks(super::BATCH * self.old_key_words()) {
+            new.insert(&self.list(codec, keys, &Budget::default())?, budget, |_| ())?;
+        }
+        Ok(new)
+    }
+
+    pub fn store(
+        &mut self,
+        codec: &Codec,
+        old: &Store,
+        states: u64,
+        threads: usize,
+        budget: &Budget,
+    ) -> Result<Store, Limit> {
+        let mut new = Store::new(codec.key_words(), threads)?;
+        budget.reserve(8 * states as usize * (codec.key_words() + 3))?;
+        new.reserve(states as usize, budget)?;
+        let (mut outbox, mut fresh, mut outcome) = (Outbox::default(), Vec::new(), Ok(()));
+        old.for_each(|key| {
+            if outcome.is_ok() {
+                self.apply(codec, key, &mut outbox.keys);
+                if outbox.keys.len() >= 4 * super::BATCH {
+                    fresh.clear();
+                    outcome = budget.check(0).and_then(|()| new.insert(&mut outbox, false, &mut fresh, budget));
+                }
+            }
+        });
+        outcome?;
+        new.insert(&mut outbox, true, &mut fresh, budget)?;
+        Ok(new)
+    }
+}
