@@ -7,6 +7,7 @@ mod files;
 mod flags;
 mod memory;
 mod pnml;
+mod render;
 mod stack;
 mod verdict;
 mod watcher;

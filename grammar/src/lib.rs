@@ -1,1 +1,94 @@
-//! The lexer, parser and syntax tree of the rpoo language.
+//! The syntax of the rpoo language: text in, a syntax tree and its errors out.
+//!
+//! Broken text still yields a tree, which lacks the statements and declarations that could not be read.
+
+mod builder;
+mod declaration;
+mod error;
+mod expression;
+mod lexer;
+mod spelling;
+mod statement;
+
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all, unused_qualifications)]
+    parser
+);
+
+use builder::Builder;
+pub use error::{SyntaxError, SyntaxErrorKind};
+use lexer::{Lexed, Token};
+pub use spelling::closest;
+
+/// The syntax tree.
+pub mod ast {
+    pub use crate::declaration::*;
+    pub use crate::expression::*;
+    pub use crate::statement::*;
+}
+
+/// How deep brackets and expressions may nest. It bounds every recursion over the tree.
+pub const MAX_NESTING: usize = 256;
+
+/// A range of bytes in one file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    /// The number that the caller gave to the text.
+    pub file: u32,
+    pub start: u32,
+    pub end: u32,
+}
+
+#[derive(Debug)]
+pub struct Parsed<T> {
+    pub tree: T,
+    /// Comments are kept beside the tree, in the order of the text.
+    pub comments: Vec<Span>,
+    pub errors: Vec<SyntaxError>,
+    /// Every block ends where its author meant it to, and no error has been left out.
+    pub is_in_step: bool,
+}
+
+/// Parses a file, which must be shorter than 4 GiB.
+pub fn parse_file(file: u32, text: &str) -> Parsed<Vec<ast::Item>> {
+    parse(file, text, Vec::new(), |builder, tokens| parser::FileParser::new().parse(builder, tokens))
+}
+
+pub fn parse_expression(file: u32, text: &str) -> Parsed<ast::Expr> {
+    parse(file, text, ast::Expr::broken(Span::default()), |builder, tokens| {
+        parser::ExprParser::new().parse(builder, tokens)
+    })
+}
+
+fn parse<T>(
+    file: u32,
+    text: &str,
+    nothing: T,
+    run: impl FnOnce(&mut Builder, &mut dyn Iterator<Item = (u32, Token, u32)>) -> Result<T, error::ParseError>,
+) -> Parsed<T> {
+    let Lexed { tokens, comments } = lexer::lex(file, text);
+    if let Some(error) = error::too_many_brackets(&tokens) {
+        return Parsed { tree: nothing, comments, errors: vec![error], is_in_step: false };
+    }
+    let mut builder = Builder::new(file, text);
+    let mut input = tokens.iter().map(|token| (token.span.start, token.kind, token.span.end));
+    let tree = run(&mut builder, &mut input).unwrap_or_else(|error| {
+        builder.unexpected.push(error);
+        nothing
+    });
+    let (mut errors, is_in_step) = error::explain(file, text, &tokens, builder.unexpected);
+    errors.extend(builder.errors);
+    errors.sort_by_key(|error| error.span.start);
+    Parsed { tree, comments, errors, is_in_step }
+}
+
+impl Span {
+    /// From the start of this span to the end of `last`.
+    pub fn to(self, last: Span) -> Span {
+        Span { end: last.end, ..self }
+    }
+
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}

@@ -1,1 +1,96 @@
-//! Names, types and diagnostics of the rpoo language.
+//! The front end: from source text to the typed IR, with diagnostics as data.
+//!
+//! `load` parses a file and those it brings in. `declare` gives each declaration its meaning, and has `check`
+//! lower the code inside it. `types` holds the rules that relate types.
+
+mod check;
+mod declare;
+mod diagnostic;
+mod limits;
+mod load;
+mod types;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rpoo_ir::{Model, Property};
+
+use crate::declare::Checker;
+use crate::diagnostic::tidy;
+pub use crate::diagnostic::{Diagnostic, Severity};
+pub use crate::limits::MAX_FILE_BYTES;
+use crate::load::Program;
+
+/// Where the files that a model brings in come from.
+pub trait Files {
+    /// The canonical path of a file, and its text.
+    fn read(&self, path: &Path) -> io::Result<(PathBuf, String)>;
+}
+
+/// A text that spans point into: a file, a library module (`std::NAME`), or the value of a `-D` (`-D NAME`).
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+#[derive(Debug)]
+pub struct Compilation {
+    /// Indexed by [`rpoo_ir::FileId`].
+    pub sources: Vec<Source>,
+    /// In the order of the text.
+    pub diagnostics: Vec<Diagnostic>,
+    /// `None` if a diagnostic is an error.
+    pub model: Option<Model>,
+    program: Program,
+}
+
+/// Compiles `text`, the contents of `path`. Each of `defines` replaces the value of a constant.
+pub fn compile(path: &Path, text: String, defines: &[(String, String)], files: &dyn Files) -> Compilation {
+    let (sources, program, mut diagnostics) = load::load(Source { path: path.to_owned(), text }, defines, files);
+    let mut model = None;
+    if program.is_readable {
+        let (checked, found) = with_room_to_recurse(|| Checker::declare(&program).finish());
+        diagnostics.extend(found);
+        model = Some(checked).filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
+    }
+    Compilation { sources, diagnostics: tidy(diagnostics), model, program }
+}
+
+/// Compiles a model that brings in no files, under the name `model.rpoo`.
+pub fn compile_text(text: &str, defines: &[(&str, &str)]) -> Compilation {
+    let defines: Vec<_> = defines.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
+    compile(Path::new("model.rpoo"), text.to_owned(), &defines, &NoFiles)
+}
+
+impl Compilation {
+    /// Compiles an expression of any type, as if it were a property of the main file. It may name a made object,
+    /// as in `Form#1`. Its spans are in the file `sources.len()`.
+    pub fn expression(&self, text: &str) -> Result<Property, Vec<Diagnostic>> {
+        if self.diagnostics.iter().any(Diagnostic::is_error) {
+            return Err(self.diagnostics.clone());
+        }
+        let parsed = rpoo_grammar::parse_expression(self.sources.len() as u32, text);
+        if !parsed.errors.is_empty() {
+            return Err(parsed.errors.into_iter().map(Diagnostic::from_syntax).collect());
+        }
+        with_room_to_recurse(|| Checker::declare(&self.program).query(&parsed.tree)).map_err(tidy)
+    }
+}
+
+struct NoFiles;
+
+impl Files for NoFiles {
+    fn read(&self, _: &Path) -> io::Result<(PathBuf, String)> {
+        Err(io::Error::other("this model was given as text, so it cannot bring in files"))
+    }
+}
+
+/// The limits on nesting are set for this stack, so that they hold on whatever thread the caller runs.
+fn with_room_to_recurse<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES).spawn_scoped(scope, work);
+        let outcome = thread.expect("the system can start a thread").join();
+        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

@@ -1,0 +1,241 @@
+//! The built-in functions and the quantifiers.
+
+use rpoo_grammar::Span;
+use rpoo_grammar::ast::{self, Name};
+use rpoo_ir::{Builtin, Expr, ExprKind, Owner, Quantifier, Type};
+
+use super::bindings::Origin;
+use super::calls::Taker;
+use super::names::Operand;
+use super::shapes::expected_instead;
+use super::{Body, Reading, node};
+use crate::declare::MemberKind;
+use crate::diagnostic::{Checked, both, code, error, warning};
+use crate::types::references::overlaps;
+use crate::types::{self, HOLE, interval};
+
+pub const BUILTINS: [&str; 19] = [
+    "min", "max", "abs", "len", "contains", "head", "tail", "last", "push", "pop", "concat", "insert", "remove",
+    "union", "set", "size", "linked", "alive", "pending",
+];
+
+pub const QUANTIFIERS: [(&str, Quantifier); 4] = [
+    ("forall", Quantifier::Forall),
+    ("exists", Quantifier::Exists),
+    ("count", Quantifier::Count),
+    ("sum", Quantifier::Sum),
+];
+
+impl<'a> Body<'_, 'a> {
+    /// `None` if there is no such function.
+    pub(super) fn builtin(
+        &mut self,
+        name: &str,
+        arguments: &'a [ast::Expr],
+        shape: &Type,
+        span: Span,
+    ) -> Option<Checked<Expr>> {
+        let element = || shape.element().unwrap_or(&HOLE).clone();
+        let (list, set) = (|| types::list(element()), || types::set(element()));
+        Some(match (name, arguments) {
+            ("min", [left, right]) => self.arithmetic(Builtin::Min, &[left, right], span),
+            ("max", [left, right]) => self.arithmetic(Builtin::Max, &[left, right], span),
+            ("abs", [operand]) => self.arithmetic(Builtin::Abs, &[operand], span),
+            ("len", [collection]) => self.length(collection, span),
+            ("contains", [collection, item]) => self.with_item(Builtin::Contains, collection, item, &HOLE, span),
+            ("head", [items]) => self.end_of_list(Builtin::Head, items, shape, span),
+            ("last", [items]) => self.end_of_list(Builtin::Last, items, shape, span),
+            ("tail", [items]) => self.on_collections(Builtin::Tail, &[items], &list(), span),
+            ("pop", [items]) => self.on_collections(Builtin::Pop, &[items], &list(), span),
+            ("concat", [left, right]) => self.on_collections(Builtin::Concat, &[left, right], &list(), span),
+            ("union", [left, right]) => self.on_collections(Builtin::Union, &[left, right], &set(), span),
+            ("push", [items, item]) => self.with_item(Builtin::Push, items, item, &list(), span),
+            ("insert", [items, item]) => self.with_item(Builtin::Insert, items, item, &set(), span),
+            ("remove", [items, item]) => self.with_item(Builtin::Remove, items, item, &set(), span),
+            ("set", items) => self
+                .elements(items, shape, span)
+                .and_then(|(items, element)| self.compound(ExprKind::Collection(items), types::set(element), span)),
+            ("size", [place]) => self.size(place, span),
+            ("linked", [other]) => self.linked(None, other, span),
+            ("linked", [owner, other]) => self.linked(Some(owner), other, span),
+            ("alive", [object]) => {
+                self.other_object("`alive`", object, span).map(|object| node(ExprKind::Alive(object), Type::Bool, span))
+            }
+            ("pending", [object]) => self
+                .other_object("`pending`", object, span)
+                .map(|object| node(ExprKind::Pending(Owner::Other(object)), interval::NATURAL, span)),
+            _ if !BUILTINS.contains(&name) => return None,
+            _ => {
+                let takes_two =
+                    ["min", "max", "contains", "concat", "union", "push", "insert", "remove"].contains(&name);
+                Err(Taker { name, declared: None }.takes(1 + usize::from(takes_two), arguments.len(), span).err()?)
+            }
+        })
+    }
+
+    fn arithmetic(&mut self, builtin: Builtin, operands: &[&'a ast::Expr], span: Span) -> Checked<Expr> {
+        let (operands, _) = self.meet(operands, &Type::INT)?;
+        let ty = interval::of_builtin(builtin, &operands[0].ty, &operands[operands.len() - 1].ty);
+        Ok(self.folded(ExprKind::Builtin(builtin, operands), ty, span))
+    }
+
+    /// An array, a list or a set, and the type of its elements.
+    pub(super) fn collection(&mut self, expr: &'a ast::Expr, shape: &Type) -> Checked<(Expr, Type)> {
+        let collection = self.expr(expr, shape)?;
+        match collection.ty.element().cloned() {
+            Some(element) => Ok((collection, element)),
+            None => expected_instead("an array, a list or a set", &collection.ty, collection.span).fail(),
+        }
+    }
+
+    fn length(&mut self, collection: &'a ast::Expr, span: Span) -> Checked<Expr> {
+        let (collection, _) = self.collection(collection, &HOLE)?;
+        let ty = if let Type::Array(_, length) = collection.ty {
+            interval::exactly(length as i64)
+        } else {
+            interval::NATURAL
+        };
+        Ok(self.folded(ExprKind::Builtin(Builtin::Len, vec![collection]), ty, span))
+    }
+
+    fn end_of_list(&mut self, builtin: Builtin, items: &'a ast::Expr, shape: &Type, span: Span) -> Checked<Expr> {
+        let hint = if matches!(items.kind, ast::ExprKind::List(_)) { shape } else { &HOLE };
+        let (items, element) = self.collection(items, &types::list(hint.clone()))?;
+        Ok(node(ExprKind::Builtin(builtin, vec![items]), element, span))
+    }
+
+    fn on_collections(
+        &mut self,
+        builtin: Builtin,
+        operands: &[&'a ast::Expr],
+        shape: &Type,
+        span: Span,
+    ) -> Checked<Expr> {
+        let (operands, ty) = self.meet(operands, shape)?;
+        Ok(node(ExprKind::Builtin(builtin, operands), ty, span))
+    }
+
+    fn with_item(
+        &mut self,
+        builtin: Builtin,
+        items: &'a ast::Expr,
+        item: &'a ast::Expr,
+        shape: &Type,
+        span: Span,
+    ) -> Checked<Expr> {
+        let ((items, element), item) = if self.flexibility(items) > self.flexibility(item) {
+            let item = self.expr(item, shape.element().unwrap_or(&HOLE))?;
+            (self.collection_of(items, &item.ty)?, item)
+        } else {
+            let (items, element) = self.collection(items, shape)?;
+            let item = self.expr(item, &element)?;
+            ((items, element), item)
+        };
+        let joined = self.join(&element, &item)?;
+        let kind = if types::is_hole(shape) { &items.ty } else { shape };
+        let widened = types::with_arguments(kind, vec![joined.clone()]);
+        let (items, item) = both(self.conform(items, &widened), self.conform(item, &joined))?;
+        let ty = match builtin {
+            Builtin::Contains => Type::Bool,
+            Builtin::Remove => items.ty.clone(),
+            _ => widened,
+        };
+        self.compound(ExprKind::Builtin(builtin, vec![items, item]), ty, span)
+    }
+
+    /// An array, a list or a set whose elements have a shape, and the type of those.
+    pub(super) fn collection_of(&mut self, expr: &'a ast::Expr, element: &Type) -> Checked<(Expr, Type)> {
+        let shape = match &expr.kind {
+            ast::ExprKind::List(_) | ast::ExprKind::Repeat(..) => types::list(element.clone()),
+            ast::ExprKind::Call(callee, _) if self.is_builtin(callee, "set") => types::set(element.clone()),
+            // The branches of `if c { [Yes] } else { [] }` need to know the elements, too.
+            ast::ExprKind::If(..) | ast::ExprKind::Match(..) => {
+                match self.collection(expr, &types::list(element.clone())) {
+                    Ok(checked) => return Ok(checked),
+                    Err(_) => HOLE.clone(),
+                }
+            }
+            _ => HOLE.clone(),
+        };
+        let (collection, _) = self.collection(expr, &shape)?;
+        let shape = types::with_arguments(&collection.ty, vec![element.clone()]);
+        let collection = self.conform(collection, &shape)?;
+        let element = types::arguments(&collection.ty)[0].clone();
+        Ok((collection, element))
+    }
+
+    pub(super) fn is_builtin(&self, callee: &ast::Expr, builtin: &str) -> bool {
+        matches!(&callee.kind, ast::ExprKind::Name(name) if name == builtin)
+            && !self.top_level().functions.contains_key(builtin)
+    }
+
+    fn size(&mut self, place: &'a ast::Expr, span: Span) -> Checked<Expr> {
+        let is_place = |name: &str| self.member(name).is_some_and(|member| member.kind == MemberKind::Place);
+        let operand = match &place.kind {
+            ast::ExprKind::Name(name) if is_place(name) || self.class.is_some() && self.shadowed(name).is_none() => {
+                self.own_place(name, place.span)?
+            }
+            _ => self.operand(place)?,
+        };
+        match operand {
+            Operand::Place(owner, index, _) => Ok(node(ExprKind::Size(owner, index), interval::NATURAL, span)),
+            Operand::Value(value) => {
+                let help = value.ty.element().map(|_| "`len` counts the elements of a collection".to_owned());
+                expected_instead("a place", &value.ty, value.span).maybe_help(help).fail()
+            }
+        }
+    }
+
+    fn linked(&mut self, owner: Option<&'a ast::Expr>, other: &'a ast::Expr, span: Span) -> Checked<Expr> {
+        let (owner, owner_type) = match owner.filter(|owner| !matches!(owner.kind, ast::ExprKind::This)) {
+            Some(owner) => {
+                let owner = self.other_object("`linked` with two objects", owner, span)?;
+                let ty = owner.ty.clone();
+                (Owner::Other(owner), ty)
+            }
+            None => {
+                let class = self.own_class("`linked` with one object", span)?;
+                self.may_read(Reading::OwnState, "`linked`", span)?;
+                (Owner::This, self.class_type(class))
+            }
+        };
+        let (other, other_type) = self.object(other)?;
+        let may_link = |&class| {
+            self.checker.members_of(class).is_incomplete
+                || overlaps(&other_type.classes, &self.checker.model.class(class).linkable)
+        };
+        if !types::reference(&owner_type).is_some_and(|owner| owner.classes.iter().any(may_link)) {
+            let label = format!("`{owner_type}` does not declare `links {}`", other_type.name);
+            self.warnings.push(warning(code::NEVER_LINKED, "this is never true").at(span, label));
+        }
+        Ok(node(ExprKind::Linked(owner, Box::new(other)), Type::Bool, span))
+    }
+
+    fn other_object(&mut self, what: &str, object: &'a ast::Expr, span: Span) -> Checked<Box<Expr>> {
+        self.may_read(Reading::OtherObjects, what, span)?;
+        Ok(Box::new(self.object(object)?.0))
+    }
+
+    pub(super) fn quantified(
+        &mut self,
+        name: &Name,
+        binding: &'a ast::Binding,
+        body: &'a ast::Expr,
+        span: Span,
+    ) -> Checked<Expr> {
+        let Some(&(_, quantifier)) = QUANTIFIERS.iter().find(|(word, _)| *word == name.text) else {
+            return error(code::UNKNOWN_NAME, format!("unknown quantifier `{}`", name.text))
+                .at(name.span, "expected `forall`, `exists`, `count` or `sum`")
+                .maybe_help(self.checker.suggest(&name.text, QUANTIFIERS.map(|(word, _)| word)))
+                .fail();
+        };
+        let (shape, ty) = match quantifier {
+            Quantifier::Forall | Quantifier::Exists => (Type::Bool, Type::Bool),
+            Quantifier::Count => (Type::Bool, interval::NATURAL),
+            Quantifier::Sum => (Type::INT, interval::ANY),
+        };
+        let ((local, domain), body) =
+            self.scoped(|this| both(this.binding(binding, Origin::Loop), this.expr(body, &shape)))?;
+        Ok(node(ExprKind::Quantified(quantifier, local, Box::new(domain), Box::new(body)), ty, span))
+    }
+}

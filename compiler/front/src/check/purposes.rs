@@ -1,0 +1,71 @@
+//! Purposes and the boundary.
+
+use rpoo_grammar::Span;
+use rpoo_grammar::ast::{self, BoundaryLine, Name, PurposeLineKind as Syntax};
+use rpoo_ir::{Boundary, BoundaryRule, ObjectSet, Purpose, PurposeLine, PurposeLineKind, Visibility};
+
+use super::{Body, Context};
+use crate::declare::Checker;
+use crate::diagnostic::{Checked, Position, all, both};
+use crate::limits::MAX_REPEAT;
+
+pub fn boundary<'a>(checker: &mut Checker<'a>, span: Span, lines: &'a [BoundaryLine]) -> Checked<Boundary> {
+    let mut boundary = Boundary::default();
+    all(lines.iter().map(|line| {
+        let mut body = Body::new(checker, span, Context::Purpose, None);
+        let (visibility, pattern) = match line {
+            BoundaryLine::Under(parties) => return body.under(parties, boundary.under.get_or_insert_default()),
+            BoundaryLine::Hide(pattern) => (Visibility::Hidden, pattern),
+            BoundaryLine::Input(pattern) => (Visibility::Input, pattern),
+            BoundaryLine::Output(pattern) => (Visibility::Output, pattern),
+        };
+        let pattern = body.action_pattern(pattern);
+        let (pattern, locals) = body.finish(pattern)?;
+        boundary.rules.push(BoundaryRule { visibility, locals, pattern });
+        Ok(())
+    }))?;
+    Ok(boundary)
+}
+
+impl<'a> Body<'_, 'a> {
+    fn under(&mut self, parties: &'a [ast::Expr], under: &mut ObjectSet) -> Checked<()> {
+        for set in all(parties.iter().map(|party| self.object_set(party)))? {
+            under.classes.extend(set.classes);
+            under.objects.extend(set.objects);
+        }
+        under.classes.sort();
+        under.classes.dedup();
+        under.objects.sort();
+        under.objects.dedup();
+        Ok(())
+    }
+
+    pub fn purpose(mut self, name: &Name, lines: &'a [ast::PurposeLine]) -> Checked<Purpose> {
+        let body = self.purpose_block(lines);
+        let (body, locals) = self.finish(body)?;
+        Ok(Purpose { name: name.text.clone(), span: name.span.in_ir(), locals, body })
+    }
+
+    fn purpose_block(&mut self, lines: &'a [ast::PurposeLine]) -> Checked<Vec<PurposeLine>> {
+        self.scoped(|body| {
+            all(lines.iter().map(|line| Ok(PurposeLine { kind: body.purpose_line(line)?, span: line.span.in_ir() })))
+        })
+    }
+
+    fn purpose_line(&mut self, line: &'a ast::PurposeLine) -> Checked<PurposeLineKind> {
+        Ok(match &line.kind {
+            Syntax::Await(pattern) => PurposeLineKind::Await(self.action_pattern(pattern)?),
+            Syntax::Refuse(pattern) => PurposeLineKind::Refuse(self.scoped(|body| body.action_pattern(pattern))?),
+            Syntax::Quiet => PurposeLineKind::Quiet,
+            Syntax::Either(blocks) => {
+                PurposeLineKind::Either(all(blocks.iter().map(|block| self.purpose_block(block)))?)
+            }
+            Syntax::All(blocks) => PurposeLineKind::All(all(blocks.iter().map(|block| self.purpose_block(block)))?),
+            Syntax::Repeat(count, block) => {
+                let count = self.constant_count(count, "the count of a `repeat`", MAX_REPEAT);
+                let (count, block) = both(count, self.purpose_block(block))?;
+                PurposeLineKind::Repeat(count as u32, block)
+            }
+        })
+    }
+}

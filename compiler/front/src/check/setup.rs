@@ -1,0 +1,74 @@
+//! The initial values of a class's variables, places and links.
+
+use rpoo_grammar::ast::{self, Name};
+use rpoo_ir::{Domain, Effect, EffectKind, Expr, ExprKind, Type, Value};
+
+use super::{Body, constant, node, number, value_of};
+use crate::diagnostic::{Checked, Failure, Position, all, code};
+
+/// A longer literal is walked by a loop, to keep the code small.
+const LONGEST_UNROLLED: usize = 16;
+
+impl<'a> Body<'_, 'a> {
+    pub fn initial_value(&mut self, initial: &'a ast::Expr, ty: &Type) -> Checked<Expr> {
+        self.computed_if_constant(|body| body.stored(initial, ty))
+    }
+
+    /// What does not depend on the object is computed once, which also finds its faults in a class with no objects yet.
+    fn computed_if_constant(&mut self, check: impl FnOnce(&mut Self) -> Checked<Expr>) -> Checked<Expr> {
+        self.reads_object = false;
+        let expr = check(self)?;
+        if self.reads_object {
+            return Ok(expr);
+        }
+        Ok(constant(self.checker.evaluate(&expr, &mut Vec::new())?, expr.ty, expr.span))
+    }
+
+    pub fn initial_tokens(&mut self, name: &Name, is_plain: bool, initial: &'a ast::Expr) -> Checked<Vec<Effect>> {
+        let (place, ty) = self.place_named(&name.text, name.span).map_err(|_| Failure::default())?;
+        let span = initial.span.in_ir();
+        if is_plain {
+            let count = self.computed_if_constant(|body| body.integer(initial)).map_err(|failure| {
+                failure.advise(
+                    code::MISMATCH,
+                    "a plain place is a count; tokens with values need a type: `place Name: Type`",
+                )
+            })?;
+            let is_empty = value_of(&count) == Some(&Value::Int(0));
+            let kind = EffectKind::Put { place, count, token: constant(Value::unit(), ty, span) };
+            return Ok(if is_empty { Vec::new() } else { vec![Effect { kind, span }] });
+        }
+        self.for_each_initial(initial, &ty, |token| EffectKind::Put { place, count: number(1, span), token })
+    }
+
+    pub fn initial_links(&mut self, ty: &'a ast::Expr, initial: &'a ast::Expr) -> Checked<Vec<Effect>> {
+        let ty = self.reference_type(ty).map_err(|_| Failure::default())?;
+        self.for_each_initial(initial, &Type::Ref(ty), EffectKind::Link)
+    }
+
+    /// One effect for each element of an array, a list or a set.
+    fn for_each_initial(
+        &mut self,
+        initial: &'a ast::Expr,
+        ty: &Type,
+        effect: impl Fn(Expr) -> EffectKind,
+    ) -> Checked<Vec<Effect>> {
+        let single = |item: Expr| Effect { span: item.span, kind: effect(item) };
+        if let ast::ExprKind::List(items) = &initial.kind
+            && items.len() <= LONGEST_UNROLLED
+        {
+            return all(items.iter().map(|item| self.initial_value(item, ty).map(single)));
+        }
+        let collection = self.computed_if_constant(|body| {
+            let (collection, _) = body.collection_of(initial, ty)?;
+            let wanted = crate::types::with_arguments(&collection.ty, vec![ty.clone()]);
+            body.assigned(collection, &wanted)
+        })?;
+        let local = self.new_local("_", initial.span, ty.clone());
+        let body = vec![single(node(ExprKind::Local(local), ty.clone(), initial.span))];
+        Ok(vec![Effect {
+            kind: EffectKind::For(local, Domain::Elements(collection), body),
+            span: initial.span.in_ir(),
+        }])
+    }
+}

@@ -1,0 +1,85 @@
+//! What is asked of a model: its properties, its boundary and its purposes.
+
+use rpoo_grammar::ast::{self, ItemKind};
+use rpoo_ir::{ClassId, Property, PropertyKind, Type};
+
+use super::Checker;
+use super::definitions::distinct;
+use crate::check::{Body, Context};
+use crate::diagnostic::{Checked, Position, duplicate};
+use crate::types::HOLE;
+
+impl<'a> Checker<'a> {
+    /// In declared order, with the invariants of a class where the class stands.
+    pub(super) fn define_properties(&mut self) {
+        let classes: std::collections::HashMap<_, _> =
+            self.model.class_ids().map(|id| (self.model.class(id).span, id)).collect();
+        let mut top_level = Vec::new();
+        for item in self.program.items() {
+            match &item.kind {
+                ItemKind::Property(property) => {
+                    top_level.extend((property.kind != ast::PropertyKind::Final).then_some(&property.name));
+                    self.define_property(property, None);
+                }
+                ItemKind::Class(class) => {
+                    let invariants = class.members.iter().filter_map(|member| match &member.kind {
+                        ast::MemberKind::Invariant(property) => Some(property),
+                        _ => None,
+                    });
+                    self.report(distinct(invariants.clone().map(|property| &property.name)));
+                    invariants
+                        .for_each(|property| self.define_property(property, Some(classes[&class.name.span.in_ir()])));
+                }
+                _ => {}
+            }
+        }
+        self.report(distinct(top_level));
+    }
+
+    fn define_property(&mut self, property: &'a ast::Property, class: Option<ClassId>) {
+        let (kind, name) = match property.kind {
+            ast::PropertyKind::Invariant => (PropertyKind::Invariant, property.name.text.clone()),
+            ast::PropertyKind::Reachable => (PropertyKind::Reachable, property.name.text.clone()),
+            ast::PropertyKind::Final => (PropertyKind::Final, String::new()),
+        };
+        let mut body = Body::new(self, property.name.span, Context::Property, class);
+        let checked = body.expr(&property.body, &Type::Bool);
+        let checked = body.finish(checked);
+        if let Some((body, locals)) = self.report(checked) {
+            self.model.properties.push(Property { kind, name, span: property.name.span.in_ir(), class, locals, body });
+        }
+    }
+
+    pub(super) fn define_query(&mut self, expr: &'a ast::Expr) -> Checked<Property> {
+        let main_file = rpoo_grammar::Span::default();
+        let mut body = Body::new(self, main_file, Context::Query, None);
+        let checked = body.expr(expr, &HOLE);
+        let (body, locals) = body.finish(checked)?;
+        Ok(Property { kind: PropertyKind::Reachable, name: String::new(), span: body.span, class: None, locals, body })
+    }
+
+    pub(super) fn define_tests(&mut self) {
+        let mut boundary = None;
+        let mut purposes = Vec::new();
+        for item in self.program.items().filter(|item| !self.program.is_damaged(item.span)) {
+            match &item.kind {
+                ItemKind::Boundary(lines) => {
+                    let keyword = rpoo_grammar::Span { end: item.span.start + "boundary".len() as u32, ..item.span };
+                    let checked = match boundary.replace(keyword) {
+                        Some(first) => duplicate("the boundary", keyword, first).fail(),
+                        None => crate::check::boundary(self, item.span, lines),
+                    };
+                    self.model.boundary = self.report(checked).unwrap_or_default();
+                }
+                ItemKind::Purpose(name, lines) => {
+                    purposes.push(name);
+                    let purpose = Body::new(self, item.span, Context::Purpose, None).purpose(name, lines);
+                    let purpose = self.report(purpose);
+                    self.model.purposes.extend(purpose);
+                }
+                _ => {}
+            }
+        }
+        self.report(distinct(purposes));
+    }
+}

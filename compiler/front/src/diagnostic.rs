@@ -1,0 +1,199 @@
+//! Errors and warnings as data, and the way in which a failed check carries them.
+
+use rpoo_grammar::{SyntaxError, SyntaxErrorKind};
+use rpoo_ir::{FileId, Span};
+
+use crate::limits::MAX_DIAGNOSTICS;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    /// Such as `E0201`; it keeps its meaning between releases. Empty for none.
+    pub code: &'static str,
+    pub message: String,
+    /// The first is where the problem is; the others explain it. There may be none.
+    pub labels: Vec<(Span, String)>,
+    pub help: Option<String>,
+}
+
+/// The codes of diagnostics. `docs/language.md` explains them.
+pub(crate) mod code {
+    pub const TOKEN: &str = "E0101";
+    pub const SYNTAX: &str = "E0102";
+    pub const MISSING_SEMICOLON: &str = "E0103";
+    pub const MISPLACED: &str = "E0104";
+    pub const LIMIT: &str = "E0105";
+
+    pub const UNKNOWN_NAME: &str = "E0201";
+    pub const DUPLICATE: &str = "E0202";
+    pub const WRONG_KIND: &str = "E0203";
+    pub const AMBIGUOUS: &str = "E0204";
+    pub const SHADOWING: &str = "E0205";
+    pub const RECURSION: &str = "E0206";
+    pub const IMPORT: &str = "E0207";
+    pub const DEFINE: &str = "E0208";
+
+    pub const MISMATCH: &str = "E0301";
+    pub const ARGUMENTS: &str = "E0302";
+    pub const UNKNOWN_TYPE: &str = "E0303";
+    pub const NOT_EXHAUSTIVE: &str = "E0304";
+    pub const NOT_FINITE: &str = "E0305";
+    pub const NOT_CONSTANT: &str = "E0306";
+    pub const BAD_CONSTANT: &str = "E0307";
+
+    pub const ORDER: &str = "E0401";
+    pub const NOT_VISIBLE: &str = "E0402";
+    pub const MESSAGE_USE: &str = "E0403";
+    pub const SENDER: &str = "E0404";
+    pub const REPLY: &str = "E0405";
+    pub const CALL_CYCLE: &str = "E0406";
+    pub const LINK: &str = "E0407";
+
+    pub const NEVER_MATCHES: &str = "E0501";
+
+    pub const UNUSED: &str = "W0001";
+    pub const ALWAYS_FAULTS: &str = "W0002";
+    pub const NEVER_LINKED: &str = "W0003";
+}
+
+/// A span of the syntax tree or of the IR.
+pub(crate) trait Position: Copy {
+    fn in_ir(self) -> Span;
+}
+
+impl Position for Span {
+    fn in_ir(self) -> Span {
+        self
+    }
+}
+
+impl Position for rpoo_grammar::Span {
+    fn in_ir(self) -> Span {
+        Span { file: FileId(self.file), start: self.start, end: self.end }
+    }
+}
+
+/// The errors of a failed check. There are none if it failed only because of one that is reported elsewhere,
+/// which is what keeps errors from cascading.
+#[derive(Debug, Default)]
+pub(crate) struct Failure(pub Vec<Diagnostic>);
+
+pub(crate) type Checked<T> = Result<T, Failure>;
+
+pub(crate) fn error(code: &'static str, message: impl Into<String>) -> Diagnostic {
+    Diagnostic { severity: Severity::Error, code, message: message.into(), labels: Vec::new(), help: None }
+}
+
+pub(crate) fn warning(code: &'static str, message: impl Into<String>) -> Diagnostic {
+    Diagnostic { severity: Severity::Warning, ..error(code, message) }
+}
+
+pub(crate) fn duplicate(what: &str, second: impl Position, first: impl Position) -> Diagnostic {
+    error(code::DUPLICATE, format!("{what} is declared twice"))
+        .at(second, "declared again")
+        .at(first, "first declared here")
+}
+
+/// Both results, or the errors of both.
+pub(crate) fn both<A, B>(first: Checked<A>, second: Checked<B>) -> Checked<(A, B)> {
+    match (first, second) {
+        (Ok(first), Ok(second)) => Ok((first, second)),
+        (Err(failure), Ok(_)) | (Ok(_), Err(failure)) => Err(failure),
+        (Err(mut failure), Err(more)) => {
+            failure.0.extend(more.0);
+            Err(failure)
+        }
+    }
+}
+
+/// All results, or all errors. Unlike `collect`, it goes on after the first.
+pub(crate) fn all<T>(results: impl IntoIterator<Item = Checked<T>>) -> Checked<Vec<T>> {
+    results.into_iter().fold(Ok(Vec::new()), |earlier, next| {
+        let (mut values, value) = both(earlier, next)?;
+        values.push(value);
+        Ok(values)
+    })
+}
+
+/// `1 argument`, `2 arguments`
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Puts diagnostics in the order of the text, and drops repeats and a surplus.
+pub(crate) fn tidy(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    diagnostics.sort_by_key(|diagnostic| diagnostic.labels.first().map(|(span, _)| (span.file, span.start)));
+    diagnostics.dedup();
+    let (mut errors, mut warnings) = (0, 0);
+    diagnostics.retain(|diagnostic| {
+        let seen = if diagnostic.is_error() { &mut errors } else { &mut warnings };
+        *seen += 1;
+        *seen <= MAX_DIAGNOSTICS
+    });
+    if errors > MAX_DIAGNOSTICS {
+        diagnostics.push(error(code::LIMIT, format!("{} not shown", counted(errors - MAX_DIAGNOSTICS, "more error"))));
+    }
+    diagnostics
+}
+
+impl Diagnostic {
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    pub(crate) fn from_syntax(syntax: SyntaxError) -> Diagnostic {
+        let code = match syntax.kind {
+            SyntaxErrorKind::Token => code::TOKEN,
+            SyntaxErrorKind::Unexpected => code::SYNTAX,
+            SyntaxErrorKind::MissingSemicolon => code::MISSING_SEMICOLON,
+            SyntaxErrorKind::TooDeep => code::LIMIT,
+        };
+        let diagnostic = error(code, syntax.message).at(syntax.span, syntax.label).maybe_help(syntax.help);
+        syntax.related.into_iter().fold(diagnostic, |diagnostic, (span, label)| diagnostic.at(span, label))
+    }
+
+    pub(crate) fn at(mut self, span: impl Position, label: impl Into<String>) -> Self {
+        self.labels.push((span.in_ir(), label.into()));
+        self
+    }
+
+    pub(crate) fn help(self, help: impl Into<String>) -> Self {
+        self.maybe_help(Some(help.into()))
+    }
+
+    /// Replaces the help, if there is a better one.
+    pub(crate) fn maybe_help(self, help: Option<String>) -> Self {
+        Diagnostic { help: help.or(self.help), ..self }
+    }
+
+    pub(crate) fn fail<T>(self) -> Checked<T> {
+        Err(self.into())
+    }
+}
+
+impl Failure {
+    /// Gives help to the errors of one code that have none.
+    pub fn advise(mut self, code: &str, help: &str) -> Failure {
+        for error in self.0.iter_mut().filter(|error| error.code == code) {
+            error.help.get_or_insert_with(|| help.to_owned());
+        }
+        self
+    }
+
+    pub fn reword(mut self, reword: impl Fn(&str) -> String) -> Failure {
+        self.0.iter_mut().for_each(|error| error.message = reword(&error.message));
+        self
+    }
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Failure(vec![diagnostic])
+    }
+}

@@ -1,0 +1,27 @@
+//! The limits on a model's text. `docs/language.md` states them.
+
+/// The size of one source file.
+pub const MAX_FILE_BYTES: usize = 64 << 20;
+pub const MAX_FILES: usize = 1000;
+/// The levels of syntax in a chain of definitions or of function calls, each needing the next.
+pub const MAX_CHAINED_NESTING: usize = 2000;
+/// Enough for [`MAX_CHAINED_NESTING`] in a build without optimisation.
+pub const STACK_BYTES: usize = 64 << 20;
+pub const MAX_OBJECTS: usize = 100_000;
+pub const MAX_TYPE_NESTING: usize = 64;
+/// The parts of a type, with aliases written out.
+pub const MAX_TYPE_PARTS: usize = 100_000;
+/// The parts of one value of a type, with each element of an array counted.
+pub const MAX_VALUE_PARTS: usize = 1 << 22;
+/// The parts of all constants, arguments of declared objects and enumerated types together.
+pub const MAX_CONSTANT_PARTS: usize = 1 << 24;
+/// The values of a finite type that is no range, where it is a domain or the type of an input.
+pub const MAX_ENUMERATED: usize = 1 << 16;
+pub const MAX_CONDITIONS: usize = 10_000;
+/// The transitions in a chain of sync calls.
+pub const MAX_CALL_CHAIN: usize = 256;
+pub const MAX_REPEAT: i64 = 10_000;
+/// The work of deciding whether one `match` is exhaustive, in patterns looked at.
+pub const MAX_MATCH_WORK: usize = 10_000_000;
+/// Of each severity.
+pub const MAX_DIAGNOSTICS: usize = 100;

@@ -1,0 +1,203 @@
+//! Parses the main file, everything that it brings in, and the values given with `-D`.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use rpoo_grammar::ast::{Expr, Item, ItemKind, MemberKind, Name};
+use rpoo_grammar::{Span, SyntaxError, SyntaxErrorKind, closest};
+
+use crate::diagnostic::{Diagnostic, code, error};
+use crate::limits::{MAX_FILE_BYTES, MAX_FILES};
+use crate::{Files, Source};
+
+#[derive(Debug, Default)]
+pub struct Program {
+    /// Indexed like the sources.
+    pub modules: Vec<Module>,
+    /// The declared order of the modules: each after those that it brings in.
+    pub order: Vec<usize>,
+    pub defines: Vec<Define>,
+    /// No declaration is missing, so an unknown name is the author's mistake and not that of an earlier error.
+    pub is_readable: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Module {
+    pub items: Vec<Item>,
+    pub imports: Vec<usize>,
+    pub is_library: bool,
+    /// Where a syntax error may have cost a statement.
+    damage: Vec<Span>,
+}
+
+/// `-D name=text`
+#[derive(Debug)]
+pub struct Define {
+    pub name: String,
+    pub text: String,
+    pub value: Result<Expr, Diagnostic>,
+}
+
+struct Loader<'a> {
+    files: &'a dyn Files,
+    sources: Vec<Source>,
+    program: Program,
+    diagnostics: Vec<Diagnostic>,
+    /// By canonical path.
+    known: HashMap<PathBuf, usize>,
+}
+
+pub fn load(main: Source, defines: &[(String, String)], files: &dyn Files) -> (Vec<Source>, Program, Vec<Diagnostic>) {
+    let program = Program { is_readable: true, ..Program::default() };
+    let mut loader = Loader { files, sources: Vec::new(), program, diagnostics: Vec::new(), known: HashMap::new() };
+    loader.add(main, false);
+    let mut next = 0;
+    while next < loader.sources.len() {
+        loader.follow_imports(next);
+        next += 1;
+    }
+    let Loader { mut sources, mut program, diagnostics, .. } = loader;
+    program.order = declared_order(&program.modules);
+    for (name, text) in defines {
+        let parsed = rpoo_grammar::parse_expression(sources.len() as u32, text);
+        let value =
+            parsed.errors.into_iter().next().map_or(Ok(parsed.tree), |first| Err(Diagnostic::from_syntax(first)));
+        program.defines.push(Define { name: name.clone(), text: text.clone(), value });
+        sources.push(Source { path: format!("-D {name}").into(), text: text.clone() });
+    }
+    (sources, program, diagnostics)
+}
+
+impl Program {
+    /// All declarations, in declared order.
+    pub fn items(&self) -> impl Iterator<Item = &Item> {
+        self.order.iter().flat_map(|&module| &self.modules[module].items)
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.modules.iter().all(|module| module.damage.is_empty())
+    }
+
+    pub fn is_damaged(&self, span: Span) -> bool {
+        self.modules[span.file as usize].damage.iter().any(|&damage| encloses(span, damage))
+    }
+}
+
+impl Loader<'_> {
+    fn add(&mut self, source: Source, is_library: bool) -> usize {
+        let index = self.sources.len();
+        let mut module = Module { is_library, ..Module::default() };
+        if source.text.len() > MAX_FILE_BYTES {
+            let message = format!("`{}` is larger than {} MiB", source.path.display(), MAX_FILE_BYTES >> 20);
+            self.refuse(error(code::LIMIT, message));
+        } else {
+            let parsed = rpoo_grammar::parse_file(index as u32, &source.text);
+            let costs_text = |error: &&SyntaxError| error.kind != SyntaxErrorKind::MissingSemicolon;
+            module.damage = parsed.errors.iter().filter(costs_text).map(|error| error.span).collect();
+            module.items = parsed.tree;
+            self.program.is_readable &=
+                parsed.is_in_step && module.damage.iter().all(|&span| is_inside_body(&module.items, span));
+            self.diagnostics.extend(parsed.errors.into_iter().map(Diagnostic::from_syntax));
+        }
+        self.sources.push(source);
+        self.program.modules.push(module);
+        index
+    }
+
+    fn refuse(&mut self, diagnostic: Diagnostic) {
+        self.diagnostics.push(diagnostic);
+        self.program.is_readable = false;
+    }
+
+    fn follow_imports(&mut self, index: usize) {
+        let items = std::mem::take(&mut self.program.modules[index].items);
+        for item in &items {
+            let imported = match &item.kind {
+                ItemKind::UseLibrary(library, module) => self.library_module(library, module),
+                ItemKind::UseFile(path, span) => self.file(index, path, *span),
+                _ => continue,
+            };
+            match imported {
+                Ok(imported) => self.program.modules[index].imports.push(imported),
+                Err(diagnostic) => self.refuse(diagnostic),
+            }
+        }
+        self.program.modules[index].items = items;
+    }
+
+    fn library_module(&mut self, library: &Name, module: &Name) -> Result<usize, Diagnostic> {
+        if library.text != "std" {
+            return Err(error(code::IMPORT, format!("there is no library `{}`", library.text))
+                .at(library.span, "the only library is `std`")
+                .help(format!("a file is brought in by its path: `use \"{}/{}.rpoo\";`", library.text, module.text)));
+        }
+        let Some((name, text)) = rpoo_stdlib::MODULES.iter().find(|(name, _)| *name == module.text) else {
+            let names: Vec<_> = rpoo_stdlib::MODULES.iter().map(|(name, _)| *name).collect();
+            return Err(error(code::IMPORT, format!("the library has no module `{}`", module.text))
+                .at(module.span, "not found")
+                .help(format!("it has `{}`", names.join("`, `")))
+                .maybe_help(closest(&module.text, names).map(|meant| format!("did you mean `{meant}`?"))));
+        };
+        let path = PathBuf::from(format!("std::{name}"));
+        Ok(self.add_once(path.clone(), Source { path, text: (*text).to_owned() }, true))
+    }
+
+    fn file(&mut self, importer: usize, relative: &str, span: Span) -> Result<usize, Diagnostic> {
+        if self.sources.len() >= MAX_FILES {
+            return Err(error(code::LIMIT, format!("a model has at most {MAX_FILES} files")).at(span, "one too many"));
+        }
+        let path = self.sources[importer].path.parent().unwrap_or(Path::new("")).join(relative);
+        let (canonical, text) = self.files.read(&path).map_err(|cause| {
+            error(code::IMPORT, format!("cannot read `{}`", path.display()))
+                .at(span, cause.to_string())
+                .help("the path is relative to the file that has the `use`")
+        })?;
+        // The main file came as text. Only a file with the same text can be that file again.
+        let main = &self.sources[0];
+        if text == main.text && self.files.read(&main.path).is_ok_and(|(main, _)| main == canonical) {
+            return Ok(0);
+        }
+        Ok(self.add_once(canonical, Source { path, text }, false))
+    }
+
+    fn add_once(&mut self, canonical: PathBuf, source: Source, is_library: bool) -> usize {
+        if let Some(&index) = self.known.get(&canonical) {
+            return index;
+        }
+        self.known.insert(canonical, self.sources.len());
+        self.add(source, is_library)
+    }
+}
+
+fn encloses(outer: Span, inner: Span) -> bool {
+    outer.start <= inner.start && inner.end <= outer.end
+}
+
+/// In a transition or a purpose, which declare nothing that others use.
+fn is_inside_body(items: &[Item], span: Span) -> bool {
+    items.iter().filter(|item| encloses(item.span, span)).any(|item| match &item.kind {
+        ItemKind::Purpose(..) => true,
+        ItemKind::Class(class) => class
+            .members
+            .iter()
+            .any(|member| matches!(member.kind, MemberKind::Transition(..)) && encloses(member.span, span)),
+        _ => false,
+    })
+}
+
+fn declared_order(modules: &[Module]) -> Vec<usize> {
+    let mut order = Vec::new();
+    let mut is_seen = vec![false; modules.len()];
+    is_seen[0] = true;
+    let mut path = vec![(0, modules[0].imports.iter())];
+    while let Some((module, imports)) = path.last_mut() {
+        match imports.find(|&&import| !std::mem::replace(&mut is_seen[import], true)) {
+            Some(&import) => path.push((import, modules[import].imports.iter())),
+            None => {
+                order.push(*module);
+                path.pop();
+            }
+        }
+    }
+    order
+}

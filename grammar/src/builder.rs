@@ -1,0 +1,103 @@
+//! What the grammar's actions call: makes nodes, decodes literals and collects errors.
+
+use crate::ast::{Expr, ExprKind, Name, Operator};
+use crate::error::ParseError;
+use crate::{Span, SyntaxError, SyntaxErrorKind};
+
+pub struct Builder<'text> {
+    file: u32,
+    text: &'text str,
+    /// The places at which the parser had to recover.
+    pub unexpected: Vec<ParseError>,
+    pub errors: Vec<SyntaxError>,
+    is_too_deep: bool,
+}
+
+pub fn append<T>(mut list: Vec<T>, last: Option<T>) -> Vec<T> {
+    // Most lists have one element, and would otherwise get room for four.
+    if list.is_empty() {
+        return Vec::from_iter(last);
+    }
+    list.extend(last);
+    list
+}
+
+impl<'text> Builder<'text> {
+    pub fn new(file: u32, text: &'text str) -> Self {
+        Builder { file, text, unexpected: Vec::new(), errors: Vec::new(), is_too_deep: false }
+    }
+
+    pub fn span(&self, start: u32, end: u32) -> Span {
+        Span { file: self.file, start, end }
+    }
+
+    pub fn name(&self, start: u32, end: u32) -> Name {
+        let span = self.span(start, end);
+        Name { text: self.text[span.range()].to_owned(), span }
+    }
+
+    /// Cuts the tree off where it gets too deep, since even dropping it recurses.
+    pub fn node(&mut self, kind: ExprKind, start: u32, end: u32) -> Expr {
+        let span = self.span(start, end);
+        let mut deepest = 0;
+        kind.for_each_child(|child| deepest = deepest.max(child.depth));
+        let depth = deepest + levels(&kind);
+        if depth <= crate::MAX_NESTING {
+            return Expr { kind, span, depth };
+        }
+        if !std::mem::replace(&mut self.is_too_deep, true) {
+            self.errors.push(SyntaxError::too_deep(span));
+        }
+        Expr::broken(span)
+    }
+
+    pub fn chain(&mut self, first: Expr, rest: Vec<(Operator, Expr)>) -> Expr {
+        let Some((_, last)) = rest.last() else { return first };
+        let (start, end) = (first.span.start, last.span.end);
+        self.node(ExprKind::Chain(Box::new(first), rest), start, end)
+    }
+
+    pub fn integer(&mut self, span: Span) -> i64 {
+        self.text[span.range()].replace('_', "").parse().unwrap_or_else(|_| {
+            let error = SyntaxError::new(SyntaxErrorKind::Token, span, "this number is too large", "beyond 64 bits");
+            self.errors.push(error.with_help(format!("the largest `int` is {}", i32::MAX)));
+            1
+        })
+    }
+
+    pub fn string(&mut self, span: Span) -> String {
+        let mut decoded = String::new();
+        let mut characters = self.text[span.start as usize + 1..span.end as usize - 1].char_indices();
+        while let Some((offset, character)) = characters.next() {
+            if character != '\\' {
+                decoded.push(character);
+                continue;
+            }
+            match characters.next().map_or('\\', |(_, escaped)| escaped) {
+                'n' => decoded.push('\n'),
+                escaped @ ('\\' | '"' | '\'') => decoded.push(escaped),
+                escaped => self.unknown_escape(span.start + 1 + offset as u32, escaped),
+            }
+        }
+        decoded
+    }
+
+    fn unknown_escape(&mut self, start: u32, escaped: char) {
+        let span = self.span(start, start + 1 + escaped.len_utf8() as u32);
+        let message = format!("unknown escape `\\{}`", escaped.escape_debug());
+        let error = SyntaxError::new(SyntaxErrorKind::Token, span, message, "not an escape");
+        self.errors.push(error.with_help(r#"strings know `\\`, `\"`, `\'` and `\n`"#));
+    }
+}
+
+/// How many levels a node adds once it is lowered. Chains of `+`, `-`, `&&` and `||` can be regrouped; others cannot.
+fn levels(kind: &ExprKind) -> usize {
+    match kind {
+        ExprKind::Chain(_, rest) => match rest[0].0 {
+            Operator::Add | Operator::Subtract | Operator::And | Operator::Or => rest.len().ilog2() as usize + 1,
+            _ => rest.len(),
+        },
+        ExprKind::Block(lets, _) => lets.len() + 1,
+        _ => 1,
+    }
+}

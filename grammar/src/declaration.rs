@@ -1,0 +1,146 @@
+//! The declarations of a file and of a class.
+
+use crate::Span;
+use crate::ast::{Binding, BoundaryLine, Expr, Name, PurposeLine, Statement};
+
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub kind: ItemKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum ItemKind {
+    /// `use library::module;`
+    UseLibrary(Name, Name),
+    UseFile(String, Span),
+    Constant(Constant),
+    Alias(Name, Expr),
+    Enum(Name, Vec<Variant>),
+    Struct(Name, Vec<Parameter>),
+    Function(Function),
+    Interface(Name, Vec<Member>),
+    Class(Class),
+    Object(Object),
+    Property(Property),
+    Boundary(Vec<BoundaryLine>),
+    Purpose(Name, Vec<PurposeLine>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Constant {
+    pub name: Name,
+    pub ty: Option<Expr>,
+    pub value: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variant {
+    pub name: Name,
+    pub payload: Vec<Expr>,
+}
+
+/// A parameter, or a field of a struct.
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    pub name: Name,
+    pub ty: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: Name,
+    pub parameters: Vec<Parameter>,
+    pub result: Expr,
+    pub body: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub struct Class {
+    pub name: Name,
+    pub parameters: Vec<Parameter>,
+    pub interfaces: Vec<Name>,
+    pub members: Vec<Member>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub name: Name,
+    /// Makes it an array of objects.
+    pub index: Option<Binding>,
+    pub class: Name,
+    pub arguments: Vec<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Property {
+    pub kind: PropertyKind,
+    /// For `final`, that word.
+    pub name: Name,
+    pub body: Expr,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PropertyKind {
+    Invariant,
+    Reachable,
+    Final,
+}
+
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub kind: MemberKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum MemberKind {
+    Place(Place),
+    Variable(Variable),
+    Message(Message),
+    /// The order and the bound.
+    Inbox(Option<Name>, Option<Bound>),
+    /// The type and the initial links.
+    Links(Expr, Option<Expr>),
+    Invariant(Property),
+    Transition(Name, Vec<Statement>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub name: Name,
+    pub ty: Option<Expr>,
+    pub bound: Option<Bound>,
+    pub initial: Option<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: Name,
+    pub ty: Expr,
+    pub initial: Expr,
+}
+
+/// A `max` clause.
+#[derive(Clone, Debug)]
+pub struct Bound {
+    pub max: Expr,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Message {
+    pub kind: MessageKind,
+    pub name: Name,
+    pub parameters: Vec<Parameter>,
+    pub from: Option<Expr>,
+    pub result: Option<Expr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MessageKind {
+    Async,
+    Sync,
+    Input,
+    Output,
+}

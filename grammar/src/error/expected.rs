@@ -1,0 +1,83 @@
+//! Says in a few words what the parser expected, where it lists dozens of tokens.
+
+/// What ends or continues a construct, in the order in which it is listed.
+const PUNCTUATION: [&str; 17] =
+    [";", ",", ":", "=", "=>", "->", ")", "]", "}", "{", "(", "..", "..=", ">", ".", "!", "::"];
+
+pub fn summarise(expected: &[&str]) -> String {
+    let has = |name: &str| expected.contains(&name);
+    let opening = if has("identifier") {
+        Some(match () {
+            _ if has("else") => "a name",
+            _ if has("take") => "a condition or an effect",
+            _ if has("true") => "an expression",
+            _ if has("integer") && has("[") => "a type",
+            _ if has("integer") => "a count",
+            _ if has("env") => "an object, a class or `env`",
+            _ if has("max") && !has("class") => "an order of messages",
+            _ if has("string") => "`std::` or a path in quotes",
+            _ => "a name",
+        })
+    } else if has("class") {
+        Some("a declaration")
+    } else if has("transition") {
+        Some("a member of a class")
+    } else {
+        None
+    };
+    let mut parts: Vec<String> = opening.iter().map(|&phrase| phrase.to_owned()).collect();
+    let listed: Vec<&str> = if opening.is_some() {
+        [")", "]", "}"].into_iter().filter(|name| has(name)).collect()
+    } else {
+        // After an operand, whatever would make it longer goes without saying.
+        let continues_operand =
+            |name: &&str| has("[") && has(".") && [".", "!", "::", "("].contains(name) || has("==") && *name == ">";
+        let punctuation = PUNCTUATION.into_iter().filter(|name| has(name) && !continues_operand(name));
+        punctuation.chain(keywords(expected).filter(|&word| word != "implies")).collect()
+    };
+    parts.extend(listed.iter().map(|name| format!("`{name}`")));
+    parts.extend(
+        [("string", "a string"), ("integer", "a number"), ("*", "an operator")]
+            .into_iter()
+            .filter_map(|(name, phrase)| (opening.is_none() && has(name)).then(|| phrase.to_owned())),
+    );
+    match parts.split_last() {
+        None => "the end of the text".to_owned(),
+        Some((only, [])) => only.clone(),
+        Some((last, others)) => format!("{} or {last}", others.join(", ")),
+    }
+}
+
+/// The keywords among the expected tokens.
+pub fn keywords<'a>(expected: &[&'a str]) -> impl Iterator<Item = &'a str> {
+    let is_keyword =
+        |name: &&str| name.starts_with(char::is_alphabetic) && !["identifier", "integer", "string"].contains(name);
+    expected.iter().copied().filter(is_keyword)
+}
+
+/// Advice for the habits that people bring from other languages.
+pub fn advice(found: &str, expected: &[&str]) -> Option<&'static str> {
+    let has = |name: &str| expected.contains(&name);
+    Some(match found {
+        "=" if has("==") => "a comparison is written `==`",
+        "and" if has("&&") => "\"and\" is written `&&`",
+        "or" if has("||") => "\"or\" is written `||`",
+        "#" if !has("*") => "a comment begins with `//`",
+        ";" if has("=") && has("..") && !has("max") => "a variable needs an initial value: `var n: int = 0;`",
+        ";" if has("}") && has("*") => "the last expression of a block is its value, and has no `;`",
+        ";" if has("class") && !has("identifier") => "no `;` follows a `}`",
+        "place" | "var" | "message" | "sync" | "transition" | "input" | "output" | "inbox" | "links"
+            if has("class") =>
+        {
+            "this belongs inside a class"
+        }
+        "const" | "type" | "enum" | "struct" | "fn" | "class" | "object" | "reachable" | "final"
+            if has("transition") =>
+        {
+            "this belongs outside the class"
+        }
+        _ if expected == ["else"] => "an `if` that gives a value needs an `else`",
+        _ if expected == ["->"] => "a function names the type of its result: `fn next(i: int) -> int { i + 1 }`",
+        _ => return None,
+    })
+}

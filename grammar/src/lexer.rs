@@ -1,0 +1,167 @@
+//! Splits text into tokens. Text that is no token becomes one too, so that the parser can recover from it.
+
+use logos::{Lexer, Logos};
+
+use crate::Span;
+
+pub struct Spanned {
+    pub kind: Token,
+    pub span: Span,
+}
+
+pub struct Lexed {
+    pub tokens: Vec<Spanned>,
+    pub comments: Vec<Span>,
+}
+
+/// There is no `>=`, `>>` or fraction, so that `List<List<T>>=` and `t.0.1` fall apart in the right way.
+#[rustfmt::skip]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Logos)]
+#[logos(skip r"[\s\u{feff}]+")]
+pub enum Token {
+    #[regex(r"[\p{XID_Start}_]\p{XID_Continue}*")] Identifier,
+    #[regex("[0-9][0-9_]*")] Integer,
+    #[regex(r#"["']"#, string)] String,
+    #[token("//", line_comment)] #[token("/*", block_comment)] Comment,
+    Invalid,
+
+    // Keywords.
+    #[token("assert")] Assert,
+    #[token("choose")] Choose,
+    #[token("clone")] Clone,
+    #[token("else")] Else,
+    #[token("end")] End,
+    #[token("ensures")] Ensures,
+    #[token("env")] Env,
+    #[token("false")] False,
+    #[token("for")] For,
+    #[token("if")] If,
+    #[token("implies")] Implies,
+    #[token("in")] In,
+    #[token("let")] Let,
+    #[token("link")] Link,
+    #[token("match")] Match,
+    #[token("new")] New,
+    #[token("put")] Put,
+    #[token("read")] Read,
+    #[token("reply")] Reply,
+    #[token("requires")] Requires,
+    #[token("take")] Take,
+    #[token("this")] This,
+    #[token("true")] True,
+    #[token("unlink")] Unlink,
+    #[token("when")] When,
+    #[token("while")] While,
+
+    // Words that only open a declaration or a clause, and are names elsewhere.
+    #[token("all")] All,
+    #[token("and")] And,
+    #[token("boundary")] Boundary,
+    #[token("class")] Class,
+    #[token("const")] Const,
+    #[token("either")] Either,
+    #[token("enum")] Enum,
+    #[token("final")] Final,
+    #[token("fn")] Fn,
+    #[token("from")] From,
+    #[token("hide")] Hide,
+    #[token("implements")] Implements,
+    #[token("inbox")] Inbox,
+    #[token("input")] Input,
+    #[token("interface")] Interface,
+    #[token("invariant")] Invariant,
+    #[token("links")] Links,
+    #[token("max")] Max,
+    #[token("message")] Message,
+    #[token("object")] Object,
+    #[token("or")] Or,
+    #[token("output")] Output,
+    #[token("place")] Place,
+    #[token("purpose")] Purpose,
+    #[token("quiet")] Quiet,
+    #[token("reachable")] Reachable,
+    #[token("refuse")] Refuse,
+    #[token("repeat")] Repeat,
+    #[token("struct")] Struct,
+    #[token("sync")] Sync,
+    #[token("transition")] Transition,
+    #[token("type")] Type,
+    #[token("under")] Under,
+    #[token("use")] Use,
+    #[token("var")] Var,
+
+    #[token("(")] OpenParen,
+    #[token(")")] CloseParen,
+    #[token("[")] OpenBracket,
+    #[token("]")] CloseBracket,
+    #[token("{")] OpenBrace,
+    #[token("}")] CloseBrace,
+    #[token(",")] Comma,
+    #[token(";")] Semicolon,
+    #[token(":")] Colon,
+    #[token("::")] DoubleColon,
+    #[token(".")] Dot,
+    #[token("..")] DoubleDot,
+    #[token("..=")] DoubleDotEqual,
+    #[token("->")] Arrow,
+    #[token("=>")] FatArrow,
+    #[token("?")] Question,
+    #[token("!")] Bang,
+    #[token("#")] Hash,
+    #[token("_", priority = 3)] Underscore,
+    #[token("=")] Equal,
+    #[token("+=")] PlusEqual,
+    #[token("-=")] MinusEqual,
+    #[token("==")] DoubleEqual,
+    #[token("!=")] BangEqual,
+    #[token("<")] Less,
+    #[token("<=")] LessEqual,
+    #[token(">")] Greater,
+    #[token("+")] Plus,
+    #[token("-")] Minus,
+    #[token("*")] Star,
+    #[token("/")] Slash,
+    #[token("%")] Percent,
+    #[token("&&")] DoubleAmpersand,
+    #[token("||")] DoubleBar,
+}
+
+pub fn lex(file: u32, text: &str) -> Lexed {
+    let mut lexed = Lexed { tokens: Vec::new(), comments: Vec::new() };
+    for (token, range) in Token::lexer(text).spanned() {
+        let span = Span { file, start: range.start as u32, end: range.end as u32 };
+        match token.unwrap_or(Token::Invalid) {
+            Token::Comment => lexed.comments.push(span),
+            kind => lexed.tokens.push(Spanned { kind, span }),
+        }
+    }
+    lexed
+}
+
+/// Reads up to the closing quote. Without one, the rest of the line is invalid.
+fn string(lexer: &mut Lexer<Token>) -> bool {
+    let quote = lexer.slice().as_bytes()[0];
+    let (mut length, mut escaped, mut closed) = (0, false, false);
+    for byte in lexer.remainder().bytes().take_while(|byte| !matches!(byte, b'\n' | b'\r')) {
+        length += 1;
+        closed = byte == quote && !escaped;
+        if closed {
+            break;
+        }
+        escaped = byte == b'\\' && !escaped;
+    }
+    lexer.bump(length);
+    closed
+}
+
+fn line_comment(lexer: &mut Lexer<Token>) {
+    let rest = lexer.remainder();
+    lexer.bump(rest.find(['\n', '\r']).unwrap_or(rest.len()));
+}
+
+fn block_comment(lexer: &mut Lexer<Token>) -> bool {
+    let rest = lexer.remainder();
+    let close = rest.find("*/");
+    lexer.bump(close.map_or(rest.len(), |offset| offset + 2));
+    close.is_some()
+}

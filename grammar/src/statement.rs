@@ -1,0 +1,77 @@
+//! The lines of transitions, boundaries and purposes.
+
+use crate::Span;
+use crate::ast::{Addressed, Binding, Expr, Let, Name, Operator};
+
+/// A condition or an effect.
+#[derive(Clone, Debug)]
+pub struct Statement {
+    pub kind: StatementKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum StatementKind {
+    /// The tokens of `take`, `read` and `put` are written as an expression, such as `2 * Place(x)`.
+    Take(Expr),
+    Read(Expr),
+    Put(Expr),
+    When(Expr),
+    Let(Box<Let>),
+    Choose(Binding),
+    Receive(Receive),
+    Reply(Expr),
+    For(Binding, Vec<Statement>),
+    /// The operator is that of `+=` or `-=`.
+    Assign(Expr, Option<Operator>, Expr),
+    /// A send, a call, `new` or `clone`.
+    Do(Expr),
+    Link(Expr),
+    Unlink(Expr),
+    End,
+    Assert(Expr, Option<String>),
+    /// The conditions and blocks of `if` and of each `else if`, and the block of `else`.
+    If(Vec<(Expr, Vec<Statement>)>, Vec<Statement>),
+    Match(Expr, Vec<(Expr, Vec<Statement>)>),
+}
+
+/// `sender?name(arguments)`
+#[derive(Clone, Debug)]
+pub struct Receive {
+    pub sender: Option<Expr>,
+    pub name: Name,
+    pub arguments: Vec<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub enum BoundaryLine {
+    Under(Vec<Expr>),
+    Hide(ActionPattern),
+    Input(ActionPattern),
+    Output(ActionPattern),
+}
+
+#[derive(Clone, Debug)]
+pub struct PurposeLine {
+    pub kind: PurposeLineKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum PurposeLineKind {
+    Await(ActionPattern),
+    Refuse(ActionPattern),
+    Quiet,
+    Either(Vec<Vec<PurposeLine>>),
+    All(Vec<Vec<PurposeLine>>),
+    Repeat(Expr, Vec<PurposeLine>),
+}
+
+/// `sender:receiver.name(arguments)`
+#[derive(Clone, Debug)]
+pub struct ActionPattern {
+    pub sender: Option<Expr>,
+    pub receiver: Expr,
+    pub message: Addressed,
+    pub span: Span,
+}
