@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum, value_parser};
 use rpoo_engine::{Engine, Options};
 use rpoo_lts::Budget;
 
-use crate::memory;
+use crate::{Error, Model, memory};
 
 #[derive(Args)]
 #[command(next_help_heading = "Shared options")]
@@ -45,6 +45,11 @@ enum EngineName {
 }
 
 impl Shared {
+    /// Compiles the model, and shows its warnings.
+    pub fn load(&self) -> Result<Model, Error> {
+        Model::load_and_warn(&self.model, &self.defines)
+    }
+
     /// Each call makes a new budget; pass its watch to [`crate::watcher::watch`].
     pub fn options(&self) -> Options {
         let engine = match self.engine {

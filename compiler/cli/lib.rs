@@ -1,4 +1,13 @@
 //! Checks concurrent designs written in the rpoo language.
+//!
+//! ```
+//! use rpoo::{Model, Settings, Verdict};
+//!
+//! let model = Model::load("examples/philosophers.rpoo", &[("N", "3")])?;
+//! let outcome = model.check(&Settings::default());
+//! assert_eq!(outcome.verdict(), Verdict::Holds, "{outcome}");
+//! # Ok::<(), rpoo::Error>(())
+//! ```
 
 mod commands;
 mod console;
@@ -6,13 +15,20 @@ mod error;
 mod files;
 mod flags;
 mod memory;
+mod model;
+mod outcome;
 mod pnml;
 mod render;
+mod settings;
 mod stack;
+mod story;
 mod verdict;
 mod watcher;
 
 #[doc(hidden)]
 pub use commands::run_command_line;
 pub use error::Error;
+pub use model::Model;
+pub use outcome::Outcome;
+pub use settings::Settings;
 pub use verdict::Verdict;

@@ -77,14 +77,13 @@ fn keep_watch(signalled: &AtomicBool) {
         if is_signalled {
             last_signal = Some(Instant::now());
         }
+        let is_out_of_patience = is_signalled || since_signal > PATIENCE;
         match &mut *search() {
             None if is_signalled => give_up("interrupted"),
             None => {}
-            Some(search) if search.watch.interrupted.load(Relaxed) => {
-                if is_signalled || since_signal > PATIENCE {
-                    search.clear_line();
-                    give_up(&format!("interrupted after {}", search.progress()));
-                }
+            Some(search) if is_out_of_patience && search.watch.interrupted.load(Relaxed) => {
+                search.clear_line();
+                give_up(&format!("interrupted after {}", search.progress()));
             }
             Some(search) if is_signalled => search.watch.interrupted.store(true, Relaxed),
             Some(search) => search.show_progress(),

@@ -1,15 +1,51 @@
 //! `rpoo check`: looks for faults, deadlocks and broken properties.
 
+use std::path::PathBuf;
+
+use rpoo_engine::Goal;
+use serde_json::json;
+
 use crate::flags::Shared;
-use crate::{Error, Verdict, files};
+use crate::{Error, Outcome, Verdict, console, watcher};
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// Only compile the model
+    #[arg(long = "static")]
+    only_compile: bool,
+    /// Take a deadlock for no finding
+    #[arg(long)]
+    allow_deadlock: bool,
+    /// Search without reductions (none are applied at present)
+    #[arg(long)]
+    no_reduce: bool,
+    /// Save the counterexample, if there is one, for `sim` and `replay`
+    #[arg(long, value_name = "FILE", conflicts_with = "only_compile")]
+    trace_out: Option<PathBuf>,
     #[command(flatten)]
     shared: Shared,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
-    files::read(&arguments.shared.model)?;
-    Err(Error::new("this build has no compiler yet"))
+    let (model, shared) = (arguments.shared.load()?, &arguments.shared);
+    if arguments.only_compile {
+        let nothing_searched = json!({ "states": 0, "transitions": 0, "complete": false, "findings": [] });
+        let compiles = format!("{} compiles.", shared.model.display());
+        console::print(if shared.json { nothing_searched.to_string() } else { compiles })?;
+        return Ok(Verdict::Holds);
+    }
+    let trace_file = arguments.trace_out.as_deref().map(|path| model.output_file(path)).transpose()?;
+    let options = shared.options();
+
+    let watching = watcher::watch(&options.budget.watch);
+    let outcome = Outcome::search(&model, Goal::Check { allow_deadlock: arguments.allow_deadlock }, &options);
+    drop(watching);
+
+    let verdict = outcome.print(shared.json)?;
+    if let Some(file) = trace_file
+        && let Some(trace) = outcome.trace_file()
+    {
+        file.write_text(&trace)?;
+    }
+    Ok(verdict)
 }

@@ -1,7 +1,9 @@
 //! The command line. Each command is a module with its `Arguments` and a `run`.
 
 mod check;
+mod explore;
 mod import;
+mod sim;
 
 use std::process::ExitCode;
 
@@ -23,6 +25,10 @@ Exit codes:
 enum Command {
     /// Look for faults, deadlocks and broken properties
     Check(check::Arguments),
+    /// Build the whole state space and count it
+    Explore(explore::Arguments),
+    /// Step through a model by hand
+    Sim(sim::Arguments),
     /// Print a Petri net from a PNML file as a model
     Import(import::Arguments),
 }
@@ -31,6 +37,8 @@ impl Command {
     fn run(&self) -> Result<Verdict, Error> {
         match self {
             Command::Check(arguments) => check::run(arguments),
+            Command::Explore(arguments) => explore::run(arguments),
+            Command::Sim(arguments) => sim::run(arguments),
             Command::Import(arguments) => import::run(arguments),
         }
     }

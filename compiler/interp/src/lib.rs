@@ -79,13 +79,36 @@ pub fn visit_firings(
     visit: &mut dyn FnMut(Firing) -> ControlFlow<()>,
 ) -> Result<ControlFlow<()>, Box<Faulted>> {
     let mut attempt = Attempt::new(model, state);
-    let transitions = model.class(model.class_of(object)).transitions.iter().enumerate();
-    for (transition, _) in transitions.filter(|(_, transition)| transition.accepts.is_none()) {
+    for transition in initiating_transitions(model, object) {
         if attempt.visit(object, transition, visit)?.is_break() {
             return Ok(ControlFlow::Break(()));
         }
     }
     Ok(ControlFlow::Continue(()))
+}
+
+/// Visits the firings of a state in order, and goes on after a fault with the next transition.
+pub fn visit_attempts<Stop>(
+    model: &Model,
+    state: &State,
+    mut visit: impl FnMut(Result<Firing, Box<Faulted>>) -> ControlFlow<Stop>,
+) -> Option<Stop> {
+    for &object in state.objects.keys() {
+        for transition in initiating_transitions(model, object) {
+            let mut stop = None;
+            let mut offer = |attempt| visit(attempt).map_break(|value| stop = Some(value));
+            let flow = Attempt::new(model, state).visit(object, transition, &mut |firing| offer(Ok(firing)));
+            if flow.unwrap_or_else(|faulted| offer(Err(faulted))).is_break() {
+                return stop;
+            }
+        }
+    }
+    None
+}
+
+fn initiating_transitions(model: &Model, object: ObjectId) -> impl Iterator<Item = usize> {
+    let transitions = &model.class(model.class_of(object)).transitions;
+    (0..transitions.len()).filter(|&index| transitions[index].accepts.is_none())
 }
 
 /// An invariant of a class is tried on its live objects, ascending, until it fails for one.

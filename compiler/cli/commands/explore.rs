@@ -1,0 +1,80 @@
+//! `rpoo explore`: builds the whole state space, counts it, and writes it.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::PathBuf;
+
+use rpoo_engine::{Goal, Halt, Options, Space};
+use rpoo_lts::{AutWriter, StateId, TransitionSystem};
+
+use crate::files::{OutputFile, has_extension};
+use crate::flags::Shared;
+use crate::{Error, Model, Outcome, Verdict, console, watcher};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Write the state space in the Aldebaran format
+    #[arg(short, long, value_name = "FILE.aut")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
+    if let Some(path) = arguments.output.as_ref().filter(|path| !has_extension(path, "aut")) {
+        return Err(Error::new(format!("cannot tell the format of {}: its name must end in .aut", path.display())));
+    }
+    let model = arguments.shared.load()?;
+    let output = arguments.output.as_deref().map(|path| model.output_file(path)).transpose()?;
+    let options = arguments.shared.options();
+
+    let watching = watcher::watch(&options.budget.watch);
+    let mut outcome = Outcome::search(&model, Goal::Explore, &options);
+    if let Some(file) = output.filter(|_| outcome.verdict() == Verdict::Holds)
+        && let Some(halt) = write_space(&model, &options, outcome.transitions(), &file)?
+    {
+        outcome.halt(halt);
+    }
+    drop(watching);
+
+    let verdict = outcome.print(arguments.shared.json)?;
+    if let Some(path) = arguments.output.as_ref().filter(|_| verdict != Verdict::Holds) {
+        console::note(format!("note: {} was not written", path.display()));
+    }
+    Ok(verdict)
+}
+
+/// The search keeps no edges, so this unfolds the model again, numbering the states breadth first.
+fn unfold<'a>(model: &'a Model, options: &Options) -> Result<Space<'a>, Halt> {
+    let mut space = Space::new(model.ir(), options)?;
+    let mut next = 0;
+    while next < space.known_states() {
+        space.edges(next as StateId)?;
+        next += 1;
+    }
+    Ok(space)
+}
+
+/// Returns what stopped the writing, if a limit did.
+fn write_space(model: &Model, options: &Options, transitions: u64, file: &OutputFile) -> Result<Option<Halt>, Error> {
+    let mut space = match unfold(model, options) {
+        Ok(space) => space,
+        Err(halt) => return Ok(Some(halt)),
+    };
+    let written = file.write(|output| {
+        let mut writer = AutWriter::new(output, transitions, space.known_states() as u64)?;
+        let mut labels = HashMap::new();
+        for state in 0..space.known_states() as StateId {
+            options.budget.check(0).map_err(io::Error::other)?;
+            for edge in space.edges(state).map_err(|_| io::ErrorKind::Other)?.to_vec() {
+                let show = || model.ir().show_label(space.label(edge.label)).to_string();
+                writer.edge(state, labels.entry(edge.label).or_insert_with(show), edge.target)?;
+            }
+        }
+        Ok(())
+    });
+    match (written, options.budget.check(0)) {
+        (Err(_), Err(interrupted)) => Ok(Some(Halt::Limit(interrupted))),
+        (written, _) => written.map(|()| None),
+    }
+}

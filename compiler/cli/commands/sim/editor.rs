@@ -1,0 +1,95 @@
+//! The simulator on a terminal: line editing, history and completion.
+
+use std::collections::BTreeSet;
+
+use rustyline::completion::{Completer, FilenameCompleter, Pair};
+use rustyline::error::ReadlineError;
+use rustyline::history::DefaultHistory;
+use rustyline::{CompletionType, Config, Context, Editor, Helper, highlight, hint, validate};
+
+use super::session::Session;
+use super::vocabulary::{Line, Operand, VERBS, find_verb};
+use crate::story::{abridge, label_of};
+use crate::{Error, console};
+
+pub fn converse(session: &mut Session) -> Result<(), Error> {
+    let broken = |error| Error::new(format!("cannot use the terminal: {error}"));
+    let config = Config::builder().auto_add_history(true).completion_type(CompletionType::List).build();
+    let mut editor = Editor::<Completions, DefaultHistory>::with_config(config).map_err(broken)?;
+    console::print("Type a number to fire, `help` for the commands, or `quit`.")?;
+    let mut listed = None;
+    loop {
+        let position = Some((session.story.moves.len(), session.story.state().clone()));
+        if listed != position {
+            let firings = session.list("").unwrap_or_else(|error| error.to_string());
+            console::print(format!("Enabled:\n{}", abridge(firings.lines().map(str::to_owned).collect()).join("\n")))?;
+            listed = position;
+        }
+        editor.set_helper(Some(Completions::of(session)));
+        match editor.readline(&format!("rpoo {}> ", session.story.moves.len())).map(|line| Line::parse(&line)) {
+            Ok(Line::Command(command)) => match command.run(session) {
+                Ok(text) => console::print(text)?,
+                Err(error) => console::note(error),
+            },
+            Ok(Line::Blank) | Err(ReadlineError::Interrupted) => {}
+            Ok(Line::Quit) | Err(ReadlineError::Eof) => return Ok(()),
+            Err(error) => return Err(broken(error)),
+        }
+    }
+}
+
+/// The names that make sense in the current state.
+#[derive(Default)]
+struct Completions {
+    firings: BTreeSet<String>,
+    objects: BTreeSet<String>,
+    /// Objects with their parameters, variables and places.
+    members: BTreeSet<String>,
+}
+
+impl Completions {
+    fn of(session: &Session) -> Completions {
+        let (model, mut completions) = (session.model.ir(), Completions::default());
+        for step in session.enabled().unwrap_or_default() {
+            let label = model.show_label(label_of(&step.attempt)).to_string();
+            completions.firings.extend(label.split(' ').next().map(str::to_owned));
+        }
+        for &id in session.story.state().objects.keys() {
+            let (object, class) = (model.show_object(id).to_string(), model.class(model.class_of(id)));
+            let parameters = class.parameters.iter().map(|parameter| &parameter.name);
+            let variables = class.variables.iter().map(|variable| &variable.name);
+            let members = parameters.chain(variables).chain(class.places.iter().map(|place| &place.name));
+            completions.members.extend(members.map(|member| format!("{object}.{member}")));
+            completions.objects.insert(object);
+        }
+        completions
+    }
+}
+
+impl Completer for Completions {
+    type Candidate = Pair;
+
+    fn complete(&self, line: &str, cursor: usize, _: &Context) -> rustyline::Result<(usize, Vec<Pair>)> {
+        let typed = &line[..cursor];
+        let word = typed.rsplit([' ', '(', ',', '!']).next().unwrap_or(typed);
+        let names: Vec<&str> = match typed.trim_start().split_once(' ') {
+            None => VERBS.iter().map(|verb| verb.names[0]).chain(["quit"]).collect(),
+            Some((verb, _)) => match find_verb(verb).map(|verb| verb.operand) {
+                Some(Operand::File) => return FilenameCompleter::new().complete_path(line, cursor),
+                Some(Operand::Firing) => self.firings.iter().map(String::as_str).collect(),
+                Some(Operand::Object) => self.objects.iter().map(String::as_str).collect(),
+                Some(Operand::Expression) => self.members.iter().map(String::as_str).collect(),
+                Some(Operand::Nothing | Operand::Number) | None => Vec::new(),
+            },
+        };
+        let fitting = names.into_iter().filter(|name| name.starts_with(word));
+        Ok((cursor - word.len(), fitting.map(|name| Pair { display: name.into(), replacement: name.into() }).collect()))
+    }
+}
+
+impl Helper for Completions {}
+impl highlight::Highlighter for Completions {}
+impl validate::Validator for Completions {}
+impl hint::Hinter for Completions {
+    type Hint = String;
+}

@@ -1,0 +1,113 @@
+//! Loading a model, and showing positions in its source.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use rpoo_front::{Compilation, Diagnostic, Files, Severity, Source};
+use rpoo_ir::Span;
+use serde::Serialize;
+
+use crate::files::{self, OutputFile};
+use crate::render::render;
+use crate::stack::with_large_stack;
+use crate::{Error, console, pnml};
+
+/// A model that has compiled.
+pub struct Model {
+    compilation: Compilation,
+    compile_time: Duration,
+}
+
+/// Lines and columns count from 1, and columns count characters.
+#[derive(Serialize)]
+pub(crate) struct Position {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+}
+
+struct FileSystem;
+
+impl Files for FileSystem {
+    fn read(&self, path: &Path) -> io::Result<(PathBuf, String)> {
+        Ok((path.canonicalize()?, files::read_text(path)?))
+    }
+}
+
+impl Model {
+    /// Compiles a model file. Each of `defines` replaces the value of a constant, as `-D NAME=VALUE` does.
+    pub fn load(path: impl AsRef<Path>, defines: &[(&str, &str)]) -> Result<Model, Error> {
+        let defines: Vec<_> = defines.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
+        let path = path.as_ref();
+        with_large_stack(|| Model::compile(path, &defines, false))
+    }
+
+    /// Shows the compiler's warnings on standard error.
+    pub(crate) fn load_and_warn(path: &Path, defines: &[(String, String)]) -> Result<Model, Error> {
+        let colour = console::notes_in_colour();
+        let model = Model::compile(path, defines, colour)?;
+        console::write_note(&render_all(&model.compilation.diagnostics, model.sources(), colour));
+        Ok(model)
+    }
+
+    fn compile(path: &Path, defines: &[(String, String)], colour: bool) -> Result<Model, Error> {
+        let started = Instant::now();
+        let text = if pnml::is_net(path) { pnml::translate(path, None)? } else { files::read(path)? };
+        let compilation = rpoo_front::compile(path, text, defines, &FileSystem);
+        match compilation.model {
+            Some(_) => Ok(Model { compilation, compile_time: started.elapsed() }),
+            None => Err(Error::rendered(&render_all(&compilation.diagnostics, &compilation.sources, colour))),
+        }
+    }
+
+    pub(crate) fn ir(&self) -> &rpoo_ir::Model {
+        self.compilation.model.as_ref().expect("a model has compiled")
+    }
+
+    pub(crate) fn compilation(&self) -> &Compilation {
+        &self.compilation
+    }
+
+    pub(crate) fn sources(&self) -> &[Source] {
+        &self.compilation.sources
+    }
+
+    pub(crate) fn compile_time(&self) -> Duration {
+        self.compile_time
+    }
+
+    /// A file to write results to, which is none of the model's own.
+    pub(crate) fn output_file(&self, path: &Path) -> Result<OutputFile, Error> {
+        OutputFile::new(path, self.sources().iter().map(|source| source.path.as_path()))
+    }
+
+    pub(crate) fn position(&self, span: Span) -> Position {
+        let source = &self.sources()[span.file.0 as usize];
+        let before = &source.text[..span.start as usize];
+        let column = before.chars().rev().take_while(|&character| character != '\n').count() + 1;
+        Position { file: source.path.display().to_string(), line: before.matches('\n').count() + 1, column }
+    }
+
+    /// `message` as an error, with the source at `span` and `remark` beside it.
+    pub(crate) fn render_at(&self, span: Span, message: &str, remark: &str, colour: bool) -> String {
+        render_at(self.sources(), span, message, remark, colour)
+    }
+}
+
+impl std::fmt::Display for Position {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+pub(crate) fn render_at(sources: &[Source], span: Span, message: &str, remark: &str, colour: bool) -> String {
+    let labels = vec![(span, remark.to_owned())];
+    let diagnostic =
+        Diagnostic { severity: Severity::Error, code: "", message: message.to_owned(), labels, help: None };
+    render(&diagnostic, sources, colour).trim_end().to_owned()
+}
+
+pub(crate) fn render_all(diagnostics: &[Diagnostic], sources: &[Source], colour: bool) -> String {
+    diagnostics.iter().map(|diagnostic| render(diagnostic, sources, colour)).collect()
+}

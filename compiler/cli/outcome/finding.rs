@@ -1,0 +1,119 @@
+//! One fault, deadlock or broken property, with the story that leads to it.
+
+use rpoo_engine::{Finding, FindingKind};
+use rpoo_ir::{Property, Span};
+use serde_json::{Value as Json, json};
+
+use crate::Model;
+use crate::console::counted;
+use crate::story::{Story, describe_state};
+
+pub struct Found<'a> {
+    model: &'a Model,
+    kind: FindingKind,
+    pub story: Option<Story>,
+}
+
+impl<'a> Found<'a> {
+    pub fn new(model: &'a Model, finding: Finding) -> Found<'a> {
+        Found { model, story: Story::of(model.ir(), &finding), kind: finding.kind }
+    }
+
+    pub fn text(&self, colour: bool) -> String {
+        let mut paragraphs = Vec::new();
+        if let Some(story) = &self.story {
+            let what = match self.kind {
+                FindingKind::Fault { .. } => "a fault",
+                FindingKind::Deadlock => "a deadlock",
+                FindingKind::Invariant(_) | FindingKind::Unreachable(_) => "a broken invariant",
+            };
+            paragraphs.push(match story.moves.len() as u64 {
+                0 => format!("Found {what} in the initial state."),
+                length => {
+                    let firings = story.text(self.model.ir(), 0).to_string();
+                    format!(
+                        "Found {what}. A shortest way there has {}:\n\n{}",
+                        counted(length, "firing"),
+                        firings.trim_end()
+                    )
+                }
+            });
+            if !matches!(self.kind, FindingKind::Fault { firing: Some(_), .. }) {
+                let state = describe_state(self.model.ir(), story.state());
+                paragraphs.push(format!("In that state:\n{}", state));
+            }
+        }
+        paragraphs.push(match self.source() {
+            Some((span, remark)) => self.model.render_at(span, &self.message(), remark, colour),
+            None => format!("error: {}", self.message()),
+        });
+        paragraphs.join("\n\n")
+    }
+
+    pub fn json(&self) -> Json {
+        let ir = self.model.ir();
+        let (kind, name) = match &self.kind {
+            FindingKind::Fault { .. } => ("fault", self.faulting_code()),
+            FindingKind::Deadlock => ("deadlock", ""),
+            FindingKind::Invariant(index) => ("invariant", &*ir.properties[*index].name),
+            FindingKind::Unreachable(index) => ("reachable", &*ir.properties[*index].name),
+        };
+        let scenes = self.story.iter().flat_map(|story| (0..story.moves.len()).map(|index| story.scene(ir, index)));
+        json!({
+            "kind": kind,
+            "name": name,
+            "message": self.message(),
+            "position": self.source().map(|(span, _)| self.model.position(span)),
+            "trace": self.story.iter().flat_map(|story| story.labels(ir)).collect::<Vec<_>>(),
+            "steps": scenes.collect::<Vec<_>>(),
+        })
+    }
+
+    fn message(&self) -> String {
+        let ir = self.model.ir();
+        match &self.kind {
+            FindingKind::Fault { fault, .. } => fault.message.clone(),
+            FindingKind::Deadlock => "deadlock: nothing can fire, and no `final` holds".to_owned(),
+            FindingKind::Invariant(index) => {
+                let property = &ir.properties[*index];
+                format!("invariant `{}` does not hold{}", property.name, self.culprit(property).unwrap_or_default())
+            }
+            FindingKind::Unreachable(index) => format!("`{}` is not reachable", ir.properties[*index].name),
+        }
+    }
+
+    /// For an invariant of a class, the object that breaks it.
+    fn culprit(&self, property: &Property) -> Option<String> {
+        let object = rpoo_interp::violator(self.model.ir(), self.story.as_ref()?.state(), property).ok()??;
+        Some(format!(" for {}", self.model.ir().show_object(object)))
+    }
+
+    /// The name of the transition that faulted, or else of the property.
+    fn faulting_code(&self) -> &str {
+        let ir = self.model.ir();
+        match &self.kind {
+            FindingKind::Fault { firing: Some(label), .. } => {
+                &ir.class(ir.class_of(label.object)).transitions[label.transition].name
+            }
+            FindingKind::Fault { fault, .. } => {
+                let state = self.story.as_ref().map(Story::state);
+                let faults = |property: &&Property| {
+                    state.is_some_and(|state| rpoo_interp::holds(ir, state, property).as_ref() == Err(fault))
+                };
+                ir.properties.iter().find(faults).map_or("", |property| &property.name)
+            }
+            _ => "",
+        }
+    }
+
+    /// Where to point in the source, and what to say there.
+    fn source(&self) -> Option<(Span, &'static str)> {
+        let properties = &self.model.ir().properties;
+        match &self.kind {
+            FindingKind::Fault { fault, .. } => Some((fault.span, "the fault is here")),
+            FindingKind::Deadlock => None,
+            FindingKind::Invariant(index) => Some((properties[*index].span, "false in that state")),
+            FindingKind::Unreachable(index) => Some((properties[*index].span, "false in every state")),
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! An outcome as JSON. The keys are a promise to scripts: add, but never rename.
+
+use rpoo_engine::Goal;
+use rpoo_lts::Limit;
+use serde_json::{Value as Json, json};
+
+use super::{Found, Outcome};
+
+impl Outcome<'_> {
+    pub(super) fn json(&self) -> Json {
+        let report = &self.report;
+        let growing = report.growing.iter().map(
+            |growth| json!({ "what": growth.what, "size": growth.size, "position": self.model.position(growth.span) }),
+        );
+        let mut object = json!({
+            "states": report.states,
+            "transitions": report.transitions,
+            "depth": report.depth,
+            "complete": report.complete,
+            "findings": self.findings.iter().map(Found::json).collect::<Vec<_>>(),
+            "limit": report.limit.as_ref().map(limit),
+            "growing": growing.collect::<Vec<_>>(),
+            "compile_s": (self.model.compile_time() + report.compile_time).as_secs_f64(),
+            "search_s": report.search_time.as_secs_f64(),
+        });
+        match self.goal {
+            Goal::Explore => {
+                object["deadlocks"] = report.deadlocks.into();
+                object["violated"] = self.violated().into();
+            }
+            Goal::Check { .. } => object["unfired"] = self.unfired().map(|(name, _)| name).collect(),
+        }
+        object
+    }
+}
+
+fn limit(limit: &Limit) -> Json {
+    let kind = match limit {
+        Limit::States(_) => "states",
+        Limit::Memory(_) => "memory",
+        Limit::Interrupted => "interrupted",
+        Limit::Capacity(_) => "capacity",
+    };
+    json!({ "kind": kind, "message": limit.to_string() })
+}

@@ -1,0 +1,76 @@
+//! The result of `check` or `explore`.
+
+mod finding;
+mod json;
+mod text;
+
+use std::fmt::{self, Display};
+
+use rpoo_engine::{Goal, Halt, Options, Report};
+
+pub(crate) use self::finding::Found;
+pub(crate) use self::text::describe_limit;
+use crate::{Error, Model, Verdict, console};
+
+/// What a search found. It prints as the command line shows it.
+pub struct Outcome<'a> {
+    model: &'a Model,
+    goal: Goal,
+    report: Report,
+    findings: Vec<Found<'a>>,
+}
+
+impl<'a> Outcome<'a> {
+    pub fn verdict(&self) -> Verdict {
+        match (&self.findings[..], &self.report.limit) {
+            ([_, ..], _) => Verdict::Found,
+            ([], Some(_)) => Verdict::Incomplete,
+            ([], None) => Verdict::Holds,
+        }
+    }
+
+    pub fn states(&self) -> u64 {
+        self.report.states
+    }
+
+    pub fn transitions(&self) -> u64 {
+        self.report.transitions
+    }
+
+    /// What `--json` prints.
+    pub fn to_json(&self) -> String {
+        self.json().to_string()
+    }
+
+    pub(crate) fn search(model: &'a Model, goal: Goal, options: &Options) -> Outcome<'a> {
+        let mut report = rpoo_engine::search(model.ir(), goal, options);
+        let findings = report.findings.drain(..).map(|finding| Found::new(model, finding)).collect();
+        Outcome { model, goal, report, findings }
+    }
+
+    /// Takes in why the work that followed the search stopped.
+    pub(crate) fn halt(&mut self, halt: Halt) {
+        self.report.complete = false;
+        match halt {
+            Halt::Limit(limit) => self.report.limit = Some(limit),
+            Halt::Fault(finding) => self.findings.push(Found::new(self.model, *finding)),
+        }
+    }
+
+    /// The counterexample as a trace file.
+    pub(crate) fn trace_file(&self) -> Option<String> {
+        Some(self.findings.first()?.story.as_ref()?.trace_file(self.model.ir()))
+    }
+
+    pub(crate) fn print(&self, as_json: bool) -> Result<Verdict, Error> {
+        self.warnings().iter().for_each(console::note);
+        console::print(if as_json { self.to_json() } else { self.text(console::results_in_colour()) })?;
+        Ok(self.verdict())
+    }
+}
+
+impl Display for Outcome<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.text(false))
+    }
+}

@@ -1,0 +1,83 @@
+//! An outcome in words.
+
+use rpoo_engine::Goal;
+use rpoo_ir::{PropertyKind, Span};
+use rpoo_lts::Limit;
+
+use super::Outcome;
+use crate::Verdict;
+use crate::console::counted;
+use crate::story::abridge;
+
+impl Outcome<'_> {
+    pub(super) fn text(&self, colour: bool) -> String {
+        let mut lines: Vec<String> = self.findings.iter().map(|found| found.text(colour) + "\n").collect();
+        lines.push(self.counts());
+        if self.goal == Goal::Explore {
+            lines.extend(
+                self.violated().iter().map(|name| format!("Invariant `{name}` is violated; `rpoo check` shows how.")),
+            );
+        }
+        if let Some(limit) = &self.report.limit {
+            lines.push(describe_limit(limit));
+            lines.extend(self.report.growing.iter().map(|growth| {
+                format!("Still growing: {}, now at {} ({})", growth.what, growth.size, self.model.position(growth.span))
+            }));
+        }
+        if self.verdict() == Verdict::Holds && self.goal != Goal::Explore {
+            lines.push(self.what_holds());
+        }
+        lines.join("\n")
+    }
+
+    pub(super) fn warnings(&self) -> Vec<String> {
+        let warning =
+            |(name, span)| format!("warning: transition `{name}` never fires ({})", self.model.position(span));
+        if self.goal == Goal::Explore { Vec::new() } else { abridge(self.unfired().map(warning).collect()) }
+    }
+
+    /// Each as `Class.transition`. Only a complete search shows that a transition never fires.
+    pub(super) fn unfired(&self) -> impl Iterator<Item = (String, Span)> {
+        self.report.unfired.iter().filter(|_| self.report.complete).map(|&(class, index)| {
+            let class = self.model.ir().class(class);
+            (format!("{}.{}", class.name, class.transitions[index].name), class.transitions[index].span)
+        })
+    }
+
+    pub(super) fn violated(&self) -> Vec<&str> {
+        self.report.violated.iter().map(|&index| &*self.model.ir().properties[index].name).collect()
+    }
+
+    fn counts(&self) -> String {
+        let report = &self.report;
+        let mut counts = vec![counted(report.states, "state"), counted(report.transitions, "transition")];
+        if report.deadlocks > 0 && self.findings.is_empty() || report.complete && self.goal == Goal::Explore {
+            counts.push(counted(report.deadlocks, "deadlock"));
+        }
+        let seconds = (self.model.compile_time() + report.compile_time + report.search_time).as_secs_f64();
+        let extent = if report.complete { "" } else { " so far" };
+        format!("{}{extent} (depth {}, {seconds:.2} s)", counts.join(", "), report.depth)
+    }
+
+    fn what_holds(&self) -> String {
+        let mut facts = vec!["no fault".to_owned()];
+        if self.goal == (Goal::Check { allow_deadlock: false }) {
+            facts.push("no deadlock".to_owned());
+        }
+        let properties = &self.model.ir().properties;
+        for (kind, noun) in [(PropertyKind::Invariant, "invariant"), (PropertyKind::Reachable, "reachability goal")] {
+            let count = properties.iter().filter(|property| property.kind == kind).count() as u64;
+            facts.extend((count > 0).then(|| counted(count, noun)));
+        }
+        format!("Everything holds: {}.", facts.join(", "))
+    }
+}
+
+pub fn describe_limit(limit: &Limit) -> String {
+    let advice = match limit {
+        Limit::States(_) => " Raise --max-states, or make the model smaller.",
+        Limit::Memory(_) => " Raise --max-memory, or make the model smaller.",
+        Limit::Interrupted | Limit::Capacity(_) => "",
+    };
+    format!("Incomplete: {limit}.{advice}")
+}

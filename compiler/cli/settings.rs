@@ -1,0 +1,54 @@
+//! Searching a model from Rust.
+
+use rpoo_engine::Goal;
+
+use crate::flags::search_options;
+use crate::stack::with_large_stack;
+use crate::{Model, Outcome};
+
+/// How to search. By default a search takes all cores and the memory that is free.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Settings {
+    threads: Option<usize>,
+    max_states: Option<u64>,
+    max_memory: Option<u64>,
+    allow_deadlock: bool,
+}
+
+impl Settings {
+    pub fn threads(self, threads: usize) -> Settings {
+        Settings { threads: Some(threads.max(1)), ..self }
+    }
+
+    pub fn max_states(self, states: u64) -> Settings {
+        Settings { max_states: Some(states), ..self }
+    }
+
+    /// The limit is on the memory of the whole process.
+    pub fn max_memory(self, bytes: u64) -> Settings {
+        Settings { max_memory: Some(bytes), ..self }
+    }
+
+    /// [`Model::check`] then takes a deadlock for no finding.
+    pub fn allow_deadlock(self) -> Settings {
+        Settings { allow_deadlock: true, ..self }
+    }
+}
+
+impl Model {
+    /// Looks for faults, deadlocks and broken properties, as `rpoo check` does.
+    pub fn check(&self, settings: &Settings) -> Outcome<'_> {
+        self.search(Goal::Check { allow_deadlock: settings.allow_deadlock }, settings)
+    }
+
+    /// Counts the whole state space, as `rpoo explore` does.
+    pub fn explore(&self, settings: &Settings) -> Outcome<'_> {
+        self.search(Goal::Explore, settings)
+    }
+
+    fn search(&self, goal: Goal, settings: &Settings) -> Outcome<'_> {
+        let options = search_options(settings.threads, settings.max_states, settings.max_memory);
+        with_large_stack(|| Outcome::search(self, goal, &options))
+    }
+}

@@ -1,0 +1,77 @@
+//! What an object holds, in words.
+
+use rpoo_ir::{Model, Object, ObjectId, Pending, Place, State, Type, Value};
+
+use super::{abridge, shorten};
+
+/// One indented line for each object that holds anything. A large state is abridged.
+pub fn describe_state(model: &Model, state: &State) -> String {
+    let lines = state.objects.iter().filter_map(|(&id, object)| {
+        let items: Vec<String> = describe_object(model, id, object).iter().map(|item| shorten(item)).collect();
+        (!items.is_empty()).then(|| format!("{}: {}", model.show_object(id), items.join(", ")))
+    });
+    let lines = abridge(lines.collect());
+    if lines.is_empty() { "  no object holds anything".to_owned() } else { format!("  {}", lines.join("\n  ")) }
+}
+
+/// Its variables, and the places, inbox and links that are not empty, each as `name = content`.
+pub fn describe_object(model: &Model, id: ObjectId, object: &Object) -> Vec<String> {
+    let class = model.class(model.class_of(id));
+    let variables = class.variables.iter().zip(&object.variables);
+    let mut items: Vec<String> = variables
+        .map(|(variable, value)| format!("{} = {}", variable.name, model.show_value(value, &variable.ty)))
+        .collect();
+    for (place, marking) in class.places.iter().zip(&object.places).filter(|(_, marking)| !marking.is_empty()) {
+        let tokens = join(marking.iter().map(|(token, count)| describe_tokens(model, place, token, *count)));
+        items.push(if is_plain(place) {
+            format!("{} = {tokens}", place.name)
+        } else {
+            format!("{} = {{{tokens}}}", place.name)
+        });
+    }
+    if !object.inbox.is_empty() {
+        items.push(format!("inbox = [{}]", join(object.inbox.iter().map(|pending| describe_pending(model, pending)))));
+    }
+    if !object.links.is_empty() {
+        items.push(format!("links = {{{}}}", list_links(model, object)));
+    }
+    items
+}
+
+/// `Form(home: site)`.
+pub fn describe_origin(model: &Model, id: ObjectId, object: &Object) -> String {
+    let class = model.class(model.class_of(id));
+    let parameters = class.parameters.iter().zip(&object.parameters);
+    let parameters = parameters.map(|(local, value)| format!("{}: {}", local.name, model.show_value(value, &local.ty)));
+    format!("{}({})", class.name, join(parameters))
+}
+
+/// `move(site) from Form#1`.
+pub fn describe_pending(model: &Model, pending: &Pending) -> String {
+    let message = model.message(pending.message);
+    let arguments = pending.arguments.iter().zip(&message.parameters);
+    let arguments = join(arguments.map(|(value, ty)| model.show_value(value, ty).to_string()));
+    let sender = pending.sender.map_or(String::new(), |sender| format!(" from {}", model.show_object(sender)));
+    format!("{}({arguments}){sender}", message.name)
+}
+
+pub fn list_links(model: &Model, object: &Object) -> String {
+    join(object.links.iter().map(|&other| model.show_object(other).to_string()))
+}
+
+/// `3` for plain tokens; otherwise `Yes`, or `3 * Yes`.
+pub fn describe_tokens(model: &Model, place: &Place, token: &Value, count: i64) -> String {
+    match count {
+        _ if is_plain(place) => count.to_string(),
+        1 => model.show_value(token, &place.ty).to_string(),
+        _ => format!("{count} * {}", model.show_value(token, &place.ty)),
+    }
+}
+
+pub fn is_plain(place: &Place) -> bool {
+    place.ty == Type::unit()
+}
+
+fn join(items: impl Iterator<Item = String>) -> String {
+    items.collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,104 @@
+//! A run of a model from its initial state, as text and as a trace file.
+
+use std::fmt::{self, Display};
+use std::ops::ControlFlow;
+
+use rpoo_engine::{Finding, FindingKind};
+use rpoo_ir::{Fault, Label, Model, State};
+
+use super::{Attempt, Scene, label_of};
+
+/// Of a long story, the text shows this many firings from the start, and twice as many from the end.
+const SHOWN_AT_START: usize = 40;
+
+/// A firing that was chosen among those of a state.
+pub struct Move {
+    pub attempt: Attempt,
+    /// Which of the state's firings with this label it is, from 1.
+    pub way: usize,
+}
+
+/// Only its last move may be one that faulted.
+pub struct Story {
+    pub initial: State,
+    pub moves: Vec<Move>,
+}
+
+impl Move {
+    /// The first firing with `label` for which `is_wanted` holds.
+    fn find(model: &Model, state: &State, label: &Label, is_wanted: impl Fn(&Attempt) -> bool) -> Option<Move> {
+        let mut way = 0;
+        rpoo_interp::visit_attempts(model, state, |attempt| {
+            if label_of(&attempt) != label {
+                return ControlFlow::Continue(());
+            }
+            way += 1;
+            if is_wanted(&attempt) { ControlFlow::Break(Move { attempt, way }) } else { ControlFlow::Continue(()) }
+        })
+    }
+}
+
+impl Story {
+    /// Fires the trace of a finding again, to learn its bindings. `None` if it has no trace or no initial state.
+    pub fn of(model: &Model, finding: &Finding) -> Option<Story> {
+        const AGREED: &str = "the interpreter can repeat every firing of the search";
+        let mut story = Story { initial: rpoo_interp::initial_state(model).ok()?, moves: Vec::new() };
+        for step in finding.trace.as_ref()? {
+            let leads_on = |attempt: &Attempt| attempt.as_ref().is_ok_and(|firing| firing.next == step.state);
+            story.moves.push(Move::find(model, story.state(), &step.label, leads_on).expect(AGREED));
+        }
+        if let FindingKind::Fault { firing: Some(label), .. } = &finding.kind {
+            story.moves.push(Move::find(model, story.state(), label, Result::is_err).expect(AGREED));
+        }
+        Some(story)
+    }
+
+    /// The last state that was reached.
+    pub fn state(&self) -> &State {
+        self.state_before(self.moves.len())
+    }
+
+    /// The fault of the last move.
+    pub fn fault(&self) -> Option<&Fault> {
+        Some(&self.moves.last()?.attempt.as_ref().err()?.fault)
+    }
+
+    pub fn scene(&self, model: &Model, index: usize) -> Scene {
+        Scene::new(model, self.state_before(index), &self.moves[index])
+    }
+
+    pub fn labels(&self, model: &Model) -> impl Iterator<Item = String> {
+        self.moves.iter().map(|step| model.show_label(label_of(&step.attempt)).to_string())
+    }
+
+    /// One label a line, and a note wherever the label alone would mean an earlier firing.
+    pub fn trace_file(&self, model: &Model) -> String {
+        let lines = self.labels(model).zip(&self.moves).map(|(label, step)| match step.way {
+            1 => format!("{label}\n"),
+            way => format!("{label}  # way {way}\n"),
+        });
+        lines.collect()
+    }
+
+    /// The numbered scenes from the one at `start`, each ending in a line break. The middle of a long run is left out.
+    pub fn text(&self, model: &Model, start: usize) -> impl Display {
+        fmt::from_fn(move |f| {
+            let end = self.moves.len();
+            let mut skipped = start + SHOWN_AT_START..end.saturating_sub(2 * SHOWN_AT_START);
+            if skipped.len() < SHOWN_AT_START {
+                skipped = end..end;
+            }
+            let tell = |f: &mut fmt::Formatter, index| writeln!(f, "{:>4}. {}", index + 1, self.scene(model, index));
+            (start..skipped.start).try_for_each(|index| tell(f, index))?;
+            if !skipped.is_empty() {
+                writeln!(f, "      ... {} firings are not shown ...", skipped.len())?;
+            }
+            (skipped.end..end).try_for_each(|index| tell(f, index))
+        })
+    }
+
+    fn state_before(&self, index: usize) -> &State {
+        let mut firings = self.moves[..index].iter().rev().filter_map(|step| step.attempt.as_ref().ok());
+        firings.next().map_or(&self.initial, |firing| &firing.next)
+    }
+}
