@@ -1,4 +1,11 @@
 //! End-to-end tests of the `rpoo` binary. They are one crate, since linking is slow.
 
+mod answers;
+mod counterexamples;
+mod library;
+mod limits;
+mod manual;
+mod output_files;
+mod sim;
 mod support;
 mod usage;
