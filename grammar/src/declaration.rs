@@ -23,6 +23,8 @@ pub enum ItemKind {
     Class(Class),
     Object(Object),
     Property(Property),
+    /// The name, and the whole comparison as an expression.
+    Probability(Name, Expr),
     Boundary(Vec<BoundaryLine>),
     Purpose(Name, Vec<PurposeLine>),
 }
@@ -103,7 +105,8 @@ pub enum MemberKind {
     /// The type and the initial links.
     Links(Expr, Option<Expr>),
     Invariant(Property),
-    Transition(Name, Vec<Statement>),
+    /// The name, the body and the weight.
+    Transition(Name, Vec<Statement>, Option<Expr>),
 }
 
 #[derive(Clone, Debug)]

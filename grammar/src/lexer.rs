@@ -77,6 +77,7 @@ pub enum Token {
     #[token("or")] Or,
     #[token("output")] Output,
     #[token("place")] Place,
+    #[token("probability")] Probability,
     #[token("purpose")] Purpose,
     #[token("quiet")] Quiet,
     #[token("reachable")] Reachable,
@@ -89,6 +90,7 @@ pub enum Token {
     #[token("under")] Under,
     #[token("use")] Use,
     #[token("var")] Var,
+    #[token("weight")] Weight,
 
     #[token("(")] OpenParen,
     #[token(")")] CloseParen,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Boundary, Condition, Effect, Expr, ObjectId, Purpose, RefType, Span, Type, Value};
+use crate::{Boundary, Condition, Effect, Expr, ObjectId, Probability, Purpose, RefType, Span, Type, Value};
 
 #[derive(Clone, Debug, Default)]
 pub struct Model {
@@ -13,6 +13,7 @@ pub struct Model {
     /// In declared order.
     pub objects: Vec<DeclaredObject>,
     pub properties: Vec<Property>,
+    pub probabilities: Vec<Probability>,
     pub boundary: Boundary,
     pub purposes: Vec<Purpose>,
     /// Every string that occurs anywhere in the model, ascending, without duplicates.
@@ -122,6 +123,8 @@ pub struct Transition {
     pub name: String,
     /// The span of the name.
     pub span: Span,
+    /// How likely its firings are, for the monitor. `None` counts as 1.
+    pub weight: Option<f64>,
     pub locals: Vec<Local>,
     /// The message of its one [`crate::ConditionKind::Accept`]. Such a transition fires only as a partner.
     pub accepts: Option<MessageId>,

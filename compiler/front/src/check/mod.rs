@@ -12,6 +12,7 @@ mod messages;
 mod names;
 mod operators;
 mod patterns;
+mod probabilities;
 mod purposes;
 mod setup;
 mod shapes;

@@ -40,7 +40,14 @@ pub fn role(statement: &Statement) -> Option<Role> {
 }
 
 impl<'a> Body<'_, 'a> {
-    pub fn transition(mut self, name: &Name, statements: &'a [Statement]) -> Checked<Transition> {
+    pub fn transition(
+        mut self,
+        name: &Name,
+        statements: &'a [Statement],
+        weight: Option<&'a ast::Expr>,
+    ) -> Checked<Transition> {
+        let weight = weight.map(|weight| self.weight(weight)).transpose();
+        let weight = self.checker.report(weight).flatten();
         let (conditions, effects) = statements.split_at(first_effect(statements));
         let conditions = self.conditions(conditions);
         self.first_effect = effects.first().map(|effect| effect.span);
@@ -49,7 +56,15 @@ impl<'a> Body<'_, 'a> {
             Ok((accepts, conditions, effects))
         });
         let ((accepts, conditions, effects), locals) = self.finish(checked)?;
-        Ok(Transition { name: name.text.clone(), span: name.span.in_ir(), locals, accepts, conditions, effects })
+        Ok(Transition {
+            name: name.text.clone(),
+            span: name.span.in_ir(),
+            weight,
+            locals,
+            accepts,
+            conditions,
+            effects,
+        })
     }
 
     /// Gives the sync message that the transition receives.

@@ -215,14 +215,17 @@ impl<'a> Checker<'a> {
             let members = &self.members_of(class).syntax.members;
             self.define_setup(class, members);
             let transitions = members.iter().filter_map(|member| match &member.kind {
-                ast::MemberKind::Transition(name, statements) => Some((name, statements, member.span)),
+                ast::MemberKind::Transition(name, statements, weight) => Some((name, statements, weight, member.span)),
                 _ => None,
             });
             self.report(distinct(transitions.clone().map(|(name, ..)| name)));
-            for (name, statements, span) in transitions {
+            for (name, statements, weight, span) in transitions {
                 if !self.program.is_damaged(span) {
-                    let transition =
-                        Body::new(self, span, Context::Transition, Some(class)).transition(name, statements);
+                    let transition = Body::new(self, span, Context::Transition, Some(class)).transition(
+                        name,
+                        statements,
+                        weight.as_ref(),
+                    );
                     if let Some(transition) = self.report(transition) {
                         self.add_transition(class, transition);
                     }

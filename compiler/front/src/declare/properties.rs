@@ -21,6 +21,12 @@ impl<'a> Checker<'a> {
                     top_level.extend((property.kind != ast::PropertyKind::Final).then_some(&property.name));
                     self.define_property(property, None);
                 }
+                ItemKind::Probability(name, formula) if !self.program.is_damaged(item.span) => {
+                    top_level.push(name);
+                    let probability = self.probability(name, formula);
+                    let probability = self.report(probability);
+                    self.model.probabilities.extend(probability);
+                }
                 ItemKind::Class(class) => {
                     let invariants = class.members.iter().filter_map(|member| match &member.kind {
                         ast::MemberKind::Invariant(property) => Some(property),
