@@ -79,6 +79,8 @@ fn parse<T>(
     let (mut errors, is_in_step) = error::explain(file, text, &tokens, builder.unexpected);
     errors.extend(builder.errors);
     errors.sort_by_key(|error| error.span.start);
+    let is_in_step = is_in_step && errors.len() <= error::MAX_ERRORS;
+    errors.truncate(error::MAX_ERRORS);
     Parsed { tree, comments, errors, is_in_step }
 }
 

@@ -15,6 +15,8 @@ pub const MAX_TYPE_PARTS: usize = 100_000;
 pub const MAX_VALUE_PARTS: usize = 1 << 22;
 /// The parts of all constants, arguments of declared objects and enumerated types together.
 pub const MAX_CONSTANT_PARTS: usize = 1 << 24;
+/// The parts of the initial state.
+pub const MAX_STATE_PARTS: usize = 1 << 24;
 /// The values of a finite type that is no range, where it is a domain or the type of an input.
 pub const MAX_ENUMERATED: usize = 1 << 16;
 pub const MAX_CONDITIONS: usize = 10_000;

@@ -13,9 +13,9 @@ use crate::{MAX_NESTING, Span, closest};
 pub type ParseError = lalrpop_util::ParseError<u32, Token, Infallible>;
 
 /// More errors than this in one file say nothing new.
-const MAX_ERRORS: usize = 20;
+pub const MAX_ERRORS: usize = 20;
 /// The parser must have read this many tokens since an error before another one is believed.
-const SETTLING_TOKENS: usize = 4;
+const SETTLING_TOKENS: usize = 3;
 const STATEMENT_WORDS: [&str; 14] = [
     "take", "read", "when", "let", "choose", "reply", "for", "put", "new", "link", "unlink", "assert", "match",
     "refuse",
@@ -150,10 +150,16 @@ impl Stuck<'_> {
         let before = self.previous().map_or("", |previous| self.word(previous));
         let is_word = word.starts_with(char::is_alphabetic);
         let opens_statement = self.expects("?") && self.expects("+=") || self.expects(":") && self.expects("#");
-        if is_word && token.kind != Token::Identifier && self.expects("identifier") {
+        if word == "while" && self.expects("take") && !self.expects("else") {
+            Some("a transition has no `while`; use `for`, or let the transition fire again".to_owned())
+        } else if before == "return" {
+            Some("there is no `return`; the last expression of a block is its value".to_owned())
+        } else if is_word && token.kind != Token::Identifier && self.expects("identifier") {
             Some(format!("`{word}` is a keyword; it can name a message or a transition, but nothing else"))
         } else if let Some(meant) = closest(before, STATEMENT_WORDS).filter(|_| opens_statement) {
             Some(format!("did you mean `{meant}` for `{before}`?"))
+        } else if self.expects(";") && STATEMENT_WORDS.contains(&word) {
+            Some(format!("a `;` seems to be missing before `{word}`"))
         } else if let Some(meant) = closest(word, expected::keywords(&self.expected)).filter(|_| is_word) {
             Some(format!("did you mean `{meant}`?"))
         } else {
@@ -165,10 +171,9 @@ impl Stuck<'_> {
     fn lacks_semicolon(&self) -> bool {
         let Some(previous) = self.previous().filter(|_| self.expects(";") && !self.expects("}")) else { return false };
         let Some(token) = self.tokens.get(self.index) else { return true };
-        let word = self.word(token);
-        let could_open_line = word.starts_with(|first: char| first.is_alphabetic() || "_?".contains(first));
-        let is_plainly_next = has_line_break(self.text, previous, token) || STATEMENT_WORDS.contains(&word);
-        !self.expects("]") && (token.kind == Token::CloseBrace || could_open_line && is_plainly_next)
+        let could_open_line = self.word(token).starts_with(|first: char| first.is_alphabetic() || "_?".contains(first));
+        let is_next_line = could_open_line && has_line_break(self.text, previous, token);
+        !self.expects("]") && (token.kind == Token::CloseBrace || is_next_line)
     }
 
     fn last_on_line(&self) -> usize {

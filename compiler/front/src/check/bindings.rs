@@ -45,7 +45,8 @@ pub enum Bound {
 pub enum Origin {
     Parameter,
     Pattern,
-    Choice,
+    /// A `choose`, or a `let` of a bare name.
+    Plain,
     /// A quantifier, or a `for` among the effects.
     Loop,
     /// A `for` among the conditions.
@@ -102,7 +103,7 @@ impl<'a> Body<'_, 'a> {
 
     /// Binds the name of a `choose`, a `for` or a quantifier.
     pub(super) fn bind_fresh(&mut self, name: &'a Name, ty: Checked<Type>, origin: Origin) -> Checked<LocalId> {
-        let shadowed = self.shadowed(&name.text);
+        let shadowed = self.obstacle(&name.text);
         let id = match ty {
             Ok(ty) if shadowed.is_none() => return Ok(self.bind(&name.text, name.span, ty, origin)),
             Ok(_) => Ok(()),
@@ -152,7 +153,7 @@ impl<'a> Body<'_, 'a> {
     pub(super) fn leave_scope(&mut self, depth: usize) {
         while self.bindings.depth() > depth {
             let Some((name, binding)) = self.bindings.in_scope.pop() else { break };
-            if binding.is_used || name.starts_with('_') || !matches!(binding.origin, Origin::Pattern | Origin::Choice) {
+            if binding.is_used || name.starts_with('_') || !matches!(binding.origin, Origin::Pattern | Origin::Plain) {
                 continue;
             }
             let meant = self.checker.suggest(name, self.value_names());

@@ -145,23 +145,27 @@ impl<'a> Body<'_, 'a> {
 
     /// An array, a list or a set whose elements have a shape, and the type of those.
     pub(super) fn collection_of(&mut self, expr: &'a ast::Expr, element: &Type) -> Checked<(Expr, Type)> {
-        let shape = match &expr.kind {
-            ast::ExprKind::List(_) | ast::ExprKind::Repeat(..) => types::list(element.clone()),
-            ast::ExprKind::Call(callee, _) if self.is_builtin(callee, "set") => types::set(element.clone()),
-            // The branches of `if c { [Yes] } else { [] }` need to know the elements, too.
-            ast::ExprKind::If(..) | ast::ExprKind::Match(..) => {
-                match self.collection(expr, &types::list(element.clone())) {
-                    Ok(checked) => return Ok(checked),
-                    Err(_) => HOLE.clone(),
-                }
-            }
-            _ => HOLE.clone(),
-        };
+        let shape = self.literal_shape(expr, element).unwrap_or_else(|| HOLE.clone());
         let (collection, _) = self.collection(expr, &shape)?;
         let shape = types::with_arguments(&collection.ty, vec![element.clone()]);
         let collection = self.conform(collection, &shape)?;
         let element = types::arguments(&collection.ty)[0].clone();
         Ok((collection, element))
+    }
+
+    /// A list or a set of `element`, if that is how the expression is written in each of its branches.
+    fn literal_shape(&self, expr: &ast::Expr, element: &Type) -> Option<Type> {
+        let branches: Vec<&ast::Expr> = match &expr.kind {
+            ast::ExprKind::List(_) | ast::ExprKind::Repeat(..) => return Some(types::list(element.clone())),
+            ast::ExprKind::Call(callee, _) if self.is_builtin(callee, "set") => {
+                return Some(types::set(element.clone()));
+            }
+            ast::ExprKind::If(branches, last) => branches.iter().map(|(_, value)| value).chain([&**last]).collect(),
+            ast::ExprKind::Match(_, arms) => arms.iter().map(|(_, value)| value).collect(),
+            ast::ExprKind::Block(_, value) => vec![value],
+            _ => return None,
+        };
+        branches.into_iter().map(|branch| self.literal_shape(branch, element)).collect::<Option<Vec<_>>>()?.pop()
     }
 
     pub(super) fn is_builtin(&self, callee: &ast::Expr, builtin: &str) -> bool {

@@ -6,6 +6,7 @@ use rpoo_ir::{Condition, ConditionKind, Expr, Pattern, Type, Value};
 
 use super::bindings::Origin;
 use super::patterns::Names;
+use super::transitions::role;
 use super::{Body, number, value_of};
 use crate::diagnostic::{Checked, Diagnostic, Position, all, both, code, error};
 
@@ -71,7 +72,7 @@ impl<'a> Body<'_, 'a> {
             StatementKind::Read(tokens) => self.take(tokens, true),
             StatementKind::When(test) => self.expr(test, &Type::Bool).map(ConditionKind::When),
             StatementKind::Choose(binding) => {
-                self.binding(binding, Origin::Choice).map(|(local, domain)| ConditionKind::Choose(local, domain))
+                self.binding(binding, Origin::Plain).map(|(local, domain)| ConditionKind::Choose(local, domain))
             }
             StatementKind::Receive(receive) => self.receive(receive, statement.span),
             StatementKind::Reply(result) => self.reply(result, statement.span),
@@ -87,19 +88,21 @@ impl<'a> Body<'_, 'a> {
                 Ok(ConditionKind::For(local, domain, body))
             }),
             _ => {
+                // For the names that it binds, and for the error in a statement that does nothing.
                 let checked = self.effect(statement);
-                checked.and(
-                    error(code::ORDER, "a `for` holds conditions or effects, not both")
-                        .at(statement.span, "this is an effect")
-                        .help("write one `for` for the conditions, and another for the effects")
-                        .fail(),
-                )
+                if role(statement).is_none() {
+                    checked?;
+                }
+                error(code::ORDER, "a `for` holds conditions or effects, not both")
+                    .at(statement.span, "this is an effect")
+                    .help("write one `for` for the conditions, and another for the effects")
+                    .fail()
             }
         }
     }
 
     fn take(&mut self, tokens: &'a ast::Expr, keep: bool) -> Checked<ConditionKind> {
-        let tokens = Tokens::read(tokens)?;
+        let tokens = self.binding_all([tokens], |_| Tokens::read(tokens))?;
         self.binding_all(tokens.arguments.unwrap_or_default(), |body| {
             let (count, (place, ty)) =
                 both(body.token_count(&tokens), body.place_named(tokens.place, tokens.place_span))?;

@@ -187,7 +187,7 @@ impl<'a> Body<'_, 'a> {
                 Ok(EffectKind::Clone { result: self.made(original.ty.clone(), line, action.span)?, original })
             }
             Syntax::Broken => Err(Failure::default()),
-            _ => self.idle(action).fail(),
+            _ => self.binding_all([action], |body| body.idle(action).fail()),
         }
     }
 
@@ -211,7 +211,7 @@ impl<'a> Body<'_, 'a> {
         self.checker.note_made(&ty, span);
         let Some(line) = line else { return Ok(None) };
         let ty = self.annotated(line, ty)?;
-        match self.pattern(&line.pattern, &ty, Names::Fresh)? {
+        match self.let_pattern(line, &ty)? {
             Pattern::Any => Ok(None),
             Pattern::Bind(local) => Ok(Some(local)),
             _ => {

@@ -8,7 +8,7 @@ use super::names::{Operand, place_as_value};
 use super::patterns::Names;
 use super::shapes::expected_instead;
 use super::{Body, Fixed, Reading, constant, node, number, truth};
-use crate::diagnostic::{Checked, Diagnostic, Failure, all, both, code, counted, error};
+use crate::diagnostic::{Checked, Diagnostic, Failure, Position, all, both, code, counted, error};
 use crate::types::{self, HOLE, describe, size};
 
 impl<'a> Body<'_, 'a> {
@@ -57,7 +57,7 @@ impl<'a> Body<'_, 'a> {
             Syntax::Made(class, number) => self.made_object(class, *number, span),
             Syntax::Not(operand) => self.not(operand, span),
             Syntax::Negate(operand) => self.negate(operand, span),
-            Syntax::Chain(first, rest) => self.chain(first, rest),
+            Syntax::Chain(first, rest) => Ok(Expr { span: span.in_ir(), ..self.chain(first, rest)? }),
             Syntax::Tuple(fields) => self.tuple(fields, shape, span),
             Syntax::List(items) => self.sequence(items, shape, span),
             Syntax::Repeat(item, count) => self.repeat(item, count, shape, span),
@@ -96,7 +96,9 @@ impl<'a> Body<'_, 'a> {
     /// Makes a node of a new type.
     pub(super) fn compound(&self, kind: ExprKind, ty: Type, span: Span) -> Checked<Expr> {
         size::check_type(&ty, span)?;
-        Ok(self.folded(kind, ty, span))
+        let expr = self.folded(kind, ty, span);
+        super::value_of(&expr).map_or(Ok(()), |value| size::check_value(value, span))?;
+        Ok(expr)
     }
 
     fn sequence(&mut self, items: &'a [ast::Expr], shape: &Type, span: Span) -> Checked<Expr> {

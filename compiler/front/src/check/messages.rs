@@ -106,7 +106,7 @@ impl<'a> Body<'_, 'a> {
             let result = match (line, found.message.result) {
                 (Some(line), Some(ty)) => {
                     let ty = body.annotated(line, ty)?;
-                    body.pattern(&line.pattern, &ty, Names::Fresh)?
+                    body.let_pattern(line, &ty)?
                 }
                 (Some(line), None) if !matches!(line.pattern.kind, Syntax::Wildcard) => {
                     return no_result(found.name, line.pattern.span, "there is nothing to bind").fail();

@@ -105,6 +105,12 @@ impl<'a> Body<'_, 'a> {
         Some((self.checker.name_of(owner).span, "this enum has a variant of that name".to_owned()))
     }
 
+    /// The same, for a name that is about to be bound. A library's name gives way, so that a new one breaks no model.
+    pub(super) fn obstacle(&self, name: &str) -> Option<(Span, String)> {
+        let gives_way = |file: usize| file != self.module && self.checker.program.modules[file].is_library;
+        self.shadowed(name).filter(|(declared, _)| self.is_inner_value(name) || !gives_way(declared.file as usize))
+    }
+
     pub(super) fn value_names(&self) -> impl Iterator<Item = &'a str> {
         let members = self
             .class

@@ -52,7 +52,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn name_pattern(&mut self, name: &'a str, span: Span, ty: &Type, names: Names) -> Checked<Pattern> {
-        let shadowed = self.shadowed(name);
+        let shadowed = self.obstacle(name);
         if !is_capitalised(name) && shadowed.is_none() {
             return Ok(Pattern::Bind(self.bind(name, span, ty.clone(), Origin::Pattern)));
         }
@@ -184,7 +184,7 @@ impl<'a> Body<'_, 'a> {
                 (Some(ty), _) => {
                     let ty = body.ty(ty)?;
                     let value = body.stored(&line.value, &ty)?;
-                    return Ok((body.pattern(&line.pattern, &ty, Names::Fresh)?, value));
+                    return Ok((body.let_pattern(line, &ty)?, value));
                 }
                 (None, Syntax::List(items))
                     if split_rest(items).1.is_some()
@@ -194,12 +194,20 @@ impl<'a> Body<'_, 'a> {
                 }
                 _ => body.expr(&line.value, &HOLE)?,
             };
-            let pattern = body.pattern(&line.pattern, &value.ty, Names::Fresh)?;
+            let pattern = body.let_pattern(line, &value.ty)?;
             if let (Pattern::Bind(id), Syntax::Name(name)) = (&pattern, &line.pattern.kind) {
                 body.keep_flexible(name, *id, &value);
             }
             Ok((pattern, value))
         })
+    }
+
+    pub(super) fn let_pattern(&mut self, line: &'a ast::Let, ty: &Type) -> Checked<Pattern> {
+        let pattern = self.pattern(&line.pattern, ty, Names::Fresh)?;
+        if let (Pattern::Bind(_), Syntax::Name(name)) = (&pattern, &line.pattern.kind) {
+            self.bindings.in_scope[name.as_str()].origin = Origin::Plain;
+        }
+        Ok(pattern)
     }
 
     /// Lets the uses of a name decide the type of the literal that it is bound to.

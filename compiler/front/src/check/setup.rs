@@ -4,7 +4,7 @@ use rpoo_grammar::ast::{self, Name};
 use rpoo_ir::{Domain, Effect, EffectKind, Expr, ExprKind, Type, Value};
 
 use super::{Body, constant, node, number, value_of};
-use crate::diagnostic::{Checked, Failure, Position, all, code};
+use crate::diagnostic::{Checked, Failure, Position, all, code, error};
 
 /// A longer literal is walked by a loop, to keep the code small.
 const LONGEST_UNROLLED: usize = 16;
@@ -34,7 +34,13 @@ impl<'a> Body<'_, 'a> {
                     "a plain place is a count; tokens with values need a type: `place Name: Type`",
                 )
             })?;
-            let is_empty = value_of(&count) == Some(&Value::Int(0));
+            let is_empty = match value_of(&count) {
+                Some(Value::Int(negative @ ..0)) => {
+                    let message = format!("a place cannot have {negative} tokens");
+                    return error(code::BAD_CONSTANT, message).at(span, "a negative count").fail();
+                }
+                count => count == Some(&Value::Int(0)),
+            };
             let kind = EffectKind::Put { place, count, token: constant(Value::unit(), ty, span) };
             return Ok(if is_empty { Vec::new() } else { vec![Effect { kind, span }] });
         }

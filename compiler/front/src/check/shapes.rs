@@ -207,6 +207,8 @@ impl<'a> Body<'_, 'a> {
 pub fn mismatch(expected: &Type, found: &Type, span: impl Position) -> Diagnostic {
     let help = match (expected, found) {
         (Type::Bool, Type::Int { .. }) => Some("compare it, as in `n != 0`".to_owned()),
+        (Type::List(_), Type::Array(..)) => Some("an array has a fixed length, and is not a list".to_owned()),
+        (Type::Array(..), Type::List(_)) => Some("a list may have any length, and is not an array".to_owned()),
         (Type::Set(_), Type::List(_)) => Some("a set is written `set(a, b)`".to_owned()),
         _ if types::option_payload(expected)
             .is_some_and(|payload| !types::is_hole(payload) && types::fit(found, payload).is_some()) =>

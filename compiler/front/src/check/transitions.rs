@@ -87,6 +87,7 @@ impl<'a> Body<'_, 'a> {
         match declared.result.as_ref().filter(|_| seen.reply.is_none()) {
             Some(result) => error(code::REPLY, format!("`{}` does not reply to `{}`", name.text, declared.name))
                 .at(accept, format!("the caller waits for `{result}`"))
+                .at(name.span, "this transition has no `reply`")
                 .help("add `reply value;` after this, among the conditions")
                 .fail(),
             None => Ok(Some(message)),

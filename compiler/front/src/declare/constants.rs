@@ -1,12 +1,12 @@
 //! Constants, and their replacement with `-D`.
 
 use rpoo_grammar::ast::{self, ItemKind};
-use rpoo_ir::{Expr, Fault, FaultKind, Span, Type, Value};
+use rpoo_ir::{Class, Domain, Effect, EffectKind, Expr, Fault, FaultKind, Span, Type, Value};
 
 use super::{Checker, Meaning};
 use crate::check::{Body, Context};
 use crate::diagnostic::{Checked, Diagnostic, code, error};
-use crate::limits::MAX_CONSTANT_PARTS;
+use crate::limits::{MAX_CONSTANT_PARTS, MAX_STATE_PARTS};
 use crate::load::Define;
 use crate::types::{self, HOLE, size};
 
@@ -107,10 +107,31 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn check_initial_state(&mut self) {
-        if let Err(fault) = rpoo_interp::initial_state(&self.model) {
+        let parts: Vec<usize> = self.model.classes.iter().map(initial_parts).collect();
+        let mut total = 0;
+        let excess = self.model.objects.iter().find(|object| {
+            total += parts[object.class.0 as usize];
+            total > MAX_STATE_PARTS
+        });
+        if let Some(object) = excess {
+            let label = format!("with `{}`, it has more than {MAX_STATE_PARTS} parts", object.name);
+            self.diagnostics.push(error(code::LIMIT, "the initial state is too large").at(object.span, label));
+        } else if let Err(fault) = rpoo_interp::initial_state(&self.model) {
             self.diagnostics.push(faulted(fault, "in the initial state"));
         }
     }
+}
+
+/// About how many parts a new object has.
+fn initial_parts(class: &Class) -> usize {
+    let of_effect = |effect: &Effect| match &effect.kind {
+        EffectKind::For(_, Domain::Elements(values), _) | EffectKind::Put { token: values, .. } => {
+            size::parts_of(values)
+        }
+        _ => 1,
+    };
+    let variables = class.variables.iter().map(|variable| size::parts_of(&variable.initial));
+    class.places.len() + variables.chain(class.setup.iter().map(of_effect)).sum::<usize>()
 }
 
 fn faulted(fault: Fault, label: &str) -> Diagnostic {

@@ -48,6 +48,8 @@ pub struct Checker<'a> {
     messages: Messages<'a>,
     objects: Objects,
     calls: Vec<CallSite>,
+    /// A check has failed, so the model lacks something.
+    has_failed: bool,
     constant_parts_left: usize,
     suggestions_left: Cell<usize>,
 }
@@ -80,6 +82,7 @@ impl<'a> Checker<'a> {
             messages: Messages::default(),
             objects: Objects::new(array_lengths),
             calls: Vec::new(),
+            has_failed: false,
             constant_parts_left: MAX_CONSTANT_PARTS,
             suggestions_left: Cell::new(MAX_DIAGNOSTICS),
         };
@@ -99,6 +102,7 @@ impl<'a> Checker<'a> {
         self.check_listed_classes();
         self.model.strings = std::mem::take(&mut self.strings).into_iter().collect();
         if self.program.is_whole() && !self.diagnostics.iter().any(Diagnostic::is_error) {
+            assert!(!self.has_failed, "a check has failed without saying why");
             self.check_initial_state();
         }
         (self.model, self.diagnostics)
@@ -112,6 +116,7 @@ impl<'a> Checker<'a> {
 
     /// Keeps the errors of a failed check.
     pub fn report<T>(&mut self, checked: Checked<T>) -> Option<T> {
+        self.has_failed |= checked.is_err();
         checked.map_err(|Failure(errors)| self.diagnostics.extend(errors)).ok()
     }
 

@@ -1,7 +1,7 @@
 //! Keeps types and constants within the limits. Their parts are shared, so a short text can stand for a huge one.
 
 use rpoo_grammar::Span;
-use rpoo_ir::{Type, Value};
+use rpoo_ir::{Expr, ExprKind, Type, Value};
 
 use crate::diagnostic::{Checked, code, error};
 use crate::limits::{MAX_TYPE_NESTING, MAX_TYPE_PARTS, MAX_VALUE_PARTS};
@@ -15,6 +15,23 @@ pub fn check_type(ty: &Type, span: Span) -> Checked<()> {
         Err(excess) => excess,
     };
     error(code::LIMIT, "this type is too large").at(span, excess).fail()
+}
+
+pub fn check_value(value: &Value, span: Span) -> Checked<()> {
+    if spend(value, &mut { MAX_VALUE_PARTS }) {
+        return Ok(());
+    }
+    error(code::LIMIT, "this value is too large").at(span, format!("it has more than {MAX_VALUE_PARTS} parts")).fail()
+}
+
+/// About how many parts the value of an expression has: exactly if it is a constant, and otherwise by its type.
+pub fn parts_of(expr: &Expr) -> usize {
+    let ExprKind::Constant(value) = &expr.kind else {
+        return value_parts(&expr.ty, 0, &mut { MAX_TYPE_PARTS }).unwrap_or(MAX_VALUE_PARTS);
+    };
+    let mut parts_left = usize::MAX;
+    spend(value, &mut parts_left);
+    usize::MAX - parts_left
 }
 
 fn value_parts(ty: &Type, depth: usize, parts_left: &mut usize) -> Result<usize, String> {

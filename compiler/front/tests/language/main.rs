@@ -1,0 +1,13 @@
+//! The rules of the language, each tried on a small model.
+
+mod classes;
+mod files;
+mod limits;
+mod messages;
+mod names;
+mod patterns;
+mod purposes;
+mod support;
+mod syntax;
+mod types;
+mod values;
