@@ -67,7 +67,7 @@ pub fn search_options(threads: Option<usize>, max_states: Option<u64>, max_memor
     Options { threads, budget, ..Options::default() }
 }
 
-fn parse_define(text: &str) -> Result<(String, String), &'static str> {
+pub fn parse_define(text: &str) -> Result<(String, String), &'static str> {
     match text.split_once('=').map(|(name, value)| (name.trim(), value.trim())) {
         Some((name, value)) if !name.is_empty() && !value.is_empty() => Ok((name.to_owned(), value.to_owned())),
         _ => Err("expected NAME=VALUE, such as N=5"),

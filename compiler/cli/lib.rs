@@ -14,6 +14,7 @@ mod console;
 mod error;
 mod files;
 mod flags;
+mod graph;
 mod memory;
 mod model;
 mod outcome;
@@ -22,6 +23,8 @@ mod render;
 mod settings;
 mod stack;
 mod story;
+mod testing;
+mod tgv;
 mod verdict;
 mod watcher;
 

@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::files::{self, OutputFile};
 use crate::render::render;
 use crate::stack::with_large_stack;
-use crate::{Error, console, pnml};
+use crate::{Error, console, pnml, tgv};
 
 /// A model that has compiled.
 pub struct Model {
@@ -52,6 +52,10 @@ impl Model {
     }
 
     fn compile(path: &Path, defines: &[(String, String)], colour: bool) -> Result<Model, Error> {
+        if tgv::is_aut(path) {
+            let commands = "check, explore, synth, replay and conforms";
+            return Err(Error::new(format!("{} is an .aut model, which only {commands} take", path.display())));
+        }
         let started = Instant::now();
         let text = if pnml::is_net(path) { pnml::translate(path, None)? } else { files::read(path)? };
         let compilation = rpoo_front::compile(path, text, defines, &FileSystem);
@@ -93,6 +97,17 @@ impl Model {
     pub(crate) fn render_at(&self, span: Span, message: &str, remark: &str, colour: bool) -> String {
         render_at(self.sources(), span, message, remark, colour)
     }
+
+    /// Like [`Model::render_at`], for any number of places.
+    pub(crate) fn render_at_all(
+        &self,
+        spans: impl Iterator<Item = Span>,
+        message: &str,
+        remark: &str,
+        colour: bool,
+    ) -> String {
+        render_error(self.sources(), spans.map(|span| (span, remark.to_owned())).collect(), message, colour)
+    }
 }
 
 impl std::fmt::Display for Position {
@@ -102,7 +117,10 @@ impl std::fmt::Display for Position {
 }
 
 pub(crate) fn render_at(sources: &[Source], span: Span, message: &str, remark: &str, colour: bool) -> String {
-    let labels = vec![(span, remark.to_owned())];
+    render_error(sources, vec![(span, remark.to_owned())], message, colour)
+}
+
+fn render_error(sources: &[Source], labels: Vec<(Span, String)>, message: &str, colour: bool) -> String {
     let diagnostic =
         Diagnostic { severity: Severity::Error, code: "", message: message.to_owned(), labels, help: None };
     render(&diagnostic, sources, colour).trim_end().to_owned()

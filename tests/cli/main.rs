@@ -1,11 +1,14 @@
 //! End-to-end tests of the `rpoo` binary. They are one crate, since linking is slow.
 
 mod answers;
+mod aut;
 mod counterexamples;
 mod library;
 mod limits;
 mod manual;
 mod output_files;
+mod replay;
 mod sim;
 mod support;
+mod synth;
 mod usage;

@@ -6,7 +6,7 @@ use rpoo_engine::Goal;
 use serde_json::json;
 
 use crate::flags::Shared;
-use crate::{Error, Outcome, Verdict, console, watcher};
+use crate::{Error, Outcome, Verdict, console, graph, tgv, watcher};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,6 +27,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
+    if tgv::is_aut(&arguments.shared.model) {
+        let finds_deadlock = !arguments.only_compile && !arguments.allow_deadlock;
+        return graph::check(&arguments.shared, finds_deadlock, arguments.trace_out.as_deref());
+    }
     let (model, shared) = (arguments.shared.load()?, &arguments.shared);
     if arguments.only_compile {
         let nothing_searched = json!({ "states": 0, "transitions": 0, "complete": false, "findings": [] });

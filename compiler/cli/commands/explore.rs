@@ -9,6 +9,7 @@ use rpoo_lts::{AutWriter, StateId, TransitionSystem};
 
 use crate::files::{OutputFile, has_extension};
 use crate::flags::Shared;
+use crate::graph::Reduction;
 use crate::{Error, Model, Outcome, Verdict, console, watcher};
 
 #[derive(clap::Args)]
@@ -17,12 +18,17 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FILE.aut")]
     output: Option<PathBuf>,
     #[command(flatten)]
+    reduction: Reduction,
+    #[command(flatten)]
     shared: Shared,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     if let Some(path) = arguments.output.as_ref().filter(|path| !has_extension(path, "aut")) {
         return Err(Error::new(format!("cannot tell the format of {}: its name must end in .aut", path.display())));
+    }
+    if arguments.reduction.applies_to(&arguments.shared.model) {
+        return arguments.reduction.explore(&arguments.shared, arguments.output.as_deref());
     }
     let model = arguments.shared.load()?;
     let output = arguments.output.as_deref().map(|path| model.output_file(path)).transpose()?;

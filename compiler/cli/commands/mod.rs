@@ -1,9 +1,12 @@
 //! The command line. Each command is a module with its `Arguments` and a `run`.
 
 mod check;
+mod conforms;
 mod explore;
 mod import;
+mod replay;
 mod sim;
+mod synth;
 
 use std::process::ExitCode;
 
@@ -27,6 +30,12 @@ enum Command {
     Check(check::Arguments),
     /// Build the whole state space and count it
     Explore(explore::Arguments),
+    /// Generate test cases from the purposes of a model
+    Synth(synth::Arguments),
+    /// Follow a trace file through a model
+    Replay(replay::Arguments),
+    /// Decide whether one model conforms to another (ioco)
+    Conforms(conforms::Arguments),
     /// Step through a model by hand
     Sim(sim::Arguments),
     /// Print a Petri net from a PNML file as a model
@@ -38,6 +47,9 @@ impl Command {
         match self {
             Command::Check(arguments) => check::run(arguments),
             Command::Explore(arguments) => explore::run(arguments),
+            Command::Synth(arguments) => synth::run(arguments),
+            Command::Replay(arguments) => replay::run(arguments),
+            Command::Conforms(arguments) => conforms::run(arguments),
             Command::Sim(arguments) => sim::run(arguments),
             Command::Import(arguments) => import::run(arguments),
         }

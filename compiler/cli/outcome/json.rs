@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use super::{Found, Outcome};
 
 impl Outcome<'_> {
-    pub(super) fn json(&self) -> Json {
+    pub(crate) fn json(&self) -> Json {
         let report = &self.report;
         let growing = report.growing.iter().map(
             |growth| json!({ "what": growth.what, "size": growth.size, "position": self.model.position(growth.span) }),

@@ -69,6 +69,7 @@ impl Display for Step {
 }
 
 /// The steps met so far.
+#[derive(Clone)]
 pub struct Steps {
     steps: Vec<Step>,
     fingerprints: Vec<u64>,

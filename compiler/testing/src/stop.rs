@@ -1,7 +1,5 @@
 //! Why a search ends without an answer, and the meter that holds it to its budget.
 
-use std::any::Any;
-
 use rpoo_ir::Fault;
 use rpoo_lts::{Budget, Limit};
 
@@ -10,8 +8,8 @@ pub enum Stop {
     Limit(Limit),
     /// An expression in a purpose or in the boundary faulted.
     Pattern(Box<Fault>),
-    /// The model faulted. The report is the transition system's own, for its owner to downcast.
-    System(Box<dyn Any + Send>),
+    /// The model faulted, in the words of the transition system.
+    System(Box<dyn std::error::Error + Send + Sync>),
 }
 
 impl From<Limit> for Stop {

@@ -6,11 +6,11 @@ use super::NamedTest;
 use crate::Target;
 
 impl NamedTest<'_> {
-    /// The first `states` states, an edge a line. An edge without an arrow leads to the next state.
-    pub fn listing(&self, states: usize) -> impl Display {
+    /// An edge a line. An edge without an arrow leads to the next state.
+    pub fn listing(&self) -> impl Display {
         fmt::from_fn(move |f| {
             let mut previous = None;
-            for (state, edge) in self.graph.transitions().take_while(|&(state, _)| (state as usize) < states) {
+            for (state, edge) in self.graph.transitions() {
                 if previous.replace(state) == Some(state) {
                     write!(f, "   or  {}", self.steps[edge.step])?;
                 } else {

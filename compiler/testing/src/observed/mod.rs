@@ -47,6 +47,8 @@ struct Point {
 
 pub struct Observed<'m> {
     source: Box<dyn Source + 'm>,
+    /// Once the source has reached a limit it is not asked again, but what is unfolded stays of use.
+    reached: Option<Limit>,
     model: Option<&'m Model>,
     budget: Budget,
     meter: Meter,
@@ -79,6 +81,7 @@ impl<'m> Observed<'m> {
     fn new(source: Box<dyn Source + 'm>, model: Option<&'m Model>, budget: &Budget) -> Self {
         Observed {
             source,
+            reached: None,
             model,
             budget: budget.clone(),
             meter: Meter::new(budget),
@@ -178,7 +181,7 @@ impl<'m> Observed<'m> {
     fn unfold_state(&mut self, point: PointId) -> Result<(), Stop> {
         let (mut firings, mut links) = std::mem::take(&mut self.buffers);
         firings.clear();
-        firings.extend_from_slice(self.source.edges(self.points[point as usize].state)?);
+        firings.extend_from_slice(self.firings(self.points[point as usize].state)?);
         // Points within firings come with their link, so they are made before this point's links begin.
         links.clear();
         for firing in &firings {
@@ -198,6 +201,15 @@ impl<'m> Observed<'m> {
         self.meter.spend(1 + firings.len(), states)?;
         self.buffers = (firings, links);
         Ok(())
+    }
+
+    fn firings(&mut self, state: StateId) -> Result<&[Edge], Stop> {
+        self.reached.clone().map_or(Ok(()), Err)?;
+        self.source.edges(state).inspect_err(|stop| {
+            if let Stop::Limit(limit) = stop {
+                self.reached = Some(limit.clone());
+            }
+        })
     }
 
     fn link(&mut self, Edge { label, target }: Edge) -> Result<Link, Stop> {

@@ -103,8 +103,8 @@ impl Product<'_> {
         let allowance = self.work + effort;
         let mut seen = FxHashSet::from_iter([root]);
         let mut uses: FxHashMap<(u64, StepId), u32> = FxHashMap::default();
-        let mut queue = BinaryHeap::from([(0, Reverse(0), Reverse(root))]);
-        while let Some((_, _, Reverse(node))) = queue.pop().filter(|_| self.work <= allowance) {
+        let mut queue = BinaryHeap::from([(0, Reverse(0), Reverse(root), 0)]);
+        while let Some((_, _, Reverse(node), arrivals)) = queue.pop().filter(|_| self.work <= allowance) {
             self.expand(automaton, node)?;
             for arrow in self.arrows(node) {
                 if arrow.target == PASS {
@@ -113,7 +113,9 @@ impl Product<'_> {
                     let merit = self.merit(arrow.target);
                     let count = uses.entry((merit, arrow.step)).or_default();
                     *count += 1;
-                    queue.push((merit, Reverse(*count), Reverse(arrow.target)));
+                    // What an input does shows only in the step after it, so it shares the rarity of the one before.
+                    let staleness = if arrow.is_input { arrivals.min(*count) } else { *count };
+                    queue.push((merit, Reverse(staleness), Reverse(arrow.target), *count));
                 }
             }
         }

@@ -3,7 +3,8 @@
 //! It reads firings, hidden ones too, so a stage pairs each point that the model may be at with a state of the
 //! purpose. A trace is accepted as soon as one of its runs is, and refused once all are.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
 
 use rpoo_lts::{AutFile, AutTransition, Buckets, LabelId, LabelPattern, LineMessage, StateId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -13,7 +14,7 @@ use crate::stop::Meter;
 use crate::{Awaited, Goal, Link, Observed, PointId, Progress, Stage, StepId, Stop, Suspension};
 
 pub struct AutPurpose {
-    machine: Machine,
+    machine: Arc<Machine>,
     stages: Sets<Run>,
     stage_moves: FxHashMap<(Stage, StepId), Progress>,
     reactions: FxHashMap<(StateId, LabelId), Vec<StateId>>,
@@ -40,9 +41,17 @@ struct Machine {
 
 impl AutPurpose {
     pub fn new(file: &AutFile) -> Result<Self, LineMessage> {
-        let machine = Machine::new(file)?;
+        Ok(AutPurpose::of(Arc::new(Machine::new(file)?)))
+    }
+
+    /// The same purpose, for another automaton.
+    pub fn afresh(&self) -> Self {
+        AutPurpose::of(Arc::clone(&self.machine))
+    }
+
+    fn of(machine: Arc<Machine>) -> Self {
         let (stages, stage_moves, reactions) = Default::default();
-        Ok(AutPurpose { machine, stages, stage_moves, reactions, meter: None })
+        AutPurpose { machine, stages, stage_moves, reactions, meter: None }
     }
 
     fn follow(&mut self, observed: &Observed, state: StateId, link: &Link) -> impl Iterator<Item = Run> {
@@ -168,7 +177,7 @@ impl Machine {
             let read = |states: Vec<StateId>, text: String| {
                 let moved =
                     states.into_iter().flat_map(|state| self.matching(state, &text).unwrap_or_else(|| vec![state]));
-                moved.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+                moved.collect::<BTreeSet<_>>().into_iter().collect()
             };
             let texts = || firing.actions.iter().map(|action| model.show_action(action).to_string());
             texts().any(|text| self.matching(state, &text).is_some()).then(|| texts().fold(vec![state], read))

@@ -1,0 +1,129 @@
+//! `rpoo replay`: is this a trace of the model, and does a purpose accept it?
+
+use std::path::PathBuf;
+
+use rpoo_testing::{Awaited, Departure, Goal, Judgement, Replay, Trace, replay};
+use serde_json::{Value as Json, json};
+
+use crate::console::{self, counted};
+use crate::flags::Shared;
+use crate::testing::{Purpose, Subject, indented};
+use crate::tgv::LabelFiles;
+use crate::{Error, Verdict, files, watcher};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    shared: Shared,
+    /// One step a line, in our form or in TGV's, or one firing a line
+    #[arg(help_heading = "Arguments")]
+    trace: PathBuf,
+    /// Also ask whether this purpose accepts the trace
+    #[arg(long, value_name = "NAME|FILE.aut", help_heading = "Options")]
+    purpose: Option<String>,
+    #[command(flatten, next_help_heading = "Options")]
+    label_files: LabelFiles,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
+    let subject = Subject::load(&arguments.shared.model, &arguments.shared.defines)?;
+    let rules = arguments.label_files.read()?;
+    let purpose = arguments.purpose.as_deref().map(|name| Purpose::find(&subject, name, &rules)).transpose()?;
+    let text = files::read(&arguments.trace)?;
+    let trace = Trace::parse(&text);
+    if trace.is_empty() {
+        console::note(format!("warning: {} holds no step", arguments.trace.display()));
+    }
+
+    let options = arguments.shared.options();
+    let watching = watcher::watch(&options.budget.watch);
+    let mut goal = purpose.as_ref().map(Purpose::goal);
+    let result = subject.automaton(&rules, &options).and_then(|mut automaton| {
+        replay(&mut automaton, &trace, goal.as_mut().map(|goal| goal.as_mut() as &mut dyn Goal))
+    });
+    drop(watching);
+
+    match result {
+        Ok(replay) => {
+            let awaited = match (replay.judgement, &goal) {
+                (Some(Judgement::Waiting(stage)), Some(goal)) => goal.awaited(stage),
+                _ => Vec::new(),
+            };
+            Report { arguments, replay, purpose, awaited }.print()
+        }
+        Err(stop) => crate::testing::report_stop(subject.explain(&stop), arguments.shared.json),
+    }
+}
+
+struct Report<'a> {
+    arguments: &'a Arguments,
+    replay: Replay,
+    purpose: Option<Purpose<'a>>,
+    /// What the purpose waits for at the end.
+    awaited: Vec<Awaited>,
+}
+
+impl Report<'_> {
+    fn print(&self) -> Result<Verdict, Error> {
+        if let [line, ..] = self.replay.misdirected[..] {
+            console::note(format!(
+                "warning: {}: the step goes the other way; `input` and `output` before a step are from the side of \
+                 the program, and `; INPUT` and `; OUTPUT` after it from that of the tester",
+                self.at(line)
+            ));
+        }
+        console::print(if self.arguments.shared.json { self.json().to_string() } else { self.text() })?;
+        Ok(if self.replay.departure.is_none() && self.is_accepted() != Some(false) {
+            Verdict::Holds
+        } else {
+            Verdict::Found
+        })
+    }
+
+    fn is_accepted(&self) -> Option<bool> {
+        let is_accepted =
+            |judgement| self.replay.departure.is_none() && matches!(judgement, Judgement::Accepted { .. });
+        self.replay.judgement.map(is_accepted)
+    }
+
+    fn json(&self) -> Json {
+        let departure = self.replay.departure.as_ref();
+        json!({
+            "replays": departure.is_none(),
+            "steps": self.replay.followed,
+            "departure": departure.map(|at| json!({ "line": at.line, "step": at.text, "allowed": at.allowed })),
+            "accepted": self.is_accepted(),
+            "complete": true,
+        })
+    }
+
+    fn text(&self) -> String {
+        let followed = counted(self.replay.followed as u64, if self.replay.lists_firings { "firing" } else { "step" });
+        if let Some(Departure { line, text, allowed }) = &self.replay.departure {
+            let allowed = if allowed.is_empty() { " nothing.".to_owned() } else { format!(":{}", indented(allowed)) };
+            return format!(
+                "{}: after {followed}, the trace departs from the model with:\n    {text:.500}\nThere the model allows{allowed}",
+                self.at(*line)
+            );
+        }
+        let judgement = self.purpose.as_ref().zip(self.replay.judgement);
+        let judgement = judgement.map(|(purpose, judgement)| format!("\n{}", self.judgement(purpose, judgement)));
+        format!("The trace replays: {followed}.{}", judgement.unwrap_or_default())
+    }
+
+    fn judgement(&self, purpose: &Purpose, judgement: Judgement) -> String {
+        let name = purpose.name();
+        match judgement {
+            Judgement::Accepted { line } => format!("Purpose `{name}` accepts it at {}.", self.at(line)),
+            Judgement::Refused { line } => format!("Purpose `{name}` refuses it at {}.", self.at(line)),
+            Judgement::Waiting(_) => {
+                let message = format!("the trace ends before purpose `{name}` has accepted it");
+                purpose.error_at(&self.awaited, &message, "it still waits for this")
+            }
+        }
+    }
+
+    fn at(&self, line: u32) -> String {
+        format!("{}:{}", self.arguments.trace.display(), line.max(1))
+    }
+}

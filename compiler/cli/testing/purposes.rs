@@ -1,0 +1,107 @@
+//! The purposes that a command is asked for: by name, or as TGV files.
+
+use std::path::{Path, PathBuf};
+
+use rpoo_lts::LabelRules;
+use rpoo_testing::{AutPurpose, Awaited, Goal, ModelPurpose};
+
+use super::Subject;
+use crate::{Error, Model, console, files, tgv};
+
+pub enum Purpose<'m> {
+    Declared(&'m Model, &'m rpoo_ir::Purpose),
+    File { path: PathBuf, text: String, purpose: Box<AutPurpose> },
+}
+
+impl<'m> Purpose<'m> {
+    /// Those that are `wanted`, or else all that the model declares. There is at least one.
+    pub fn select(subject: &'m Subject, wanted: &[String], rules: &LabelRules) -> Result<Vec<Self>, Error> {
+        let declared = subject.model().map_or(&[][..], |model| &model.ir().purposes);
+        let mut names: Vec<&str> = wanted.iter().map(String::as_str).collect();
+        if names.is_empty() {
+            names.extend(declared.iter().map(|purpose| purpose.name.as_str()));
+        }
+        match subject {
+            _ if !names.is_empty() => names.iter().map(|name| Purpose::find(subject, name, rules)).collect(),
+            Subject::Model(_) => Err(Error::new(
+                "the model has no purpose to test for; add `purpose name { ... }`, or pass --purpose FILE.aut",
+            )),
+            Subject::Aut { .. } => Err(Error::new("an .aut model has no purposes of its own; pass --purpose FILE.aut")),
+        }
+    }
+
+    pub fn find(subject: &'m Subject, name: &str, rules: &LabelRules) -> Result<Self, Error> {
+        let path = Path::new(name);
+        let model = subject.model().filter(|_| !tgv::is_aut(path));
+        let Some(model) = model else { return Purpose::read(path) };
+        let declared = &model.ir().purposes;
+        let Some(purpose) = declared.iter().find(|purpose| purpose.name == name) else {
+            let names: Vec<_> = declared.iter().map(|purpose| format!("`{}`", purpose.name)).collect();
+            let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+            return Err(Error::new(format!("the model has no purpose `{name}`; it has {known}")));
+        };
+        if !rules.renaming.is_empty() {
+            return Err(Error::new(format!(
+                "purpose `{name}` reads actions that --rename would change; use a purpose from an .aut file"
+            )));
+        }
+        Ok(Purpose::Declared(model, purpose))
+    }
+
+    fn read(path: &Path) -> Result<Self, Error> {
+        let text = files::read(path)?;
+        let purpose =
+            AutPurpose::new(&tgv::parse_aut(path, &text)?).map_err(|message| tgv::error_at(path, &message))?;
+        Ok(Purpose::File { path: path.to_owned(), text, purpose: Box::new(purpose) })
+    }
+
+    pub fn name(&self) -> String {
+        match self {
+            Purpose::Declared(_, purpose) => purpose.name.clone(),
+            Purpose::File { path, .. } => path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+        }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Purpose::Declared(..) => None,
+            Purpose::File { path, .. } => Some(path),
+        }
+    }
+
+    /// One that has read nothing yet.
+    pub fn goal(&self) -> Box<dyn Goal + 'm> {
+        match self {
+            Purpose::Declared(model, purpose) => Box::new(ModelPurpose::new(model.ir(), purpose)),
+            Purpose::File { purpose, .. } => Box::new(purpose.afresh()),
+        }
+    }
+
+    /// The number of a line in its file.
+    pub fn line(&self, awaited: Awaited) -> Option<usize> {
+        match (self, awaited) {
+            (Purpose::Declared(model, _), Awaited::Source(span)) => Some(model.position(span).line),
+            (_, Awaited::Line(line)) => Some(line as usize),
+            (Purpose::File { .. }, Awaited::Source(_)) => None,
+        }
+    }
+
+    /// `message` as an error that shows the `awaited` lines, each with `remark`.
+    pub fn error_at(&self, awaited: &[Awaited], message: &str, remark: &str) -> String {
+        match self {
+            Purpose::Declared(model, _) => {
+                let spans = awaited.iter().filter_map(|&line| match line {
+                    Awaited::Source(span) => Some(span),
+                    Awaited::Line(_) => None,
+                });
+                model.render_at_all(spans, message, remark, console::notes_in_colour())
+            }
+            Purpose::File { path, text, .. } => {
+                let lines =
+                    rpoo_lts::significant_lines(text).filter(|(line, _)| awaited.contains(&Awaited::Line(*line)));
+                let shown = lines.map(|(line, text)| format!("{}:{line}: {text}  <- {remark}", path.display()));
+                format!("error: {message}{}", super::indented(shown))
+            }
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! A model of either kind, `.rpoo` or `.aut`, and its suspension automaton.
+
+use std::path::{Path, PathBuf};
+
+use rpoo_engine::{Halt, Options, Space};
+use rpoo_ir::{Label, State};
+use rpoo_lts::{Edge, Graph, LabelId, LabelRules, StateId, TransitionSystem};
+use rpoo_testing::{ModelSpace, Observed, Stop, Suspension, labels_without_direction};
+
+use crate::console::{self, counted};
+use crate::outcome::{Found, describe_limit};
+use crate::{Error, Model, Verdict, tgv};
+
+pub enum Subject {
+    Model(Model),
+    Aut { path: PathBuf, graph: Graph },
+}
+
+impl Subject {
+    /// Prints its warnings.
+    pub fn load(path: &Path, defines: &[(String, String)]) -> Result<Subject, Error> {
+        if !tgv::is_aut(path) {
+            return Model::load_and_warn(path, defines).map(Subject::Model);
+        }
+        if let Some((name, _)) = defines.first() {
+            return Err(Error::new(format!("cannot define `{name}`: {} has no constants", path.display())));
+        }
+        Ok(Subject::Aut { path: path.to_owned(), graph: tgv::read_graph(path)? })
+    }
+
+    pub fn model(&self) -> Option<&Model> {
+        match self {
+            Subject::Model(model) => Some(model),
+            Subject::Aut { .. } => None,
+        }
+    }
+
+    /// The files that it was read from.
+    pub fn paths(&self) -> Vec<&Path> {
+        match self {
+            Subject::Model(model) => model.sources().iter().map(|source| source.path.as_path()).collect(),
+            Subject::Aut { path, .. } => vec![path],
+        }
+    }
+
+    pub fn warn_of_undirected_labels(&self, rules: &LabelRules) {
+        if let Subject::Aut { path, graph } = self
+            && let labels @ [first, ..] = &labels_without_direction(graph, rules)[..]
+        {
+            console::note(format!(
+                "warning: {}: taking {} without a leading `?` or `!` for output, such as `{first:.60}`; \
+                 --io FILE names the inputs",
+                path.display(),
+                counted(labels.len() as u64, "label"),
+            ));
+        }
+    }
+
+    /// The whole state space, labelled with firings.
+    pub fn graph(&self, options: &Options) -> Result<Graph, Stop> {
+        match self {
+            Subject::Model(model) => {
+                Graph::unfold(&mut Unfolding::new(model, options)?, |label| model.ir().show_label(label).to_string())
+            }
+            Subject::Aut { graph, .. } => {
+                options.budget.check(graph.state_count() as u64)?;
+                Ok(graph.clone())
+            }
+        }
+    }
+
+    pub fn observed(&self, rules: &LabelRules, options: &Options) -> Result<Observed<'_>, Stop> {
+        Ok(match self {
+            Subject::Model(model) => {
+                Observed::of_model(model.ir(), Unfolding::new(model, options)?, rules.clone(), &options.budget)
+            }
+            Subject::Aut { graph, .. } => Observed::of_graph(graph, rules.clone(), &options.budget),
+        })
+    }
+
+    pub fn automaton(&self, rules: &LabelRules, options: &Options) -> Result<Suspension<'_>, Stop> {
+        self.observed(rules, options).map(Suspension::new)
+    }
+
+    /// Says why a search of this model stopped.
+    pub fn explain(&self, stop: &Stop) -> (Verdict, String) {
+        match (stop, self.model()) {
+            (Stop::Pattern(fault), Some(model)) => {
+                let colour = console::notes_in_colour();
+                (Verdict::Found, model.render_at(fault.span, &fault.message, "the fault is here", colour))
+            }
+            _ => explain(stop),
+        }
+    }
+}
+
+/// Says why a search stopped, without knowing its model.
+pub fn explain(stop: &Stop) -> (Verdict, String) {
+    match stop {
+        Stop::Limit(limit) => (Verdict::Incomplete, describe_limit(limit)),
+        Stop::Pattern(fault) => (Verdict::Found, format!("error: a pattern faulted: {}", fault.message)),
+        Stop::System(story) => (Verdict::Found, story.to_string()),
+    }
+}
+
+/// The engine's state space, with its faults told as stories.
+struct Unfolding<'m> {
+    model: &'m Model,
+    space: Space<'m>,
+}
+
+impl<'m> Unfolding<'m> {
+    fn new(model: &'m Model, options: &Options) -> Result<Self, Stop> {
+        Ok(Unfolding { model, space: Space::new(model.ir(), options).map_err(|halt| stop(model, halt))? })
+    }
+}
+
+fn stop(model: &Model, halt: Halt) -> Stop {
+    match halt {
+        Halt::Limit(limit) => Stop::Limit(limit),
+        Halt::Fault(finding) => Stop::System(Found::new(model, *finding).text(console::notes_in_colour()).into()),
+    }
+}
+
+impl TransitionSystem for Unfolding<'_> {
+    type Label = Label;
+    type Error = Stop;
+
+    fn edges(&mut self, state: StateId) -> Result<&[Edge], Stop> {
+        self.space.edges(state).map_err(|halt| stop(self.model, halt))
+    }
+
+    fn label(&self, label: LabelId) -> &Label {
+        self.space.label(label)
+    }
+
+    fn known_states(&self) -> usize {
+        self.space.known_states()
+    }
+}
+
+impl ModelSpace for Unfolding<'_> {
+    fn state(&self, state: StateId) -> State {
+        self.space.state(state)
+    }
+}
