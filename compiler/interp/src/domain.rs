@@ -24,7 +24,7 @@ impl Scope<'_> {
             Domain::Range(start, end) => Members::Integers(self.integer(start)?..self.integer(end)?),
             Domain::Elements(collection) => Members::of(self.value(collection)?),
             Domain::Place(owner, place) => {
-                let marking = &self.owner(owner, span)?.places[*place];
+                let marking = self.marking(owner, *place, span)?;
                 Members::Tokens(marking[..].into(), 0..marking.len())
             }
             Domain::Links(ty) => {

@@ -7,6 +7,7 @@ use rpoo_ir::{Action, Bound, ClassId, Effect, EffectKind, Expr, Fault, FaultKind
 use rpoo_ir::{MessageId, Model, Object, ObjectId, Pending, Selector, Span, State, Value};
 
 use crate::Part;
+use crate::journal::{EventKind, Journal};
 use crate::operations::size;
 use crate::scope::{Scope, fault};
 
@@ -19,6 +20,7 @@ pub struct Update<'a> {
     ending: Vec<ObjectId>,
     /// The names that a new object cannot have; worked out when the first one is made.
     names_in_use: Option<BTreeSet<ObjectId>>,
+    journal: Journal<'a>,
 }
 
 /// Runs the effects of one object.
@@ -30,8 +32,8 @@ struct Runner<'a, 'b> {
 
 impl<'a> Update<'a> {
     /// `state` is `before` without what the firing has taken, and `actions` are those of its conditions.
-    pub fn new(model: &'a Model, before: &'a State, state: State, actions: Vec<Action>) -> Self {
-        Update { model, before, state, actions, ending: Vec::new(), names_in_use: None }
+    pub fn new(model: &'a Model, before: &'a State, state: State, actions: Vec<Action>, journal: Journal<'a>) -> Self {
+        Update { model, before, state, actions, ending: Vec::new(), names_in_use: None, journal }
     }
 
     pub fn run_part(&mut self, part: &mut Part) -> Result<(), Fault> {
@@ -44,8 +46,9 @@ impl<'a> Update<'a> {
         let object = Object { parameters, places: vec![Vec::new(); class.places.len()], ..Object::default() };
         self.state.objects.insert(id, Arc::new(object));
         let mut runner = Runner { update: self, this: id, locals: &mut Vec::new() };
-        for variable in &class.variables {
+        for (index, variable) in class.variables.iter().enumerate() {
             let value = runner.scope().value_for(&variable.initial, || format!("variable `{}`", variable.name))?;
+            runner.note(variable.span, || EventKind::Write { variable: index, path: Vec::new(), value: value.clone() });
             runner.object().variables.push(value);
         }
         runner.run_all(&class.setup)
@@ -84,9 +87,10 @@ impl Runner<'_, '_> {
 
     fn run(&mut self, effect: &Effect) -> Result<(), Fault> {
         let span = effect.span;
+        self.note(span, || EventKind::Effect);
         match &effect.kind {
             EffectKind::Put { place, count, token } => self.put(*place, count, token, span)?,
-            EffectKind::Assign { variable, path, value } => self.assign(*variable, path, value)?,
+            EffectKind::Assign { variable, path, value } => self.assign(*variable, path, value, span)?,
             EffectKind::Send { target, message, arguments } => self.send(target.as_ref(), *message, arguments, span)?,
             EffectKind::New { result, class, arguments } => self.make(*result, *class, arguments)?,
             EffectKind::Clone { result, original } => self.copy(*result, original, span)?,
@@ -135,12 +139,16 @@ impl Runner<'_, '_> {
             return fault(FaultKind::Count, span, format!("cannot put {count} tokens in `{name}`"));
         }
         let token = self.scope().value_for(token, || format!("place `{name}`"))?;
+        let (journal, this) = (self.update.journal, self.this);
         let marking = &mut self.object().places[place];
         let position = marking.binary_search_by(|(other, _)| other.cmp(&token));
         let present = position.map_or(0, |position| marking[position].1);
         if count > MAX_TOKENS - present {
             let message = format!("cannot add {count} to {present} equal tokens in `{name}`: the most is {MAX_TOKENS}");
             return fault(FaultKind::TooMany, span, message);
+        }
+        if count > 0 {
+            journal.note(this, span, || EventKind::Put { place, token: token.clone(), is_first: present == 0 });
         }
         match position {
             Ok(position) => marking[position].1 += count,
@@ -150,7 +158,7 @@ impl Runner<'_, '_> {
         Ok(())
     }
 
-    fn assign(&mut self, variable: usize, path: &[Selector], value: &Expr) -> Result<(), Fault> {
+    fn assign(&mut self, variable: usize, path: &[Selector], value: &Expr, span: Span) -> Result<(), Fault> {
         let mut scope = self.scope();
         let name = &scope.class().variables[variable].name;
         let value = scope.value_for(value, || format!("variable `{name}`"))?;
@@ -164,6 +172,7 @@ impl Runner<'_, '_> {
             part = &part.parts()[position];
             positions.push(position);
         }
+        self.note(span, || EventKind::Write { variable, path: positions.clone(), value: value.clone() });
         let slot = positions.into_iter().fold(&mut self.object().variables[variable], |slot, position| match slot {
             Value::Tuple(parts) | Value::List(parts) => &mut Arc::make_mut(parts)[position],
             other => unreachable!("{other:?} has no part to assign"),
@@ -175,6 +184,9 @@ impl Runner<'_, '_> {
     fn send(&mut self, target: Option<&Expr>, message: MessageId, arguments: &[Expr], span: Span) -> Result<(), Fault> {
         let receiver = target.map(|target| self.scope().target(target, message, span)).transpose()?;
         let arguments = self.scope().arguments(message, arguments)?;
+        if receiver.is_none_or(|receiver| self.update.state.objects.contains_key(&receiver)) {
+            self.note(span, || EventKind::Sent { message, receiver });
+        }
         let Update { model, state, actions, .. } = self.update;
         if let Some(receiver) = receiver
             && let Some(object) = state.objects.get_mut(&receiver)
@@ -209,9 +221,10 @@ impl Runner<'_, '_> {
             let message = format!("cannot clone {}, which has ended", model.show_object(original));
             return fault(FaultKind::Ended, span, message);
         };
-        let copy = Object { inbox: Vec::new(), ..Object::clone(object) };
+        let copy = Arc::new(Object { inbox: Vec::new(), ..Object::clone(object) });
         let name = self.name_new_object(result, model.class_of(original));
-        self.update.state.objects.insert(name, Arc::new(copy));
+        self.note(span, || EventKind::Cloned { original, copy: name, contents: copy.clone() });
+        self.update.state.objects.insert(name, copy);
         Ok(())
     }
 
@@ -227,8 +240,13 @@ impl Runner<'_, '_> {
         Arc::make_mut(self.update.state.objects.get_mut(&self.this).expect("an object lives until its firing is over"))
     }
 
+    fn note(&self, span: Span, event: impl FnOnce() -> EventKind) {
+        self.update.journal.note(self.this, span, event);
+    }
+
     fn scope(&mut self) -> Scope<'_> {
-        Scope::new(self.update.model, &self.update.state, Some(self.this), self.locals)
+        let Update { model, ref state, journal, .. } = *self.update;
+        Scope { journal, ..Scope::new(model, state, Some(self.this), self.locals) }
     }
 }
 

@@ -3,6 +3,7 @@
 use rpoo_ir::{Builtin, Domain, Expr, ExprKind, Fault, FaultKind, LocalId, MAX_LENGTH, Owner, Quantifier};
 use rpoo_ir::{Span, Type, Value};
 
+use crate::journal::EventKind;
 use crate::operations::{binary, builtin, overflow, set_of, size};
 use crate::scope::{Scope, fault};
 
@@ -15,8 +16,12 @@ impl Scope<'_> {
             ExprKind::Local(local) => self.locals[local.0 as usize].clone().expect("a local is bound before its use"),
             ExprKind::This => Value::Ref(self.this()),
             ExprKind::Parameter(owner, index) => self.owner(owner, span)?.parameters[*index].clone(),
-            ExprKind::Variable(owner, index) => self.owner(owner, span)?.variables[*index].clone(),
-            ExprKind::Size(owner, place) => Value::Int(size(&self.owner(owner, span)?.places[*place])),
+            &ExprKind::Variable(ref owner, variable) => {
+                let value = &self.owner(owner, span)?.variables[variable];
+                self.note(span, || EventKind::Read { variable, path: Vec::new(), value: value.clone() });
+                value.clone()
+            }
+            ExprKind::Size(owner, place) => Value::Int(size(self.marking(owner, *place, span)?)),
             ExprKind::Linked(owner, other) => {
                 Value::Bool(self.owner(owner, span)?.links.contains(&self.reference(other)?))
             }
@@ -40,10 +45,9 @@ impl Scope<'_> {
                 self.compound(expr, parts)?
             }
             ExprKind::Repeat(item, count) => self.repeat(item, count, span)?,
-            ExprKind::Field(compound, index) => self.value(compound)?.parts()[*index].clone(),
+            ExprKind::Field(compound, index) => self.part(compound, |_, _| Ok(*index))?,
             ExprKind::Index(collection, index) => {
-                let items = self.value(collection)?;
-                items.parts()[self.index(&items, index, span, self.name_of(collection))?].clone()
+                self.part(collection, |scope, items| scope.index(items, index, span, scope.name_of(collection)))?
             }
             ExprKind::Call(function, arguments) => self.call(*function, arguments)?,
             ExprKind::Builtin(function, arguments) => self.builtin(*function, arguments, span)?,
@@ -76,6 +80,19 @@ impl Scope<'_> {
         }
         let name = name.map_or(String::new(), |name| format!(" of `{name}`"));
         fault(FaultKind::Index, span, format!("index {index} is out of bounds: the length{name} is {length}"))
+    }
+
+    /// The field or element of `whole` that `select` picks.
+    fn part(
+        &mut self,
+        whole: &Expr,
+        select: impl FnOnce(&mut Self, &Value) -> Result<usize, Fault>,
+    ) -> Result<Value, Fault> {
+        let mark = self.journal.mark();
+        let value = self.value(whole)?;
+        let position = select(self, &value)?;
+        self.journal.narrow(mark, whole, position);
+        Ok(value.parts()[position].clone())
     }
 
     fn compound(&mut self, expr: &Expr, parts: &[Expr]) -> Result<Value, Fault> {

@@ -4,18 +4,21 @@ mod conditions;
 mod domain;
 mod effects;
 mod expression;
+mod journal;
 mod operations;
 mod pattern;
 mod scope;
 mod taken;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ops::ControlFlow;
 
 use rpoo_ir::{Expr, Fault, Label, Model, ObjectId, Pattern, Pending, Property, State, Value};
 
 use crate::conditions::Attempt;
 use crate::effects::Update;
+use crate::journal::Journal;
+pub use crate::journal::{Event, EventKind};
 use crate::scope::Scope;
 
 /// One way through the conditions of a transition, and where it leads.
@@ -51,8 +54,19 @@ pub struct Part {
 const CONSTANT_WORK: u64 = 20_000_000;
 
 pub fn initial_state(model: &Model) -> Result<State, Fault> {
+    create_objects(model, Journal::default())
+}
+
+/// What making the declared objects does.
+pub fn initial_events(model: &Model) -> Result<Vec<Event>, Fault> {
+    let events = RefCell::default();
+    create_objects(model, Journal(Some(&events)))?;
+    Ok(events.take())
+}
+
+fn create_objects(model: &Model, journal: Journal) -> Result<State, Fault> {
     let nothing = State::default();
-    let mut update = Update::new(model, &nothing, State::default(), Vec::new());
+    let mut update = Update::new(model, &nothing, State::default(), Vec::new(), journal);
     for (index, object) in (0..).zip(&model.objects) {
         update.create(ObjectId::Declared(index), object.arguments.clone())?;
     }
@@ -71,6 +85,23 @@ pub fn firings(model: &Model, state: &State) -> Result<Vec<Firing>, Box<Faulted>
     Ok(all)
 }
 
+/// Visits the same firings as [`firings`] gives, each with what it did, in the order that it happened.
+pub fn visit_with_events(
+    model: &Model,
+    state: &State,
+    visit: &mut dyn FnMut(Firing, &[Event]),
+) -> Result<(), Box<Faulted>> {
+    let events = RefCell::default();
+    let mut attempt = Attempt::new(model, state).noting_in(Journal(Some(&events)));
+    for &object in state.objects.keys() {
+        let _always_continues = attempt.visit_all(object, &mut |firing| {
+            visit(firing, &events.borrow());
+            ControlFlow::Continue(())
+        })?;
+    }
+    Ok(())
+}
+
 /// Visits the firings that one live object initiates, until `visit` breaks or one of them faults.
 pub fn visit_firings(
     model: &Model,
@@ -78,13 +109,7 @@ pub fn visit_firings(
     object: ObjectId,
     visit: &mut dyn FnMut(Firing) -> ControlFlow<()>,
 ) -> Result<ControlFlow<()>, Box<Faulted>> {
-    let mut attempt = Attempt::new(model, state);
-    for transition in initiating_transitions(model, object) {
-        if attempt.visit(object, transition, visit)?.is_break() {
-            return Ok(ControlFlow::Break(()));
-        }
-    }
-    Ok(ControlFlow::Continue(()))
+    Attempt::new(model, state).visit_all(object, visit)
 }
 
 /// Visits the firings of a state in order, and goes on after a fault with the next transition.

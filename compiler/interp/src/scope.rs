@@ -3,7 +3,9 @@
 use std::cell::Cell;
 
 use rpoo_ir::{Class, Expr, ExprKind, Fault, FaultKind, LocalId, MessageId, Model, Object, ObjectId, Owner};
-use rpoo_ir::{Span, State, Value};
+use rpoo_ir::{Marking, Span, State, Value};
+
+use crate::journal::{EventKind, Journal};
 
 pub struct Scope<'a> {
     pub model: &'a Model,
@@ -12,6 +14,7 @@ pub struct Scope<'a> {
     pub locals: &'a mut Vec<Option<Value>>,
     /// Only constants have a limit.
     pub work_left: Option<&'a Cell<u64>>,
+    pub journal: Journal<'a>,
 }
 
 pub fn fault<T>(kind: FaultKind, span: Span, message: impl Into<String>) -> Result<T, Fault> {
@@ -20,7 +23,7 @@ pub fn fault<T>(kind: FaultKind, span: Span, message: impl Into<String>) -> Resu
 
 impl<'a> Scope<'a> {
     pub fn new(model: &'a Model, state: &'a State, this: Option<ObjectId>, locals: &'a mut Vec<Option<Value>>) -> Self {
-        Scope { model, state, this, locals, work_left: None }
+        Scope { model, state, this, locals, work_left: None, journal: Journal::default() }
     }
 
     pub fn this(&self) -> ObjectId {
@@ -29,6 +32,19 @@ impl<'a> Scope<'a> {
 
     pub fn class(&self) -> &'a Class {
         self.model.class(self.model.class_of(self.this()))
+    }
+
+    pub fn note(&self, span: Span, event: impl FnOnce() -> EventKind) {
+        if let Some(this) = self.this {
+            self.journal.note(this, span, event);
+        }
+    }
+
+    /// The tokens of a place, all of which the expression at `span` looks at.
+    pub fn marking(&mut self, owner: &Owner, place: usize, span: Span) -> Result<&'a Marking, Fault> {
+        let marking = &self.owner(owner, span)?.places[place];
+        marking.iter().for_each(|(token, _)| self.note(span, || EventKind::Token { place, token: token.clone() }));
+        Ok(marking)
     }
 
     pub fn bind(&mut self, local: LocalId, value: Value) {

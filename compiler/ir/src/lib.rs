@@ -14,6 +14,7 @@ mod span;
 mod state;
 mod types;
 mod value;
+mod walk;
 
 pub use code::*;
 pub use fault::*;
@@ -25,6 +26,7 @@ pub use span::*;
 pub use state::*;
 pub use types::*;
 pub use value::*;
+pub use walk::Node;
 
 /// The most elements that an array, a list or a set may have.
 pub const MAX_LENGTH: usize = 1 << 20;

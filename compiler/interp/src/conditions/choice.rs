@@ -6,6 +6,7 @@ use rpoo_ir::{Domain, Fault, LocalId, MessageId, ObjectId, Pattern, Span, Value}
 
 use super::{Attempt, Call, Frame};
 use crate::domain::Members;
+use crate::journal::EventKind;
 use crate::taken::Item;
 
 /// A condition with ways left, and the attempt as it was when the condition was reached.
@@ -15,6 +16,7 @@ pub struct Choice<'a> {
     parts: usize,
     actions: usize,
     taken: usize,
+    events: usize,
 }
 
 /// The candidates of a condition that have not been tried.
@@ -25,6 +27,7 @@ pub enum Ways<'a> {
         pattern: &'a Pattern,
         keep: bool,
         positions: Range<usize>,
+        span: Span,
     },
     Messages {
         message: MessageId,
@@ -67,10 +70,11 @@ impl Ways<'_> {
 impl<'a> Attempt<'a> {
     /// Follows the first of `ways` that is open, if any is, and keeps the others for later.
     pub(super) fn choose(&mut self, mut ways: Ways<'a>) -> Result<bool, Fault> {
+        let events = self.journal.mark();
         let Some(way) = self.first_open(&mut ways)? else { return Ok(false) };
         if !ways.is_empty() {
             let (parts, actions, taken) = (self.parts.len(), self.actions.len(), self.taken.mark());
-            self.choices.push(Choice { ways, frames: self.frames.clone(), parts, actions, taken });
+            self.choices.push(Choice { ways, frames: self.frames.clone(), parts, actions, taken, events });
         }
         let this = self.this();
         match way {
@@ -99,6 +103,7 @@ impl<'a> Attempt<'a> {
             self.parts.truncate(choice.parts);
             self.actions.truncate(choice.actions);
             self.taken.rewind(choice.taken);
+            self.journal.rewind(choice.events);
             if self.choose(choice.ways)? {
                 return Ok(true);
             }
@@ -111,10 +116,11 @@ impl<'a> Attempt<'a> {
         let (model, this) = (self.model, self.this());
         let object = &self.state.objects[&this];
         match *ways {
-            Ways::Tokens { place, count, pattern, keep, ref mut positions } => {
+            Ways::Tokens { place, count, pattern, keep, ref mut positions, span } => {
                 for position in positions {
                     let ((token, present), item) = (&object.places[place][position], Item::Token { place, position });
                     if present - self.taken.count(this, item) >= count && self.scope().matches(pattern, token)? {
+                        self.journal.note(this, span, || EventKind::Token { place, token: token.clone() });
                         return Ok(Some(if keep { Way::Bound } else { Way::Take(item, count) }));
                     }
                 }

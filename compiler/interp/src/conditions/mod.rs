@@ -12,9 +12,10 @@ use rpoo_ir::{State, Value};
 use self::choice::{Choice, Ways};
 use crate::domain::Members;
 use crate::effects::Update;
+use crate::journal::{EventKind, Journal};
 use crate::scope::{Scope, fault};
 use crate::taken::Taken;
-use crate::{Faulted, Firing, Part};
+use crate::{Faulted, Firing, Part, initiating_transitions};
 
 /// A firing under construction.
 pub struct Attempt<'a> {
@@ -28,6 +29,7 @@ pub struct Attempt<'a> {
     /// In the order they ran.
     actions: Vec<Action>,
     taken: Taken,
+    journal: Journal<'a>,
 }
 
 #[derive(Clone)]
@@ -60,8 +62,36 @@ struct Call<'a> {
 
 impl<'a> Attempt<'a> {
     pub fn new(model: &'a Model, state: &'a State) -> Self {
-        let taken = Taken::default();
-        Attempt { model, state, frames: Vec::new(), choices: Vec::new(), parts: Vec::new(), actions: Vec::new(), taken }
+        let (taken, journal) = (Taken::default(), Journal::default());
+        Attempt {
+            model,
+            state,
+            frames: Vec::new(),
+            choices: Vec::new(),
+            parts: Vec::new(),
+            actions: Vec::new(),
+            taken,
+            journal,
+        }
+    }
+
+    /// While a firing is visited, `journal` holds its events.
+    pub fn noting_in(self, journal: Journal<'a>) -> Self {
+        Attempt { journal, ..self }
+    }
+
+    /// Visits the firings that `object` initiates.
+    pub fn visit_all(
+        &mut self,
+        object: ObjectId,
+        visit: &mut dyn FnMut(Firing) -> ControlFlow<()>,
+    ) -> Result<ControlFlow<()>, Box<Faulted>> {
+        for transition in initiating_transitions(self.model, object) {
+            if self.visit(object, transition, visit)?.is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        Ok(ControlFlow::Continue(()))
     }
 
     /// Visits the firings that `object` initiates with one transition.
@@ -75,6 +105,7 @@ impl<'a> Attempt<'a> {
         self.parts.clear();
         self.actions.clear();
         self.taken.rewind(0);
+        self.journal.rewind(0);
         self.join(object, transition, None);
         let mut resume = false;
         while self.next_way(resume).map_err(|fault| self.faulted(fault))? {
@@ -134,7 +165,8 @@ impl<'a> Attempt<'a> {
                     let (verb, name) = (if keep { "read" } else { "take" }, &self.scope().class().places[place].name);
                     return fault(FaultKind::Count, span, format!("cannot {verb} {count} tokens from `{name}`"));
                 }
-                self.choose(Ways::Tokens { place, count, pattern, keep, positions: 0..object.places[place].len() })
+                let positions = 0..object.places[place].len();
+                self.choose(Ways::Tokens { place, count, pattern, keep, positions, span })
             }
             ConditionKind::Choose(local, domain) => {
                 let members = self.scope().domain(domain, span)?.distinct();
@@ -154,6 +186,7 @@ impl<'a> Attempt<'a> {
                 if !self.state.objects.contains_key(&partner) || self.parts.iter().any(|part| part.object == partner) {
                     return Ok(false);
                 }
+                self.journal.note(this, span, || EventKind::Sent { message, receiver: Some(partner) });
                 let call = Call { action: self.actions.len(), result };
                 self.actions.push(Action {
                     sender: Some(this),
@@ -212,8 +245,8 @@ impl<'a> Attempt<'a> {
 
     fn fire(&self) -> Result<Firing, Box<Faulted>> {
         let mut parts = self.parts_so_far();
-        let mut update =
-            Update::new(self.model, self.state, self.taken.removed_from(self.state), self.actions_so_far());
+        let remainder = self.taken.removed_from(self.state);
+        let mut update = Update::new(self.model, self.state, remainder, self.actions_so_far(), self.journal);
         let outcome = parts.iter_mut().try_for_each(|part| update.run_part(part));
         let label = self.label(update.take_actions());
         match outcome.and_then(|()| update.finish()) {
@@ -263,6 +296,6 @@ impl<'a> Attempt<'a> {
 
     fn scope(&mut self) -> Scope<'_> {
         let (model, state, this) = (self.model, self.state, self.this());
-        Scope::new(model, state, Some(this), &mut self.frame().locals)
+        Scope { journal: self.journal, ..Scope::new(model, state, Some(this), &mut self.frame().locals) }
     }
 }

@@ -1,0 +1,161 @@
+//! Walking over all the code below a condition, an effect or an expression.
+
+use crate::{Condition, ConditionKind, Domain, Effect, EffectKind, Expr, ExprKind, Owner, Pattern, Selector};
+use crate::{Span, Transition};
+
+/// A piece of code.
+#[derive(Clone, Copy, Debug)]
+pub enum Node<'a> {
+    Condition(&'a Condition),
+    Effect(&'a Effect),
+    Expr(&'a Expr),
+    Pattern(&'a Pattern),
+    /// With the span of the expression, condition or effect in which it stands.
+    Domain(&'a Domain, Span),
+}
+
+impl Transition {
+    /// Its conditions and effects and all that lies below them, each before its parts.
+    pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
+        conditions(&self.conditions).chain(effects(&self.effects)).flat_map(Node::descendants)
+    }
+}
+
+impl<'a> Node<'a> {
+    /// Itself and all that lies below it, each before its parts. Functions that it calls are not entered.
+    pub fn descendants(self) -> impl Iterator<Item = Node<'a>> {
+        let mut waiting = vec![self];
+        std::iter::from_fn(move || {
+            let node = waiting.pop()?;
+            waiting.extend(node.parts().into_iter().rev());
+            Some(node)
+        })
+    }
+
+    fn parts(self) -> Vec<Node<'a>> {
+        match self {
+            Node::Condition(condition) => condition_parts(condition),
+            Node::Effect(effect) => effect_parts(effect),
+            Node::Expr(expr) => expr_parts(expr),
+            Node::Pattern(pattern) => pattern_parts(pattern),
+            Node::Domain(Domain::Range(start, end), _) => exprs([start, end]).collect(),
+            Node::Domain(Domain::Elements(collection), _) => vec![Node::Expr(collection)],
+            Node::Domain(Domain::Place(owner, _), _) => other(owner).collect(),
+            Node::Domain(Domain::Links(_) | Domain::Objects(_), _) => Vec::new(),
+        }
+    }
+}
+
+fn condition_parts(Condition { kind, span }: &Condition) -> Vec<Node<'_>> {
+    match kind {
+        ConditionKind::Take { count, pattern, .. } => vec![Node::Expr(count), Node::Pattern(pattern)],
+        ConditionKind::When(expr) | ConditionKind::Reply(expr) => vec![Node::Expr(expr)],
+        ConditionKind::Let(pattern, expr) => vec![Node::Expr(expr), Node::Pattern(pattern)],
+        ConditionKind::Choose(_, domain) => vec![Node::Domain(domain, *span)],
+        ConditionKind::Receive { sender, arguments, .. } | ConditionKind::Accept { sender, arguments, .. } => {
+            patterns([sender]).chain(patterns(arguments)).collect()
+        }
+        ConditionKind::Input { arguments, .. } => arguments
+            .iter()
+            .flat_map(|(domain, pattern)| [Node::Domain(domain, *span), Node::Pattern(pattern)])
+            .collect(),
+        ConditionKind::Call { target, arguments, result, .. } => {
+            exprs([target]).chain(exprs(arguments)).chain(patterns([result])).collect()
+        }
+        ConditionKind::For(_, domain, body) => {
+            [Node::Domain(domain, *span)].into_iter().chain(conditions(body)).collect()
+        }
+    }
+}
+
+fn effect_parts(Effect { kind, span }: &Effect) -> Vec<Node<'_>> {
+    match kind {
+        EffectKind::Put { count, token, .. } => exprs([count, token]).collect(),
+        EffectKind::Assign { path, value, .. } => {
+            let indices = path.iter().filter_map(|selector| match selector {
+                Selector::Index(index) => Some(index),
+                Selector::Field(_) => None,
+            });
+            exprs([value]).chain(exprs(indices)).collect()
+        }
+        EffectKind::Send { target, arguments, .. } => exprs(target).chain(exprs(arguments)).collect(),
+        EffectKind::New { arguments, .. } => exprs(arguments).collect(),
+        EffectKind::Clone { original: expr, .. }
+        | EffectKind::Link(expr)
+        | EffectKind::Unlink(expr)
+        | EffectKind::Assert(expr, _) => vec![Node::Expr(expr)],
+        EffectKind::End => Vec::new(),
+        EffectKind::Let(pattern, expr) => vec![Node::Expr(expr), Node::Pattern(pattern)],
+        EffectKind::If(condition, then, otherwise) => {
+            exprs([condition]).chain(effects(then)).chain(effects(otherwise)).collect()
+        }
+        EffectKind::Match(subject, arms) => {
+            let arms = arms.iter().flat_map(|(pattern, body)| patterns([pattern]).chain(effects(body)));
+            exprs([subject]).chain(arms).collect()
+        }
+        EffectKind::For(_, domain, body) => [Node::Domain(domain, *span)].into_iter().chain(effects(body)).collect(),
+    }
+}
+
+fn expr_parts(expr: &Expr) -> Vec<Node<'_>> {
+    match &expr.kind {
+        ExprKind::Constant(_) | ExprKind::Local(_) | ExprKind::This => Vec::new(),
+        ExprKind::Parameter(owner, _)
+        | ExprKind::Variable(owner, _)
+        | ExprKind::Size(owner, _)
+        | ExprKind::Pending(owner) => other(owner).collect(),
+        ExprKind::Linked(owner, object) => other(owner).chain([Node::Expr(object)]).collect(),
+        ExprKind::Alive(inner) | ExprKind::Not(inner) | ExprKind::Field(inner, _) | ExprKind::Check(inner) => {
+            vec![Node::Expr(inner)]
+        }
+        ExprKind::Binary(_, left, right) | ExprKind::Repeat(left, right) | ExprKind::Index(left, right) => {
+            vec![Node::Expr(left), Node::Expr(right)]
+        }
+        ExprKind::If(condition, then, otherwise) => {
+            vec![Node::Expr(condition), Node::Expr(then), Node::Expr(otherwise)]
+        }
+        ExprKind::Match(subject, arms) => {
+            let arms = arms.iter().flat_map(|(pattern, body)| [Node::Pattern(pattern), Node::Expr(body)]);
+            [Node::Expr(subject)].into_iter().chain(arms).collect()
+        }
+        ExprKind::Tuple(parts)
+        | ExprKind::Variant(_, parts)
+        | ExprKind::Collection(parts)
+        | ExprKind::Call(_, parts)
+        | ExprKind::Builtin(_, parts) => exprs(parts).collect(),
+        ExprKind::Quantified(_, _, domain, body) => vec![Node::Domain(domain, expr.span), Node::Expr(body)],
+    }
+}
+
+fn pattern_parts(pattern: &Pattern) -> Vec<Node<'_>> {
+    match pattern {
+        Pattern::Any | Pattern::Bind(_) => Vec::new(),
+        Pattern::Equal(expr) => vec![Node::Expr(expr)],
+        Pattern::Fields(fields) => patterns(fields.iter().map(|(_, field)| field)).collect(),
+        Pattern::Variant(_, payload) => patterns(payload).collect(),
+        Pattern::Elements { first, rest } => patterns(first).chain(patterns(rest.as_deref())).collect(),
+    }
+}
+
+fn other(owner: &Owner) -> impl Iterator<Item = Node<'_>> {
+    exprs(match owner {
+        Owner::This => None,
+        Owner::Other(object) => Some(&**object),
+    })
+}
+
+fn conditions(conditions: &[Condition]) -> impl Iterator<Item = Node<'_>> {
+    conditions.iter().map(Node::Condition)
+}
+
+fn effects(effects: &[Effect]) -> impl Iterator<Item = Node<'_>> {
+    effects.iter().map(Node::Effect)
+}
+
+fn exprs<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> impl Iterator<Item = Node<'a>> {
+    exprs.into_iter().map(Node::Expr)
+}
+
+fn patterns<'a>(patterns: impl IntoIterator<Item = &'a Pattern>) -> impl Iterator<Item = Node<'a>> {
+    patterns.into_iter().map(Node::Pattern)
+}
