@@ -7,6 +7,7 @@ mod declaration;
 mod error;
 mod expression;
 mod lexer;
+mod print;
 mod spelling;
 mod statement;
 
@@ -18,6 +19,7 @@ lalrpop_util::lalrpop_mod!(
 use builder::Builder;
 pub use error::{SyntaxError, SyntaxErrorKind};
 use lexer::{Lexed, Token};
+pub use print::{Edits, print_expression, print_items};
 pub use spelling::closest;
 
 /// The syntax tree.
@@ -31,7 +33,7 @@ pub mod ast {
 pub const MAX_NESTING: usize = 256;
 
 /// A range of bytes in one file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Span {
     /// The number that the caller gave to the text.
     pub file: u32,
@@ -58,6 +60,18 @@ pub fn parse_expression(file: u32, text: &str) -> Parsed<ast::Expr> {
     parse(file, text, ast::Expr::broken(Span::default()), |builder, tokens| {
         parser::ExprParser::new().parse(builder, tokens)
     })
+}
+
+/// The names and keywords of a text, outside its strings and comments.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    let tokens = lexer::lex(0, text).tokens.into_iter().map(|token| &text[token.span.range()]);
+    tokens.filter(|token| token.starts_with(|first: char| first.is_alphabetic() || first == '_'))
+}
+
+/// Whether a variable may be called `word`.
+pub fn is_name(word: &str) -> bool {
+    let parsed = parse_expression(0, word);
+    parsed.errors.is_empty() && matches!(parsed.tree.kind, ast::ExprKind::Name(name) if name == word)
 }
 
 fn parse<T>(

@@ -5,6 +5,7 @@ mod aut;
 mod counterexamples;
 mod library;
 mod limits;
+mod lower;
 mod manual;
 mod output_files;
 mod replay;

@@ -4,6 +4,7 @@ mod check;
 mod conforms;
 mod explore;
 mod import;
+mod lower;
 mod replay;
 mod sim;
 mod synth;
@@ -40,6 +41,8 @@ enum Command {
     Sim(sim::Arguments),
     /// Print a Petri net from a PNML file as a model
     Import(import::Arguments),
+    /// Print capsules and actions as the core classes that they become
+    Lower(lower::Arguments),
 }
 
 impl Command {
@@ -52,6 +55,7 @@ impl Command {
             Command::Conforms(arguments) => conforms::run(arguments),
             Command::Sim(arguments) => sim::run(arguments),
             Command::Import(arguments) => import::run(arguments),
+            Command::Lower(arguments) => lower::run(arguments),
         }
     }
 }

@@ -1,13 +1,15 @@
 //! The front end: from source text to the typed IR, with diagnostics as data.
 //!
-//! `load` parses a file and those it brings in. `declare` gives each declaration its meaning, and has `check`
-//! lower the code inside it. `types` holds the rules that relate types.
+//! `load` parses a file and those it brings in. `lower` turns capsules and actions into core syntax.
+//! `declare` gives each declaration its meaning, and has `check` translate the code inside it.
+//! `types` holds the rules that relate types.
 
 mod check;
 mod declare;
 mod diagnostic;
 mod limits;
 mod load;
+mod lower;
 mod types;
 
 use std::io;
@@ -47,7 +49,8 @@ pub struct Compilation {
 
 /// Compiles `text`, the contents of `path`. Each of `defines` replaces the value of a constant.
 pub fn compile(path: &Path, text: String, defines: &[(String, String)], files: &dyn Files) -> Compilation {
-    let (sources, program, mut diagnostics) = load::load(Source { path: path.to_owned(), text }, defines, files);
+    let (sources, mut program, mut diagnostics) = load::load(Source { path: path.to_owned(), text }, defines, files);
+    diagnostics.extend(with_room_to_recurse(|| lower::lower(&mut program, &sources)));
     let mut model = None;
     if program.is_readable {
         let (checked, found) = with_room_to_recurse(|| Checker::declare(&program).finish());
@@ -64,6 +67,11 @@ pub fn compile_text(text: &str, defines: &[(&str, &str)]) -> Compilation {
 }
 
 impl Compilation {
+    /// The whole model as one file of core syntax, with what it brings in and the values of its `-D`s.
+    pub fn lowered(&self) -> String {
+        with_room_to_recurse(|| lower::flatten(&self.program, &self.sources))
+    }
+
     /// Compiles an expression of any type, as if it were a property of the main file. It may name a made object,
     /// as in `Form#1`. Its spans are in the file `sources.len()`.
     pub fn expression(&self, text: &str) -> Result<Property, Vec<Diagnostic>> {

@@ -19,6 +19,8 @@ pub struct Program {
     pub defines: Vec<Define>,
     /// No declaration is missing, so an unknown name is the author's mistake and not that of an earlier error.
     pub is_readable: bool,
+    /// What lowering has to say about the syntax at each span.
+    pub comments: HashMap<Span, String>,
 }
 
 #[derive(Debug, Default)]
@@ -72,6 +74,22 @@ impl Program {
     /// All declarations, in declared order.
     pub fn items(&self) -> impl Iterator<Item = &Item> {
         self.order.iter().flat_map(|&module| &self.modules[module].items)
+    }
+
+    /// The `-D` that replaces a constant. The last of a name wins, and it reaches a constant of the library only
+    /// if the model has none of that name.
+    pub fn define_of(&self, constant: &Name) -> Option<&Define> {
+        let define = self.defines.iter().rfind(|define| define.name == constant.text)?;
+        let is_in_library = |span: Span| self.modules[span.file as usize].is_library;
+        let hides = |item: &Item| matches!(&item.kind, ItemKind::Constant(other) if other.name.text == constant.text && !is_in_library(item.span));
+        (!is_in_library(constant.span) || !self.items().any(hides)).then_some(define)
+    }
+
+    /// Of the modules that declare a name, the one whose declaration `module` sees.
+    pub fn visible_among(&self, owners: &[usize], module: usize) -> Option<usize> {
+        let visible =
+            owners.iter().copied().filter(|owner| *owner == module || self.modules[module].imports.contains(owner));
+        visible.max_by_key(|&owner| (owner == module, !self.modules[owner].is_library))
     }
 
     pub fn is_whole(&self) -> bool {

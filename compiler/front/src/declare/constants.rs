@@ -12,7 +12,7 @@ use crate::types::{self, HOLE, size};
 
 impl<'a> Checker<'a> {
     pub(super) fn define_constant(&mut self, constant: &'a ast::Constant) -> Checked<Meaning> {
-        let replacement = self.replacement_for(constant);
+        let replacement = self.program.define_of(&constant.name);
         let mut body = Body::new(self, constant.name.span, Context::Function, None);
         let (own, ty) = match &constant.ty {
             Some(ty) => {
@@ -30,16 +30,6 @@ impl<'a> Checker<'a> {
             .replace(constant, define, ty)
             .map_err(|failure| failure.reword(|message| format!("`-D {}`: {message}", define.name)))?;
         Ok(Meaning::Value(value, ty))
-    }
-
-    /// The last `-D` of a name wins. It reaches a constant of the library only if the model has none of that name.
-    fn replacement_for(&self, constant: &ast::Constant) -> Option<&'a Define> {
-        let name = &constant.name;
-        let define = self.program.defines.iter().rfind(|define| define.name == name.text)?;
-        let is_in_library = |name: &ast::Name| self.program.modules[name.span.file as usize].is_library;
-        let is_hidden =
-            is_in_library(name) && self.constant_names().any(|other| other.text == name.text && !is_in_library(other));
-        (!is_hidden).then_some(define)
     }
 
     fn replace(&mut self, constant: &ast::Constant, define: &'a Define, ty: Type) -> Checked<(Value, Type)> {

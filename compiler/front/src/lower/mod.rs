@@ -1,0 +1,43 @@
+//! Replaces what is not core syntax by core syntax, before the checker sees it.
+//!
+//! Generated nodes carry the span of what they stand for, so that errors and faults point there, and so that they
+//! see the names of that file. Generated names come from [`Names`], and so never capture one of the author's.
+
+mod flatten;
+mod names;
+
+use std::collections::HashMap;
+
+use rpoo_grammar::Span;
+
+pub use self::flatten::flatten;
+use self::names::Names;
+use crate::diagnostic::Diagnostic;
+use crate::load::Program;
+
+/// In the order in which they run.
+const PASSES: &[fn(&mut Lowering)] = &[];
+
+/// What a pass works on. It rewrites the items of each module in place.
+#[allow(dead_code)]
+pub struct Lowering<'a> {
+    pub program: &'a mut Program,
+    pub names: Names<'a>,
+    /// After an error, the program is not checked any further.
+    pub diagnostics: Vec<Diagnostic>,
+    /// What `rpoo lower` prints before each declaration, member or statement that has this span.
+    pub comments: HashMap<Span, String>,
+}
+
+pub fn lower(program: &mut Program, sources: &[crate::Source]) -> Vec<Diagnostic> {
+    let mut lowering =
+        Lowering { program, names: Names::new(sources), diagnostics: Vec::new(), comments: HashMap::new() };
+    for pass in PASSES {
+        if lowering.program.is_readable {
+            pass(&mut lowering);
+            lowering.program.is_readable &= !lowering.diagnostics.iter().any(Diagnostic::is_error);
+        }
+    }
+    lowering.program.comments = lowering.comments;
+    lowering.diagnostics
+}

@@ -1,0 +1,160 @@
+//! Prints the declarations of a file and of a class.
+
+use std::mem::discriminant;
+
+use super::Printer;
+use super::expression::Tightness;
+use crate::ast::{
+    Bound, Class, Item, ItemKind, Member, MemberKind, Message, MessageKind, Object, Parameter, Property, PropertyKind,
+    Variant,
+};
+
+impl<'a> Printer<'a> {
+    pub(super) fn items(&mut self, items: &'a [Item]) {
+        let mut is_after_one_line = false;
+        for (index, item) in items.iter().enumerate() {
+            let start = self.text.len();
+            self.comment(item.span);
+            self.item(&item.kind);
+            let is_one_line = !self.text[start..].contains('\n');
+            let is_alike = || discriminant(&items[index - 1].kind) == discriminant(&item.kind);
+            if index > 0 && !(is_after_one_line && is_one_line && is_alike()) {
+                self.text.insert(start, '\n');
+            }
+            is_after_one_line = is_one_line;
+            self.new_line();
+        }
+    }
+
+    fn item(&mut self, item: &'a ItemKind) -> &mut Self {
+        match item {
+            ItemKind::UseLibrary(library, module) => self.word(&format!("use {}::{};", library.text, module.text)),
+            ItemKind::UseFile(path, _) => self.word("use ").string(path).word(";"),
+            ItemKind::Constant(constant) => {
+                self.word("const ").name(&constant.name.text).clause(": ", &constant.ty);
+                self.word(" = ").expr(&constant.value).word(";")
+            }
+            ItemKind::Alias(name, ty) => self.word("type ").name(&name.text).word(" = ").expr(ty).word(";"),
+            ItemKind::Enum(name, variants) => {
+                self.word("enum ").name(&name.text).word(" { ").separated(variants, ", ", Self::variant).word(" }")
+            }
+            ItemKind::Struct(name, fields) => {
+                let field = |printer: &mut Self, field: &'a Parameter| {
+                    printer.word(&field.name.text).word(": ").expr(&field.ty);
+                };
+                self.word("struct ").name(&name.text).word(" { ").separated(fields, ", ", field).word(" }")
+            }
+            ItemKind::Function(function) => {
+                self.word("fn ").function_name(&function.name.text).parameters(&function.parameters);
+                self.word(" -> ").expr(&function.result).word(" ").value_block(&function.body)
+            }
+            ItemKind::Interface(name, members) => self.word("interface ").name(&name.text).word(" ").members(members),
+            ItemKind::Class(class) => self.class(class),
+            ItemKind::Object(object) => self.object(object),
+            ItemKind::Property(property) => self.property(property),
+            ItemKind::Boundary(lines) => self.word("boundary ").lines(lines, Self::boundary_line),
+            ItemKind::Purpose(name, lines) => self.word("purpose ").word(&name.text).word(" ").steps(lines),
+            ItemKind::Probability(name, claim) => {
+                self.word("probability ").word(&name.text).word(": ").expr(claim).word(";")
+            }
+        }
+    }
+
+    fn variant(&mut self, variant: &'a Variant) {
+        self.word(&variant.name.text);
+        if !variant.payload.is_empty() {
+            self.arguments(&variant.payload);
+        }
+    }
+
+    fn parameters(&mut self, parameters: &'a [Parameter]) -> &mut Self {
+        let parameter = |printer: &mut Self, parameter: &'a Parameter| {
+            printer.name(&parameter.name.text).word(": ").expr(&parameter.ty);
+        };
+        self.word("(").separated(parameters, ", ", parameter).word(")")
+    }
+
+    fn class(&mut self, class: &'a Class) -> &mut Self {
+        self.word("class ").name(&class.name.text);
+        let data = class.members.iter().filter_map(|member| match &member.kind {
+            MemberKind::Place(place) => Some(&place.name),
+            MemberKind::Variable(variable) => Some(&variable.name),
+            _ => None,
+        });
+        let names = class.parameters.iter().map(|parameter| &parameter.name).chain(data);
+        self.members = names.map(|name| name.text.as_str()).collect();
+        if !class.parameters.is_empty() {
+            self.parameters(&class.parameters);
+        }
+        if !class.interfaces.is_empty() {
+            self.word(" implements ").separated(&class.interfaces, ", ", |printer, name| _ = printer.name(&name.text));
+        }
+        self.word(" ").members(&class.members).members.clear();
+        self
+    }
+
+    fn object(&mut self, object: &'a Object) -> &mut Self {
+        self.word("object ").name(&object.name.text);
+        if let Some(index) = &object.index {
+            self.word("[").binding(index).word("]");
+        }
+        self.word(" = ").name(&object.class.text).arguments(&object.arguments).word(";")
+    }
+
+    fn property(&mut self, property: &'a Property) -> &mut Self {
+        let opening = match property.kind {
+            PropertyKind::Invariant => "invariant ",
+            PropertyKind::Reachable => "reachable ",
+            PropertyKind::Final => "",
+        };
+        self.word(opening).word(&property.name.text).word(": ").expr(&property.body).word(";")
+    }
+
+    fn members(&mut self, members: &'a [Member]) -> &mut Self {
+        let mut is_after_transition = None;
+        self.lines(members, |printer, member| {
+            let is_transition = matches!(member.kind, MemberKind::Transition(..));
+            if is_after_transition.replace(is_transition).is_some_and(|is_after| is_after || is_transition) {
+                printer.new_line();
+            }
+            printer.comment(member.span);
+            printer.member(&member.kind);
+        })
+    }
+
+    fn member(&mut self, member: &'a MemberKind) -> &mut Self {
+        match member {
+            MemberKind::Place(place) => {
+                self.word("place ").word(&place.name.text).clause(": ", &place.ty).bound(&place.bound);
+                self.clause(" = ", &place.initial).word(";")
+            }
+            MemberKind::Variable(variable) => {
+                self.word("var ").word(&variable.name.text).word(": ").expr(&variable.ty);
+                self.word(" = ").expr(&variable.initial).word(";")
+            }
+            MemberKind::Message(message) => self.message(message),
+            MemberKind::Inbox(Some(order), bound) => self.word("inbox ").word(&order.text).bound(bound).word(";"),
+            MemberKind::Inbox(None, bound) => self.word("inbox").bound(bound).word(";"),
+            MemberKind::Links(ty, initial) => self.word("links ").expr(ty).clause(" = ", initial).word(";"),
+            MemberKind::Invariant(property) => self.property(property),
+            MemberKind::Transition(name, body, weight) => {
+                self.word("transition ").word(&name.text).clause(" weight ", weight).word(" ").statements(body)
+            }
+        }
+    }
+
+    fn bound(&mut self, bound: &'a Option<Bound>) -> &mut Self {
+        if let Some(bound) = bound { self.word(" max ").operand(&bound.max, Tightness::Sum) } else { self }
+    }
+
+    fn message(&mut self, message: &'a Message) -> &mut Self {
+        let opening = match message.kind {
+            MessageKind::Async => "message ",
+            MessageKind::Sync => "sync message ",
+            MessageKind::Input => "input ",
+            MessageKind::Output => "output ",
+        };
+        self.word(opening).word(&message.name.text).parameters(&message.parameters);
+        self.clause(" -> ", &message.result).clause(" from ", &message.from).word(";")
+    }
+}

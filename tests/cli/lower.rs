@@ -1,0 +1,46 @@
+//! `rpoo lower` prints a model that means the same.
+
+use crate::support::{Scratch, files_in, rpoo};
+
+/// Lowers a model, checks that the result has the same counts and prints as itself, and returns it.
+#[track_caller]
+pub fn lowers_faithfully(model: &str, flags: &[&str]) -> String {
+    let scratch = Scratch::new();
+    let text = rpoo(&[&["lower", model], flags].concat()).exits(0).stdout;
+    let lowered = scratch.file("lowered.rpoo", &text);
+    let counts = |arguments: &[&str]| {
+        let run = rpoo(&[&["explore", "--json", "--engine", "interpreter"], arguments].concat());
+        (run.code, ["states", "transitions", "deadlocks", "violated"].map(|key| run.json()[key].clone()))
+    };
+    assert_eq!(counts(&[&lowered]), counts(&[&[model], flags].concat()), "{model}:\n{text}");
+    let code =
+        |text: &str| text.lines().filter(|line| !line.trim().starts_with("//")).collect::<String>().replace(' ', "");
+    assert_eq!(code(&rpoo(&["lower", &lowered]).stdout), code(&text));
+    text
+}
+
+#[test]
+fn core_models_keep_their_counts() {
+    for model in files_in("tests/cases/semantics", "rpoo") {
+        lowers_faithfully(&model, &[]);
+    }
+}
+
+#[test]
+fn a_define_becomes_the_value_of_its_constant() {
+    assert!(lowers_faithfully("examples/conference.rpoo", &["-D", "COPIES=1"]).contains("const COPIES = 1;"));
+}
+
+#[test]
+fn files_are_joined_without_mixing_their_names() {
+    let scratch = Scratch::new();
+    scratch.file("deep.rpoo", "const N = 2; fn limit() -> int { sum(c in 0..N: max(c, 2)) }");
+    scratch.file("part.rpoo", r#"use "deep.rpoo"; const LIMIT = limit();"#);
+    let main = r#"use "part.rpoo";
+        const N = 1;
+        fn max(a: int, b: int) -> int { a * b * 0 }
+        class C { var n: int = max(3, 4); transition up { when n < LIMIT + N; n += 1; } }
+        object c = C();"#;
+    let text = lowers_faithfully(&scratch.file("main.rpoo", main), &[]);
+    assert!(text.contains("const N = 1;") && text.contains("object c = C();"), "{text}");
+}
