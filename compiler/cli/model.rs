@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rpoo_front::{Compilation, Diagnostic, Files, Severity, Source};
@@ -15,7 +16,7 @@ use crate::{Error, console, pnml, tgv};
 
 /// A model that has compiled.
 pub struct Model {
-    compilation: Compilation,
+    compilation: Arc<Compilation>,
     compile_time: Duration,
 }
 
@@ -60,9 +61,13 @@ impl Model {
         let text = if pnml::is_net(path) { pnml::translate(path, None)? } else { files::read(path)? };
         let compilation = rpoo_front::compile(path, text, defines, &FileSystem);
         match compilation.model {
-            Some(_) => Ok(Model { compilation, compile_time: started.elapsed() }),
+            Some(_) => Ok(Model { compilation: Arc::new(compilation), compile_time: started.elapsed() }),
             None => Err(Error::rendered(&render_all(&compilation.diagnostics, &compilation.sources, colour))),
         }
+    }
+
+    pub(crate) fn share(&self) -> Model {
+        Model { compilation: Arc::clone(&self.compilation), compile_time: self.compile_time }
     }
 
     pub(crate) fn ir(&self) -> &rpoo_ir::Model {

@@ -56,6 +56,13 @@ pub fn watch(watch: &Arc<Watch>) -> Watching {
     Watching(())
 }
 
+/// Like [`watch`], for a command that shows its own progress.
+pub fn watch_silently(watch: &Arc<Watch>) -> Watching {
+    let watching = self::watch(watch);
+    search().iter_mut().for_each(|search| search.next_progress = Duration::MAX);
+    watching
+}
+
 impl Drop for Watching {
     fn drop(&mut self) {
         if let Some(mut search) = search().take() {
@@ -93,6 +100,7 @@ fn keep_watch(signalled: &AtomicBool) {
 
 fn give_up(message: &str) -> ! {
     console::note(format!("incomplete: {message}"));
+    crate::running::kill_program();
     files::exit_at_once(Verdict::Incomplete.exit_code())
 }
 

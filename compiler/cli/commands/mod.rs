@@ -5,9 +5,11 @@ mod conforms;
 mod explore;
 mod import;
 mod lower;
+mod mock;
 mod replay;
 mod sim;
 mod synth;
+mod test;
 
 use std::process::ExitCode;
 
@@ -33,7 +35,11 @@ enum Command {
     Explore(explore::Arguments),
     /// Generate test cases from the purposes of a model
     Synth(synth::Arguments),
-    /// Follow a trace file through a model
+    /// Run tests against a real program
+    Test(test::Arguments),
+    /// Play a model as the program under test
+    Mock(mock::Arguments),
+    /// Follow a trace file or a recorded log through a model
     Replay(replay::Arguments),
     /// Decide whether one model conforms to another (ioco)
     Conforms(conforms::Arguments),
@@ -51,6 +57,8 @@ impl Command {
             Command::Check(arguments) => check::run(arguments),
             Command::Explore(arguments) => explore::run(arguments),
             Command::Synth(arguments) => synth::run(arguments),
+            Command::Test(arguments) => test::run(arguments),
+            Command::Mock(arguments) => mock::run(arguments),
             Command::Replay(arguments) => replay::run(arguments),
             Command::Conforms(arguments) => conforms::run(arguments),
             Command::Sim(arguments) => sim::run(arguments),

@@ -2,25 +2,30 @@
 
 use std::path::PathBuf;
 
+use rpoo_lts::LineMessage;
+use rpoo_runner::{Log, LogReplay};
 use rpoo_testing::{Awaited, Departure, Goal, Judgement, Replay, Trace, replay};
 use serde_json::{Value as Json, json};
 
 use crate::console::{self, counted};
 use crate::flags::Shared;
 use crate::testing::{Purpose, Subject, indented};
-use crate::tgv::LabelFiles;
+use crate::tgv::{self, LabelFiles};
 use crate::{Error, Verdict, files, watcher};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
     shared: Shared,
-    /// One step a line, in our form or in TGV's, or one firing a line
+    /// One step a line, in our form or in TGV's; one firing a line; or a JSON Lines log of a program
     #[arg(help_heading = "Arguments")]
     trace: PathBuf,
     /// Also ask whether this purpose accepts the trace
     #[arg(long, value_name = "NAME|FILE.aut", help_heading = "Options")]
     purpose: Option<String>,
+    /// In a log, an accepted input may take effect at any later point, in order
+    #[arg(long = "async", help_heading = "Options")]
+    is_async: bool,
     #[command(flatten, next_help_heading = "Options")]
     label_files: LabelFiles,
 }
@@ -30,8 +35,10 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     let rules = arguments.label_files.read()?;
     let purpose = arguments.purpose.as_deref().map(|name| Purpose::find(&subject, name, &rules)).transpose()?;
     let text = files::read(&arguments.trace)?;
-    let trace = Trace::parse(&text);
-    if trace.is_empty() {
+    let log = Log::is_meant(&text).then(|| Log::parse(&text)).transpose();
+    let log = log.map_err(|message| tgv::error_at(&arguments.trace, &message))?;
+    let trace = Trace::parse(if log.is_some() { "" } else { &text });
+    if log.is_none() && trace.is_empty() {
         console::note(format!("warning: {} holds no step", arguments.trace.display()));
     }
 
@@ -39,17 +46,21 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     let watching = watcher::watch(&options.budget.watch);
     let mut goal = purpose.as_ref().map(Purpose::goal);
     let result = subject.automaton(&rules, &options).and_then(|mut automaton| {
-        replay(&mut automaton, &trace, goal.as_mut().map(|goal| goal.as_mut() as &mut dyn Goal))
+        let goal = goal.as_mut().map(|goal| goal.as_mut() as &mut dyn Goal);
+        match &log {
+            Some(log) => log.judge(&mut automaton, goal, arguments.is_async),
+            None => Ok(LogReplay { replay: replay(&mut automaton, &trace, goal)?, unjudged: None }),
+        }
     });
     drop(watching);
 
     match result {
-        Ok(replay) => {
+        Ok(LogReplay { replay, unjudged }) => {
             let awaited = match (replay.judgement, &goal) {
                 (Some(Judgement::Waiting(stage)), Some(goal)) => goal.awaited(stage),
                 _ => Vec::new(),
             };
-            Report { arguments, replay, purpose, awaited }.print()
+            Report { arguments, replay, unjudged, purpose, awaited }.print()
         }
         Err(stop) => crate::testing::report_stop(subject.explain(&stop), arguments.shared.json),
     }
@@ -58,6 +69,8 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
 struct Report<'a> {
     arguments: &'a Arguments,
     replay: Replay,
+    /// Where a run of a log has no verdict.
+    unjudged: Option<LineMessage>,
     purpose: Option<Purpose<'a>>,
     /// What the purpose waits for at the end.
     awaited: Vec<Awaited>,
@@ -71,6 +84,10 @@ impl Report<'_> {
                  the program, and `; INPUT` and `; OUTPUT` after it from that of the tester",
                 self.at(line)
             ));
+        }
+        if let Some(LineMessage { line, text }) = self.unjudged.as_ref().filter(|_| self.replay.departure.is_none()) {
+            let reason = format!("Incomplete: {}: no verdict from here on: {text}.", self.at(*line));
+            return crate::testing::report_stop((Verdict::Incomplete, reason), self.arguments.shared.json);
         }
         console::print(if self.arguments.shared.json { self.json().to_string() } else { self.text() })?;
         Ok(if self.replay.departure.is_none() && self.is_accepted() != Some(false) {

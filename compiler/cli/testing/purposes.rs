@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use rpoo_lts::LabelRules;
-use rpoo_testing::{AutPurpose, Awaited, Goal, ModelPurpose};
+use rpoo_testing::{AutPurpose, Awaited, Goal, ModelPurpose, Steps, Stuck};
 
-use super::Subject;
+use super::{Subject, indented};
 use crate::{Error, Model, console, files, tgv};
 
 pub enum Purpose<'m> {
@@ -27,6 +27,22 @@ impl<'m> Purpose<'m> {
                 "the model has no purpose to test for; add `purpose name { ... }`, or pass --purpose FILE.aut",
             )),
             Subject::Aut { .. } => Err(Error::new("an .aut model has no purposes of its own; pass --purpose FILE.aut")),
+        }
+    }
+
+    /// Like [`Purpose::select`], for a command that has tests of other kinds too.
+    pub fn select_beside(
+        has_others: bool,
+        subject: &'m Subject,
+        wanted: &[String],
+        rules: &LabelRules,
+    ) -> Result<Vec<Self>, Error> {
+        match Purpose::select(subject, wanted, rules) {
+            _ if wanted.is_empty() && has_others => Ok(Vec::new()),
+            Err(error) if wanted.is_empty() => {
+                Err(Error::rendered(&format!("{error}\nhelp: --random N, --cover and --trace test without a purpose")))
+            }
+            selected => selected,
         }
     }
 
@@ -86,6 +102,23 @@ impl<'m> Purpose<'m> {
         }
     }
 
+    pub fn why_stuck(&self, stuck: &Stuck, steps: &Steps) -> String {
+        let message = format!("purpose `{}` cannot be met", self.name());
+        let mut text = self.error_at(&stuck.awaited, &message, "no test gets past this line");
+        if !stuck.trace.is_empty() {
+            text +=
+                &format!("\nA shortest way to that line is:{}", indented(stuck.trace.iter().map(|&step| &steps[step])));
+        }
+        if let Some(input) = stuck.withheld {
+            text += &format!(
+                "\nnote: a test never gives an input that the program may rightly refuse, and on the way there are some, \
+             such as `{}`",
+                steps[input].text
+            );
+        }
+        text
+    }
+
     /// `message` as an error that shows the `awaited` lines, each with `remark`.
     pub fn error_at(&self, awaited: &[Awaited], message: &str, remark: &str) -> String {
         match self {
@@ -100,7 +133,7 @@ impl<'m> Purpose<'m> {
                 let lines =
                     rpoo_lts::significant_lines(text).filter(|(line, _)| awaited.contains(&Awaited::Line(*line)));
                 let shown = lines.map(|(line, text)| format!("{}:{line}: {text}  <- {remark}", path.display()));
-                format!("error: {message}{}", super::indented(shown))
+                format!("error: {message}{}", indented(shown))
             }
         }
     }

@@ -8,7 +8,7 @@ use crate::{StepId, Stop, Suspension};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stage(pub u32);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Progress {
     Accepted,
     Refused,

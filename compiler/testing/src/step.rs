@@ -40,7 +40,7 @@ impl Step {
     }
 
     /// The text without the `?` or `!` that only repeats its direction.
-    pub(crate) fn unmarked(&self) -> &str {
+    pub fn unmarked(&self) -> &str {
         let mark = if self.is_input() { '?' } else { '!' };
         self.text.strip_prefix(mark).unwrap_or(&self.text)
     }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use rpoo_testing::{NamedTest, Plan, Steps, Stop, Stuck, TestJson};
+use rpoo_testing::{NamedTest, Plan, Stop, TestJson};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
@@ -116,7 +116,7 @@ impl Report<'_> {
         match &self.attempts[index] {
             Ok((Plan::Test(_), _)) => None,
             Ok((Plan::Impossible(stuck), steps)) => {
-                Some((Verdict::Found, why_stuck(&self.purposes[index], stuck, steps)))
+                Some((Verdict::Found, self.purposes[index].why_stuck(stuck, steps)))
             }
             Err(stop @ Stop::Limit(_)) => {
                 let (verdict, reason) = self.subject.explain(stop);
@@ -133,20 +133,4 @@ fn listing(test: NamedTest) -> String {
     }
     let way = indented(test.graph.shortest.iter().map(|&step| &test.steps[step]));
     format!("It is too large to list; -o FILE writes it. Its shortest way to PASS is:\n{way}\n")
-}
-
-fn why_stuck(purpose: &Purpose, stuck: &Stuck, steps: &Steps) -> String {
-    let message = format!("purpose `{}` cannot be met", purpose.name());
-    let mut text = purpose.error_at(&stuck.awaited, &message, "no test gets past this line");
-    if !stuck.trace.is_empty() {
-        text += &format!("\nA shortest way to that line is:{}", indented(stuck.trace.iter().map(|&step| &steps[step])));
-    }
-    if let Some(input) = stuck.withheld {
-        text += &format!(
-            "\nnote: a test never gives an input that the program may rightly refuse, and on the way there are some, \
-             such as `{}`",
-            steps[input].text
-        );
-    }
-    text
 }

@@ -1,0 +1,78 @@
+//! Puts a Rust program under test by `rpoo test`.
+//!
+//! ```no_run
+//! use rpoo_adapter::{Action, Port, Program, json, serve};
+//!
+//! struct Counter {
+//!     port: Port,
+//!     count: i64,
+//! }
+//!
+//! impl Program for Counter {
+//!     fn input(&mut self, action: &Action) {
+//!         self.count += action.args[0].as_i64().unwrap();
+//!         self.port.output("counter", "env", "total", [json!(self.count)]);
+//!     }
+//! }
+//!
+//! fn main() -> std::io::Result<()> {
+//!     serve(|port| Counter { port, count: 0 })
+//! }
+//! ```
+
+mod port;
+#[doc(hidden)]
+pub mod protocol;
+
+use std::io::{self, BufRead, Write};
+
+pub use port::{Busy, Port};
+pub use protocol::Action;
+use protocol::Line;
+pub use serde_json::{Value, json};
+
+/// The program under test, or the code that drives it. Each run makes a new one.
+pub trait Program {
+    /// Takes one input. Outputs go to the [`Port`], at once or later.
+    fn input(&mut self, action: &Action);
+
+    /// Takes the inputs of one step. Override it if the program must see them together.
+    fn step(&mut self, actions: &[Action]) {
+        actions.iter().for_each(|action| self.input(action));
+    }
+}
+
+/// Serves a tester on standard input and output, until it has finished. `start` makes the program of each run.
+pub fn serve<P: Program>(start: impl FnMut(Port) -> P) -> io::Result<()> {
+    serve_on(io::stdin().lock(), io::stdout(), start)
+}
+
+/// Like [`serve`], on other streams, such as the two halves of a TCP connection.
+pub fn serve_on<P: Program>(
+    input: impl BufRead,
+    output: impl Write + Send + 'static,
+    mut start: impl FnMut(Port) -> P,
+) -> io::Result<()> {
+    let mut port = Port::new(Box::new(output));
+    let mut program = None;
+    for line in input.lines() {
+        match (Line::parse(&line?), &mut program) {
+            (Ok(Some(Line::Start { .. })), _) => {
+                drop(program.take());
+                port = port.begin_run();
+                let _busy = port.busy();
+                program = Some(start(port.clone()));
+                port.announce_ready();
+            }
+            (Ok(Some(Line::Input(actions))), Some(program)) => {
+                let (_busy, _turn) = (port.busy(), port.turn());
+                port.write(&Line::Accepted);
+                program.step(&actions);
+            }
+            (Ok(None), _) => {}
+            (Ok(Some(line)), _) => port.error(format!("unexpected line {line}")),
+            (Err(why), _) => port.error(format!("unreadable line: {why}")),
+        }
+    }
+    Ok(())
+}

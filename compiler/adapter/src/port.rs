@@ -1,0 +1,109 @@
+//! The program's way to the tester.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
+
+use serde_json::Value;
+
+use crate::protocol::{Action, Line};
+
+/// Takes the outputs of one run, from any thread.
+///
+/// It tells the tester that the program is quiet whenever an input has been handled and no [`Busy`] is alive.
+#[derive(Clone)]
+pub struct Port(Arc<Shared>);
+
+/// While it lives, the program has work to do that may give an output. Move it to the thread that does the work.
+#[must_use]
+pub struct Busy(Port);
+
+struct Shared {
+    writer: Mutex<Writer>,
+    turn: Mutex<()>,
+}
+
+struct Writer {
+    output: Box<dyn Write + Send>,
+    busy: usize,
+    /// The outputs of a program that is still being made, which must follow `ready`.
+    early: Option<Vec<Line>>,
+}
+
+impl Port {
+    /// Gives one output. `from` and `to` are names of objects, or `"env"`.
+    pub fn output(
+        &self,
+        from: impl Into<Value>,
+        to: impl Into<Value>,
+        message: &str,
+        args: impl IntoIterator<Item = Value>,
+    ) {
+        let (from, to, args) = (from.into(), to.into(), args.into_iter().collect());
+        self.write(&Line::Output(Action { from, to, message: message.to_owned(), args }));
+    }
+
+    /// Says that the adapter itself broke, which is no verdict on the program.
+    pub fn error(&self, text: impl Display) {
+        self.write(&Line::Error(text.to_string()));
+    }
+
+    /// Keeps the program from being quiet. If it cannot know when it is, keep one for good; the tester then waits for
+    /// its timeout.
+    pub fn busy(&self) -> Busy {
+        self.writer().busy += 1;
+        Busy(self.clone())
+    }
+
+    /// No input is accepted while the guard lives. A thread holds it from a change of state to the output that tells
+    /// of it. [`crate::Program::input`] has the turn already, and must not ask for it.
+    pub fn turn(&self) -> MutexGuard<'_, ()> {
+        self.0.turn.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn new(output: Box<dyn Write + Send>) -> Port {
+        Port(Arc::new(Shared { writer: Mutex::new(Writer { output, busy: 0, early: None }), turn: Mutex::new(()) }))
+    }
+
+    /// The port of the next run. Threads that are left of this one are no longer heard.
+    pub(crate) fn begin_run(&self) -> Port {
+        let next = Port::new(std::mem::replace(&mut self.writer().output, Box::new(io::sink())));
+        next.writer().early = Some(vec![Line::Ready]);
+        next
+    }
+
+    pub(crate) fn announce_ready(&self) {
+        let mut writer = self.writer();
+        writer.early.take().into_iter().flatten().for_each(|line| writer.write(&line));
+    }
+
+    pub(crate) fn write(&self, line: &Line) {
+        self.writer().write(line);
+    }
+
+    fn writer(&self) -> MutexGuard<'_, Writer> {
+        self.0.writer.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Writer {
+    fn write(&mut self, line: &Line) {
+        match &mut self.early {
+            Some(early) if !matches!(line, Line::Error(_)) => early.push(line.clone()),
+            // A tester that has gone shows as the end of the input.
+            _ => _ = self.output.write_all(format!("{line}\n").as_bytes()).and_then(|()| self.output.flush()),
+        }
+    }
+}
+
+impl Drop for Busy {
+    fn drop(&mut self) {
+        let mut writer = self.0.writer();
+        writer.busy -= 1;
+        // After a panic, the tester is to hear of the crash rather than of silence.
+        if writer.busy == 0 && !thread::panicking() {
+            writer.write(&Line::Quiet);
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! `rpoo test`: runs tests against a real program.
+
+mod output;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::{ArgGroup, value_parser};
+use rpoo_lts::{LabelRules, Watch};
+use rpoo_runner::{Launch, Settings, Tester};
+
+use self::output::{Destinations, Output};
+use crate::flags::Shared;
+use crate::running::{Campaign, DEFAULT_STEPS, Launcher, TraceFile, connect};
+use crate::testing::{Purpose, Subject};
+use crate::tgv::LabelFiles;
+use crate::{Error, Verdict, watcher};
+
+const MAX_SECONDS: f64 = 86_400.0;
+
+#[derive(clap::Args)]
+#[command(group(ArgGroup::new("program").required(true).args(["connect", "command"])))]
+#[command(
+    override_usage = "rpoo test [OPTIONS] <MODEL> -- <COMMAND>...\n       rpoo test [OPTIONS] <MODEL> --connect <HOST:PORT>"
+)]
+pub struct Arguments {
+    /// A purpose of the model, or a TGV purpose; may be repeated [default, if no test is chosen: all of the model's]
+    #[arg(long, value_name = "NAME|FILE.aut")]
+    purpose: Vec<String>,
+    /// Run a trace file, such as a saved failure; may be repeated
+    #[arg(long, value_name = "FILE")]
+    trace: Vec<PathBuf>,
+    /// Make this many runs with random inputs
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    random: Option<u32>,
+    /// The length of a random run
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_STEPS, value_parser = value_parser!(u32).range(1..))]
+    steps: u32,
+    /// Reach the program over TCP, with one connection for each run
+    #[arg(long, value_name = "HOST:PORT")]
+    connect: Option<String>,
+    /// An accepted input may take effect at any later point, in order
+    #[arg(long = "async")]
+    is_async: bool,
+    /// Silence for this long is quiescence; in seconds, or as 200ms [default: 1]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    timeout: Option<Duration>,
+    /// How long the program may take to get ready, or give outputs without a pause [default: 10, or the timeout]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    patience: Option<Duration>,
+    /// How often an inconclusive test is run
+    #[arg(long, value_name = "N", default_value_t = Settings::default().tries, value_parser = value_parser!(u32).range(1..))]
+    tries: u32,
+    /// How many runs may go into shrinking each failure
+    #[arg(long, value_name = "N", default_value_t = Settings::default().shrink_runs)]
+    shrink: u32,
+    #[command(flatten)]
+    destinations: Destinations,
+    #[command(flatten)]
+    label_files: LabelFiles,
+    #[command(flatten)]
+    shared: Shared,
+    /// The program and its arguments; it is started afresh for each run
+    #[arg(last = true, help_heading = "Arguments")]
+    command: Vec<OsString>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
+    let subject = Subject::load(&arguments.shared.model, &arguments.shared.defines)?;
+    let rules = arguments.label_files.read()?;
+    let campaign = arguments.campaign(&subject, &rules)?;
+    let mut inputs = subject.paths();
+    inputs.extend(arguments.label_files.paths().chain(campaign.paths()));
+    let mut output = Output::new(&arguments.destinations, &arguments.shared, inputs)?;
+    subject.warn_of_undirected_labels(&rules);
+
+    let options = arguments.shared.options();
+    let watching = watcher::watch_silently(&options.budget.watch);
+    let results = match subject.automaton(&rules, &options) {
+        Ok(automaton) => {
+            let mut tester = Tester::new(automaton, arguments.launch(&options.budget.watch), arguments.settings());
+            campaign.run(&mut tester, &mut |result, source| output.take(result, source))?
+        }
+        Err(stop) => campaign.stopped_by(&stop),
+    };
+    drop(watching);
+    output.finish(&results)
+}
+
+impl Arguments {
+    fn campaign<'m>(&self, subject: &'m Subject, rules: &LabelRules) -> Result<Campaign<'m>, Error> {
+        let has_others = !self.trace.is_empty() || self.random.is_some();
+        Ok(Campaign {
+            subject,
+            purposes: Purpose::select_beside(has_others, subject, &self.purpose, rules)?,
+            traces: self.trace.iter().map(|path| TraceFile::read(path)).collect::<Result<_, _>>()?,
+            random_runs: self.random.unwrap_or(0),
+            steps: self.steps,
+            seed: self.shared.seed.unwrap_or(0),
+        })
+    }
+
+    fn settings(&self) -> Settings {
+        let usual = Settings::default();
+        let timeout = self.timeout.unwrap_or(usual.timeout);
+        let usual = usual.with_timeout(timeout);
+        let patience = self.patience.unwrap_or(usual.patience);
+        Settings { timeout, patience, is_async: self.is_async, tries: self.tries, shrink_runs: self.shrink }
+    }
+
+    fn launch<'a>(&'a self, watch: &'a Arc<Watch>) -> Box<Launch<'a>> {
+        match &self.connect {
+            Some(address) => Box::new(move || connect(address, &self.settings(), watch)),
+            None => {
+                let launcher = Launcher::new(self.command.clone(), watch);
+                Box::new(move || launcher.launch())
+            }
+        }
+    }
+}
+
+fn parse_time(text: &str) -> Result<Duration, &'static str> {
+    let text = text.trim().to_ascii_lowercase();
+    let (number, unit) = text.strip_suffix("ms").map_or((text.trim_end_matches('s'), 1.0), |number| (number, 0.001));
+    match number.trim().parse::<f64>().map(|number| number * unit) {
+        Ok(seconds) if (0.001..=MAX_SECONDS).contains(&seconds) => Ok(Duration::from_secs_f64(seconds)),
+        _ => Err("expected a time from a millisecond to a day, such as 2, 0.5s or 200ms"),
+    }
+}

@@ -1,0 +1,111 @@
+//! Runs the chosen tests one after another, and goes on after a failure.
+
+use std::path::{Path, PathBuf};
+
+use rpoo_runner::{Abort, Pursuit, RandomWalk, Report, Script, TestResult, Tester};
+use rpoo_testing::{Departure, Stop, Trace};
+
+use super::TestResults;
+use crate::testing::{Purpose, Subject, indented};
+use crate::{Error, Verdict, files};
+
+/// The length of a random run.
+pub const DEFAULT_STEPS: u32 = 50;
+
+pub struct Campaign<'m> {
+    pub subject: &'m Subject,
+    pub purposes: Vec<Purpose<'m>>,
+    pub traces: Vec<TraceFile>,
+    pub random_runs: u32,
+    pub steps: u32,
+    pub seed: u64,
+}
+
+pub struct TraceFile {
+    pub path: PathBuf,
+    text: String,
+}
+
+/// Sees each result as soon as it is there, with the file that the test came from.
+pub type Listener<'a> = dyn FnMut(&mut TestResult, Option<&Path>) + 'a;
+
+impl TraceFile {
+    pub fn read(path: &Path) -> Result<TraceFile, Error> {
+        Ok(TraceFile { path: path.to_owned(), text: files::read(path)? })
+    }
+}
+
+impl Campaign<'_> {
+    /// Fails only if the program cannot be started at all.
+    pub fn run(&self, tester: &mut Tester, listener: &mut Listener) -> Result<TestResults, Error> {
+        let mut report = Report::default();
+        let ending = self.run_each(tester, &mut |result, source| {
+            listener(result, source);
+            report.tests.push(std::mem::take(result));
+        });
+        report.not_run = self.planned().saturating_sub(report.tests.len());
+        let stop = match ending {
+            Ok(()) => None,
+            Err(Abort::Launch(why)) if report.tests.iter().all(|test| test.tries == 0) => return Err(Error::new(why)),
+            Err(Abort::Launch(why)) => Some((Verdict::Incomplete, format!("Stopped: {why}"))),
+            Err(Abort::NeverReady) if report.not_run == 0 => None,
+            Err(Abort::NeverReady) => Some((Verdict::Incomplete, "Stopped: the program never gets ready.".to_owned())),
+            Err(Abort::Model(stop)) => Some(self.subject.explain(&stop)),
+        };
+        Ok(TestResults { report, stop })
+    }
+
+    /// The results if the model stops before any test.
+    pub fn stopped_by(&self, stop: &Stop) -> TestResults {
+        let report = Report { tests: Vec::new(), not_run: self.planned() };
+        TestResults { report, stop: Some(self.subject.explain(stop)) }
+    }
+
+    /// The files that the tests were read from.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.purposes.iter().filter_map(Purpose::path).chain(self.traces.iter().map(|trace| trace.path.as_path()))
+    }
+
+    fn planned(&self) -> usize {
+        self.purposes.len() + self.traces.len() + self.random_runs as usize
+    }
+
+    fn run_each(&self, tester: &mut Tester, listener: &mut Listener) -> Result<(), Abort> {
+        for purpose in &self.purposes {
+            listener(&mut self.test_purpose(tester, purpose)?, None);
+            tester.check()?;
+        }
+        for trace in &self.traces {
+            listener(&mut test_trace(tester, trace)?, Some(&trace.path));
+            tester.check()?;
+        }
+        for number in 1..=self.random_runs {
+            let mut walk = RandomWalk::new(self.seed, number, self.steps);
+            listener(&mut tester.test(&format!("random-{number}"), &mut walk)?, None);
+            tester.check()?;
+        }
+        Ok(())
+    }
+
+    fn test_purpose(&self, tester: &mut Tester, purpose: &Purpose) -> Result<TestResult, Abort> {
+        match Pursuit::new(&mut tester.automaton, purpose.goal(), self.seed)? {
+            Ok(mut pursuit) => tester.test(&purpose.name(), &mut pursuit),
+            Err(stuck) => {
+                Ok(TestResult::impossible(&purpose.name(), purpose.why_stuck(&stuck, tester.automaton.steps())))
+            }
+        }
+    }
+}
+
+fn test_trace(tester: &mut Tester, TraceFile { path, text }: &TraceFile) -> Result<TestResult, Abort> {
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    match Script::of_trace(&mut tester.automaton, &Trace::parse(text))? {
+        Ok(mut script) => tester.test(&name, &mut script),
+        Err(Departure { line, text, allowed }) => {
+            let (path, allowed) = (path.display(), indented(allowed));
+            let why =
+                format!("{path}:{line}: the trace departs from the model with:\n    {text}\nThere it allows:{allowed}");
+            Ok(TestResult::impossible(&name, why))
+        }
+    }
+}

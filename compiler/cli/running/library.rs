@@ -1,0 +1,100 @@
+//! Testing a program in this process, from Rust.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rpoo_adapter::{Port, Program};
+use rpoo_lts::LabelRules;
+use rpoo_runner::{Settings, Tester};
+
+use super::link::start_thread;
+use super::{Campaign, DEFAULT_STEPS, TestResults, TraceFile};
+use crate::flags::search_options;
+use crate::stack::with_large_stack;
+use crate::testing::{Purpose, Subject};
+use crate::{Error, Model};
+
+/// Which tests [`Model::test`] runs, and how. Each method is a flag of `rpoo test`. With no test chosen, there is one
+/// for each purpose of the model.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Tests {
+    purposes: Vec<String>,
+    traces: Vec<PathBuf>,
+    random_runs: u32,
+    steps: Option<u32>,
+    seed: u64,
+    settings: Settings,
+}
+
+impl Tests {
+    pub fn purpose(mut self, name: &str) -> Tests {
+        self.purposes.push(name.to_owned());
+        self
+    }
+
+    pub fn trace(mut self, path: impl Into<PathBuf>) -> Tests {
+        self.traces.push(path.into());
+        self
+    }
+
+    pub fn random(self, runs: u32) -> Tests {
+        Tests { random_runs: runs, ..self }
+    }
+
+    /// The length of each random run.
+    pub fn steps(self, steps: u32) -> Tests {
+        Tests { steps: Some(steps), ..self }
+    }
+
+    pub fn seed(self, seed: u64) -> Tests {
+        Tests { seed, ..self }
+    }
+
+    /// Silence for this long is quiescence.
+    pub fn timeout(self, timeout: Duration) -> Tests {
+        Tests { settings: self.settings.with_timeout(timeout), ..self }
+    }
+
+    /// An accepted input may take effect at any later point, in order.
+    pub fn asynchronous(mut self) -> Tests {
+        self.settings.is_async = true;
+        self
+    }
+}
+
+impl Model {
+    /// Tests a program in this process, as `rpoo test` does. `start` makes a fresh one for each run, on its own thread.
+    pub fn test<P: Program>(
+        &self,
+        tests: &Tests,
+        start: impl Fn(Port) -> P + Send + Sync + 'static,
+    ) -> Result<TestResults, Error> {
+        let start = Arc::new(start);
+        with_large_stack(|| {
+            let (subject, rules) = (Subject::Model(self.share()), LabelRules::default());
+            let has_others = !tests.traces.is_empty() || tests.random_runs > 0;
+            let campaign = Campaign {
+                subject: &subject,
+                purposes: Purpose::select_beside(has_others, &subject, &tests.purposes, &rules)?,
+                traces: tests.traces.iter().map(|path| TraceFile::read(path)).collect::<Result<_, _>>()?,
+                random_runs: tests.random_runs,
+                steps: tests.steps.unwrap_or(DEFAULT_STEPS),
+                seed: tests.seed,
+            };
+            let options = search_options(None, None, None);
+            let launch = || {
+                let start = Arc::clone(&start);
+                let started = start_thread(move |port| start(port), &options.budget.watch);
+                started.map_err(|error| format!("cannot start the program's thread: {error}"))
+            };
+            match subject.automaton(&rules, &options) {
+                Ok(automaton) => {
+                    campaign.run(&mut Tester::new(automaton, Box::new(launch), tests.settings.clone()), &mut |_, _| {})
+                }
+                Err(stop) => Ok(campaign.stopped_by(&stop)),
+            }
+        })
+    }
+}

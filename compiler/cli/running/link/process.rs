@@ -1,0 +1,168 @@
+//! A program as a child process, on its standard input and output.
+
+use std::collections::VecDeque;
+use std::ffi::OsString;
+use std::io::{self, PipeReader, Read};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use rpoo_lts::{Limit, Watch};
+use rpoo_runner::{Connection, Received};
+
+#[cfg(unix)]
+use super::family;
+use super::lines::{Incoming, Outgoing, TICK, within};
+
+/// How long a program may take to end by itself once its input is closed, and again after SIGTERM.
+const GRACE: Duration = Duration::from_millis(500);
+/// How long the exit code may come after the end of the output, and the other way round.
+const LAST_WORDS: Duration = Duration::from_secs(2);
+const STDERR_BYTES: usize = 16 << 10;
+
+pub struct Launcher {
+    command: Vec<OsString>,
+    watch: Arc<Watch>,
+}
+
+struct Process {
+    child: Child,
+    input: Option<Outgoing>,
+    /// The program's end of its input, to see whether it reads.
+    unread: PipeReader,
+    output: Incoming,
+    stderr: Tail,
+}
+
+/// The end of a stream, which is read as fast as it is written.
+struct Tail {
+    bytes: Arc<Mutex<VecDeque<u8>>>,
+    reader: JoinHandle<()>,
+}
+
+impl Launcher {
+    /// Only for the command line: from now on, any new child of this process counts as the program's.
+    pub fn new(command: Vec<OsString>, watch: &Arc<Watch>) -> Launcher {
+        #[cfg(unix)]
+        {
+            family::prepare();
+            family::interrupt_on_hangup(watch);
+        }
+        Launcher { command, watch: Arc::clone(watch) }
+    }
+
+    pub fn launch<'a>(&self) -> Result<Box<dyn Connection + 'a>, String> {
+        match self.spawn() {
+            Ok(process) => Ok(Box::new(process)),
+            Err(error) => Err(format!("cannot start `{}`: {error}", self.command[0].display())),
+        }
+    }
+
+    fn spawn(&self) -> io::Result<Process> {
+        let (unread, input) = io::pipe()?;
+        let mut command = Command::new(&self.command[0]);
+        command.args(&self.command[1..]).stdin(unread.try_clone()?).stdout(Stdio::piped()).stderr(Stdio::piped());
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let mut child = command.spawn()?;
+        #[cfg(unix)]
+        family::register(child.id());
+        let output = Incoming::new(child.stdout.take().expect("it is piped"), &self.watch);
+        let stderr = Tail::new(child.stderr.take().expect("it is piped"));
+        Ok(Process { child, input: Some(Outgoing::new(input)), unread, output, stderr })
+    }
+}
+
+impl Connection for Process {
+    fn send(&mut self, line: &str) {
+        self.input.iter().for_each(|input| input.send(line));
+    }
+
+    fn receive(&mut self, wait: Duration) -> Result<Received, Limit> {
+        let started = Instant::now();
+        loop {
+            // A process that the program started may keep the output open after a crash.
+            let has_crashed = self.status().is_some_and(|status| !status.success());
+            let turn = if has_crashed { LAST_WORDS } else { wait.saturating_sub(started.elapsed()).min(TICK) };
+            match self.output.receive(turn)? {
+                Some(Received::Silence) if !has_crashed && started.elapsed() < wait => {}
+                Some(Received::Silence) if has_crashed => return Ok(self.ended()),
+                Some(received) => return Ok(received),
+                None => return Ok(self.ended()),
+            }
+        }
+    }
+
+    #[cfg(unix)]
+    fn has_unread_input(&self) -> bool {
+        use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+        let mut pipe = [PollFd::new(std::os::fd::AsFd::as_fd(&self.unread), PollFlags::POLLIN)];
+        poll(&mut pipe, PollTimeout::ZERO) == Ok(1)
+    }
+
+    fn finish(mut self: Box<Self>) -> String {
+        self.end();
+        self.stderr.text()
+    }
+}
+
+impl Process {
+    fn status(&mut self) -> Option<ExitStatus> {
+        self.child.try_wait().ok().flatten()
+    }
+
+    fn ended(&mut self) -> Received {
+        within(LAST_WORDS, || self.status().is_some());
+        let status = self.status();
+        let how = match status.map(|status| (status, status.code())) {
+            Some((_, Some(0))) => "exited with code 0".to_owned(),
+            Some((_, Some(code))) => format!("crashed with exit code {code}"),
+            Some((status, None)) => format!("crashed with {status}"),
+            None => "closed its standard output".to_owned(),
+        };
+        Received::Ended { how, is_clean: status.is_some_and(|status| status.success()) }
+    }
+
+    fn end(&mut self) {
+        if self.input.take().is_none() {
+            return;
+        }
+        if !within(GRACE, || self.status().is_some()) {
+            #[cfg(unix)]
+            family::ask_to_end();
+            within(GRACE, || self.status().is_some());
+        }
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+        super::kill_program();
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.end();
+    }
+}
+
+impl Tail {
+    fn new(mut stream: impl Read + Send + 'static) -> Tail {
+        let bytes = Arc::new(Mutex::new(VecDeque::new()));
+        let shared = Arc::clone(&bytes);
+        let reader = thread::spawn(move || {
+            let mut buffer = [0; 8192];
+            while let Ok(length @ 1..) = stream.read(&mut buffer) {
+                let mut bytes = shared.lock().unwrap_or_else(PoisonError::into_inner);
+                bytes.extend(&buffer[..length]);
+                let surplus = bytes.len().saturating_sub(STDERR_BYTES);
+                bytes.drain(..surplus);
+            }
+        });
+        Tail { bytes, reader }
+    }
+
+    fn text(&self) -> String {
+        within(LAST_WORDS, || self.reader.is_finished());
+        let mut bytes = self.bytes.lock().unwrap_or_else(PoisonError::into_inner);
+        String::from_utf8_lossy(bytes.make_contiguous()).into_owned()
+    }
+}

@@ -1,0 +1,11 @@
+//! Testing a real program: what `rpoo test` and [`crate::Model::test`] share.
+
+mod campaign;
+mod library;
+mod link;
+mod results;
+
+pub use self::campaign::{Campaign, DEFAULT_STEPS, TraceFile};
+pub use self::library::Tests;
+pub use self::link::{Incoming, Launcher, connect, kill_program};
+pub use self::results::TestResults;

@@ -1,0 +1,75 @@
+//! What became of a set of tests.
+
+use std::fmt::{self, Display};
+
+use rpoo_runner::{Report, TestResult};
+
+use crate::Verdict;
+
+/// What became of the tests. It prints as the command line shows it.
+#[must_use]
+pub struct TestResults {
+    pub(crate) report: Report,
+    /// Why the tests ended early.
+    pub(crate) stop: Option<(Verdict, String)>,
+}
+
+impl TestResults {
+    /// [`Verdict::Holds`] only if every test was run, and passed.
+    pub fn verdict(&self) -> Verdict {
+        match &self.stop {
+            _ if self.failed() > 0 => Verdict::Found,
+            Some((verdict, _)) => *verdict,
+            None if self.report.is_complete() => Verdict::Holds,
+            None => Verdict::Incomplete,
+        }
+    }
+
+    pub fn passed(&self) -> usize {
+        self.report.count("pass")
+    }
+
+    pub fn failed(&self) -> usize {
+        self.report.count("fail")
+    }
+
+    /// # Panics
+    ///
+    /// With the whole report, unless the verdict is [`Verdict::Holds`].
+    #[track_caller]
+    pub fn assert_passed(&self) {
+        assert!(self.verdict() == Verdict::Holds, "\n{self}");
+    }
+
+    /// What `--json` prints.
+    pub fn to_json(&self) -> String {
+        let mut json = self.report.json();
+        json["complete"] = (self.report.is_complete() && self.stop.is_none()).into();
+        json.to_string()
+    }
+
+    /// What `--junit` writes, as a suite of this name.
+    pub fn to_junit(&self, suite: &str) -> String {
+        self.report.junit(suite, self.stop.as_ref().map(|(_, reason)| reason.as_str()))
+    }
+
+    /// One line if it passed.
+    pub(crate) fn show(test: &TestResult) -> String {
+        let story =
+            test.story().map(|story| story.lines().map(|line| format!("\n    {line}")).collect::<String>() + "\n");
+        test.headline() + &story.unwrap_or_default()
+    }
+
+    /// What follows the tests.
+    pub(crate) fn summary(&self) -> String {
+        self.report.summary()
+    }
+}
+
+impl Display for TestResults {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.report.tests.iter().try_for_each(|test| writeln!(f, "{}", TestResults::show(test)))?;
+        self.stop.iter().try_for_each(|(_, reason)| writeln!(f, "{reason}"))?;
+        f.write_str(&self.summary())
+    }
+}

@@ -1,0 +1,42 @@
+//! The way to a program that is running.
+
+use std::time::Duration;
+
+use rpoo_lts::Limit;
+
+/// One run of the program. Dropping it ends the run.
+pub trait Connection {
+    /// Never blocks. A program that has gone shows in [`Connection::receive`].
+    fn send(&mut self, line: &str);
+
+    /// Waits for at most `wait`. Fails only if the user interrupts.
+    fn receive(&mut self, wait: Duration) -> Result<Received, Limit>;
+
+    /// Whether it is known that the program has not read all that was sent.
+    fn has_unread_input(&self) -> bool {
+        false
+    }
+
+    /// Ends the run, and gives the last of what the program wrote to its standard error.
+    fn finish(self: Box<Self>) -> String {
+        String::new()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Received {
+    Line(String),
+    /// More than [`MAX_LINE_BYTES`] without a line break.
+    EndlessLine,
+    Silence,
+    /// `how` completes "The program ...". An end is clean if nothing says that something went wrong.
+    Ended {
+        how: String,
+        is_clean: bool,
+    },
+}
+
+pub const MAX_LINE_BYTES: usize = 16 << 20;
+
+/// Starts a fresh run of the program, or says why it cannot.
+pub type Launch<'a> = dyn FnMut() -> Result<Box<dyn Connection + 'a>, String> + 'a;

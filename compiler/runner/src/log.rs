@@ -1,0 +1,167 @@
+//! Judges a recorded log of the protocol, with the lines of both sides in the order of events.
+
+use std::collections::VecDeque;
+
+use rpoo_lts::{LineMessage, significant_lines};
+use rpoo_testing::{Departure, Goal, Judgement, Progress, Replay, Stage, StepId, Stop, Suspension};
+
+use crate::tracker::Tracker;
+use crate::{Action, Doubt, Line, show_step};
+
+/// Each line with its number. A `start` begins a new run.
+pub struct Log(Vec<(u32, Line)>);
+
+#[derive(Debug, Default)]
+pub struct LogReplay {
+    /// `followed` counts the steps of all runs. The goal's judgement is that of the first run that it accepts, or
+    /// else of the last.
+    pub replay: Replay,
+    /// The first line from which a run cannot be judged, and why.
+    pub unjudged: Option<LineMessage>,
+}
+
+impl Log {
+    /// Whether a text is meant as a log rather than as a trace file.
+    pub fn is_meant(text: &str) -> bool {
+        let first = significant_lines(text).next().and_then(|(_, line)| line.strip_prefix('{'));
+        first.is_some_and(|rest| rest.trim_start().starts_with(['"', '}']))
+    }
+
+    pub fn parse(text: &str) -> Result<Log, LineMessage> {
+        let mut lines = Vec::new();
+        let mut waiting = 0_usize;
+        for (number, text) in significant_lines(text) {
+            let error = |why| LineMessage::new(number, format!("this is not a line of the protocol: {why}"));
+            let Some(line) = Line::parse(text).map_err(error)? else { continue };
+            waiting = match line {
+                Line::Start { .. } => 0,
+                Line::Input(_) => waiting + 1,
+                Line::Accepted => waiting.checked_sub(1).ok_or(LineMessage::new(number, "no input is waiting"))?,
+                _ => waiting,
+            };
+            lines.push((number, line));
+        }
+        if lines.is_empty() {
+            return Err(LineMessage::new(1, "no line has a key of the protocol, such as `input` or `output`"));
+        }
+        Ok(Log(lines))
+    }
+
+    pub(crate) fn of_lines(lines: impl Iterator<Item = Line>) -> Log {
+        Log((1..).zip(lines).collect())
+    }
+
+    /// In a log without any `accepted`, each input is accepted where it stands. It ends at the first departure.
+    pub fn judge(
+        &self,
+        automaton: &mut Suspension,
+        goal: Option<&mut dyn Goal>,
+        is_async: bool,
+    ) -> Result<LogReplay, Stop> {
+        let has_goal = goal.is_some();
+        let mut indifferent = Indifferent;
+        let goal: &mut dyn Goal = if let Some(goal) = goal { goal } else { &mut indifferent };
+        let accepts_at_once = self.0.iter().all(|(_, line)| *line != Line::Accepted);
+        let mut result = LogReplay::default();
+        for run in self.0.chunk_by(|_, (_, next)| !matches!(next, Line::Start { .. })) {
+            let tracker = Tracker::new(automaton, goal, is_async)?;
+            let mut judge = Judge { tracker, accepts_at_once, sent: VecDeque::new(), may_race: is_async };
+            let judgement = judge.follow(run, &mut result)?;
+            if has_goal && !matches!(result.replay.judgement, Some(Judgement::Accepted { .. })) {
+                result.replay.judgement = Some(judgement);
+            }
+            if result.replay.departure.is_some() {
+                break;
+            }
+        }
+        Ok(result)
+    }
+}
+
+/// Follows one run.
+struct Judge<'a, 'm, 'g> {
+    tracker: Tracker<'a, 'm, dyn Goal + 'g>,
+    accepts_at_once: bool,
+    /// The inputs that wait to be accepted.
+    sent: VecDeque<Vec<Action>>,
+    /// Whether an output may have crossed an input.
+    may_race: bool,
+}
+
+impl Judge<'_, '_, '_> {
+    fn follow(&mut self, run: &[(u32, Line)], result: &mut LogReplay) -> Result<Judgement, Stop> {
+        let mut decided_at = 0;
+        for (number, line) in run {
+            let was = self.tracker.lead().progress;
+            let is_open = matches!(was, Progress::At(_));
+            if let Line::Error(text) = line {
+                result.unjudged.get_or_insert(LineMessage::new(*number, format!("the adapter broke: {text}")));
+                break;
+            } else if let Some(text) = self.read(line)? {
+                self.depart(*number, text, result)?;
+                break;
+            } else if is_open || self.tracker.lead().progress != was {
+                decided_at = *number;
+            }
+        }
+        result.replay.followed += self.tracker.trace().len();
+        Ok(match self.tracker.lead().progress {
+            Progress::Accepted => Judgement::Accepted { line: decided_at },
+            Progress::Refused => Judgement::Refused { line: decided_at },
+            Progress::At(stage) => Judgement::Waiting(stage),
+        })
+    }
+
+    /// The event in words, if the model does not allow it.
+    fn read(&mut self, line: &Line) -> Result<Option<String>, Stop> {
+        Ok(match line {
+            Line::Input(input) if self.accepts_at_once => self.accept(input.clone())?,
+            Line::Input(input) => {
+                self.sent.push_back(input.clone());
+                None
+            }
+            Line::Accepted => self.sent.pop_front().map(|input| self.accept(input)).transpose()?.flatten(),
+            Line::Output(action) => {
+                self.may_race |= !self.sent.is_empty();
+                (!self.tracker.output(action)?).then(|| format!("output {action}"))
+            }
+            Line::Quiet if self.sent.is_empty() => (!self.tracker.quiet()?).then(|| "quiet".to_owned()),
+            Line::Quiet | Line::Start { .. } | Line::Ready | Line::Error(_) => None,
+        })
+    }
+
+    fn accept(&mut self, input: Vec<Action>) -> Result<Option<String>, Stop> {
+        let text = format!("input  {}", show_step(&input));
+        let earlier_excuse = self.tracker.excuse.clone();
+        let is_allowed = self.tracker.accept(input)?;
+        // Without a race, it is the log that chose the input, and the question is only whether the model has it.
+        if !self.may_race && matches!(self.tracker.excuse, Some(Doubt::Race(_))) {
+            self.tracker.excuse = earlier_excuse;
+        }
+        self.may_race &= self.tracker.is_async || !self.sent.is_empty();
+        Ok((!is_allowed).then_some(text))
+    }
+
+    fn depart(&mut self, line: u32, text: String, result: &mut LogReplay) -> Result<(), Stop> {
+        if let Some(doubt) = &self.tracker.excuse {
+            result.unjudged.get_or_insert(LineMessage::new(line, doubt.to_string()));
+        } else {
+            let allowed = self.tracker.allowed(true)?.into_iter().map(|(text, _)| text).collect();
+            result.replay.departure = Some(Departure { line, text, allowed });
+        }
+        Ok(())
+    }
+}
+
+/// The goal of a replay that has none.
+struct Indifferent;
+
+impl Goal for Indifferent {
+    fn start(&mut self, _: &mut Suspension) -> Result<Progress, Stop> {
+        Ok(Progress::Accepted)
+    }
+
+    fn advance(&mut self, _: &mut Suspension, _: Stage, _: StepId) -> Result<Progress, Stop> {
+        Ok(Progress::Accepted)
+    }
+}

@@ -1,0 +1,124 @@
+//! What became of a run, and of a test.
+
+use std::time::Duration;
+
+use rpoo_testing::{Step, StepId};
+
+use crate::{Action, Line};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Ending {
+    #[default]
+    Pass,
+    Fail(Failure),
+    Inconclusive(Doubt),
+    /// The adapter says that it broke, which is no verdict.
+    AdapterError(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Failure {
+    /// The model does not allow it.
+    Output(Action),
+    /// The model is not quiescent. With how long the tester waited, unless the program said `quiet`.
+    Silence(Option<Duration>),
+    /// The last input was not accepted in this time.
+    Refusal { waited: Duration, is_unread: bool },
+    /// The text completes "The program ...".
+    Crash(String),
+    /// The program did not say `ready` in this time.
+    Hang(Duration),
+    /// A line that is not of the protocol.
+    Rubbish { line: String, why: String },
+    /// An endless stream of something other than outputs, in words.
+    Flood(String),
+    /// The test does not fit the model, in words. The program was not run.
+    Impossible(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    /// The program made choices from which the goal cannot be reached.
+    Missed,
+    /// The goal stays within reach, but the program keeps choosing another way.
+    Circles,
+    /// After an output that crossed it, the program could rightly refuse this input.
+    Race(String),
+    /// This output came while another object waited for a reply.
+    DuringCall(String),
+    /// This many outputs came in a row, and all were allowed.
+    Stream(usize),
+    TooManyReadings,
+}
+
+/// One process or connection.
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    pub ending: Ending,
+    /// A trace of the model, with the input that was not accepted at its end.
+    pub trace: Vec<(StepId, Step)>,
+    /// The outputs that the model allowed in place of the failure, as lines of a trace file.
+    pub allowed: Vec<String>,
+    pub notes: Vec<String>,
+    pub stderr: String,
+    /// The lines of both sides, with `quiet` wherever the tester took note of quiescence.
+    pub log: Vec<Line>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct TestResult {
+    pub name: String,
+    /// The last try, or the shortest run that fails like it.
+    pub run: Run,
+    pub tries: u32,
+    /// How many steps the failure had, if a shorter one was found.
+    pub shrunk_from: Option<usize>,
+    pub time: Duration,
+    /// Where the failure's trace was saved.
+    pub trace_file: Option<String>,
+}
+
+impl Ending {
+    /// The JSON values are a promise to scripts: add, but never rename.
+    pub fn verdict(&self) -> &'static str {
+        match self {
+            Ending::Pass => "pass",
+            Ending::Fail(_) => "fail",
+            Ending::Inconclusive(_) => "inconclusive",
+            Ending::AdapterError(_) => "error",
+        }
+    }
+
+    pub fn kind(&self) -> Option<&'static str> {
+        Some(match self {
+            Ending::Pass => return None,
+            Ending::Fail(Failure::Output(_)) => "output",
+            Ending::Fail(Failure::Silence(_)) => "silence",
+            Ending::Fail(Failure::Refusal { is_unread: false, .. }) => "refusal",
+            Ending::Fail(Failure::Refusal { is_unread: true, .. }) => "unread",
+            Ending::Fail(Failure::Crash(_)) => "crash",
+            Ending::Fail(Failure::Hang(_)) => "hang",
+            Ending::Fail(Failure::Rubbish { .. }) => "protocol",
+            Ending::Fail(Failure::Flood(_)) | Ending::Inconclusive(Doubt::Stream(_)) => "flood",
+            Ending::Fail(Failure::Impossible(_)) => "impossible",
+            Ending::Inconclusive(Doubt::Missed | Doubt::Circles) => "missed",
+            Ending::Inconclusive(Doubt::Race(_) | Doubt::DuringCall(_)) => "race",
+            Ending::Inconclusive(Doubt::TooManyReadings) => "limit",
+            Ending::AdapterError(_) => "adapter",
+        })
+    }
+}
+
+impl Run {
+    pub(crate) fn inputs(&self) -> Vec<StepId> {
+        self.trace.iter().filter(|(_, step)| step.is_input()).map(|&(id, _)| id).collect()
+    }
+}
+
+impl TestResult {
+    /// For a purpose that cannot be met, or a trace that is not one of the model.
+    pub fn impossible(name: &str, why: String) -> Self {
+        let run = Run { ending: Ending::Fail(Failure::Impossible(why)), ..Run::default() };
+        TestResult { name: name.to_owned(), run, ..TestResult::default() }
+    }
+}

@@ -1,0 +1,153 @@
+//! Results in words.
+
+use std::fmt::{self, Display};
+
+use crate::wire::MAX_READINGS;
+use crate::{Doubt, Ending, Failure, TestResult};
+
+/// Of a longer list, only the ends are shown.
+const SHOWN_LINES: usize = 80;
+const SHOWN_CHARACTERS: usize = 600;
+
+impl TestResult {
+    /// One line.
+    pub fn headline(&self) -> String {
+        let steps = self.run.trace.len();
+        let mut facts = vec![format!("{steps} step{}", if steps == 1 { "" } else { "s" })];
+        facts.extend(self.shrunk_from.map(|steps| format!("shrunk from {steps}")));
+        facts.extend((self.tries > 1).then(|| format!("{} tries", self.tries)));
+        let facts = if self.tries == 0 { String::new() } else { format!(" ({})", facts.join(", ")) };
+        format!("{} {}{facts}", self.run.ending.verdict().to_uppercase(), printable(&self.name))
+    }
+
+    /// What happened, unless the test passed.
+    pub fn story(&self) -> Option<String> {
+        let run = &self.run;
+        let mut lines = Vec::new();
+        let message = run.ending.message()?;
+        if !run.trace.is_empty() {
+            lines.push("The steps so far:".to_owned());
+            lines.extend(indented(run.trace.iter().map(|(_, step)| step)));
+        }
+        lines.extend(message.lines().map(printable));
+        if !run.allowed.is_empty() {
+            lines.push("The model allows:".to_owned());
+            lines.extend(indented(&run.allowed));
+        }
+        lines.extend(run.notes.iter().map(|note| format!("note: {}", printable(note))));
+        lines.extend(run.ending.help().map(|help| format!("help: {help}")));
+        if !run.stderr.trim().is_empty() {
+            lines.push("The program's standard error:".to_owned());
+            lines.extend(indented(run.stderr.trim_end().lines()));
+        }
+        lines.extend(self.trace_file.iter().map(|path| format!("Run it again with --trace {path}")));
+        Some(lines.join("\n"))
+    }
+
+    /// The steps as a trace file, with what went wrong as a comment.
+    pub fn trace_text(&self) -> String {
+        let steps = self.run.trace.iter().map(|(_, step)| format!("{step}\n"));
+        let message = self.run.ending.message().unwrap_or_default();
+        let allowed = self.run.allowed.iter().take(SHOWN_LINES).map(|step| format!("The model allows: {step}"));
+        let comments = message.lines().map(str::to_owned).chain(allowed);
+        steps.chain(comments.map(|line| format!("# {}\n", printable(&line)))).collect()
+    }
+}
+
+impl Ending {
+    pub fn message(&self) -> Option<String> {
+        match self {
+            Ending::Pass => None,
+            Ending::Fail(failure) => Some(failure.to_string()),
+            Ending::Inconclusive(doubt) => Some(format!("No verdict: {doubt}.")),
+            Ending::AdapterError(text) => Some(format!("No verdict: the adapter broke: {text}")),
+        }
+    }
+
+    fn help(&self) -> Option<&'static str> {
+        let Ending::Fail(failure) = self else { return None };
+        Some(match failure {
+            Failure::Silence(Some(_)) => "if it is only slow, raise --timeout; and flush after each line",
+            Failure::Refusal { is_unread: false, .. } => {
+                "write and flush {\"accepted\": true} for each input; if the program is only slow, raise --timeout"
+            }
+            Failure::Hang(_) => {
+                "answer `start` with {\"ready\": true}, and flush; if it starts slowly, raise --patience"
+            }
+            Failure::Rubbish { line, .. } if !line.starts_with('{') => "other text belongs on standard error",
+            _ => return None,
+        })
+    }
+}
+
+impl Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Failure::Output(action) => {
+                write!(f, "The program gave an output that the model does not allow:\n    output {action}")
+            }
+            Failure::Silence(Some(waited)) => {
+                write!(f, "The program stayed silent for {waited:?} where an output is due.")
+            }
+            Failure::Silence(None) => f.write_str("The program said that it is quiet where an output is due."),
+            Failure::Refusal { waited, is_unread: false } => {
+                write!(f, "The program never accepted the last input; the tester waited {waited:?}.")
+            }
+            Failure::Refusal { waited, is_unread: true } => {
+                write!(
+                    f,
+                    "The program never accepted the last input: for {waited:?} it did not read its standard input."
+                )
+            }
+            Failure::Crash(how) => write!(f, "The program {how}."),
+            Failure::Hang(waited) => write!(f, "The program hangs: it did not say that it is ready within {waited:?}."),
+            Failure::Rubbish { line, why } => {
+                write!(f, "The program wrote a line that is not of the protocol: {why}.\n    {}", printable(line))
+            }
+            Failure::Flood(what) => {
+                write!(f, "The program floods the tester with an endless stream of output: {what}.")
+            }
+            Failure::Impossible(why) => f.write_str(why),
+        }
+    }
+}
+
+impl Display for Doubt {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Doubt::Missed => f.write_str("the program did nothing wrong, but its choices led away from the goal"),
+            Doubt::Circles => {
+                f.write_str("the program did nothing wrong, but kept choosing a way that misses the goal")
+            }
+            Doubt::Race(input) => write!(f, "after a race with an output, the model may not take the input {input}"),
+            Doubt::DuringCall(output) => write!(f, "{output} came while another object waited for the reply to a call"),
+            Doubt::Stream(outputs) => write!(
+                f,
+                "the program floods the tester with an endless stream of output; the model allowed all {outputs} so far"
+            ),
+            Doubt::TooManyReadings => write!(f, "the lines fit the model in more than {MAX_READINGS} ways"),
+        }
+    }
+}
+
+/// A line of the program's, cut short, and with its control characters made harmless.
+fn printable(line: &str) -> String {
+    let mut text = String::new();
+    for (index, character) in line.trim_end_matches('\r').chars().enumerate() {
+        match character {
+            _ if index == SHOWN_CHARACTERS => return text + " ...",
+            _ if character.is_control() && character != '\t' => text.extend(character.escape_default()),
+            _ => text.push(character),
+        }
+    }
+    text
+}
+
+fn indented(items: impl IntoIterator<Item = impl Display>) -> Vec<String> {
+    let mut lines: Vec<_> = items.into_iter().map(|item| format!("    {}", printable(&item.to_string()))).collect();
+    if lines.len() > SHOWN_LINES {
+        let skipped = SHOWN_LINES / 4..lines.len() - SHOWN_LINES / 2;
+        lines.splice(skipped.clone(), [format!("    ... {} more ...", skipped.len())]);
+    }
+    lines
+}

@@ -1,0 +1,64 @@
+//! What helps a reader of a failure: what the model allowed, and the likely causes.
+
+use std::time::{Duration, Instant};
+
+use rpoo_testing::Stop;
+
+use super::Session;
+use crate::{Action, Ending, Failure, Line, Log, Received};
+
+/// If this many lines follow a wrong output without a pause, it is part of a flood.
+const FLOOD_LINES: usize = 1000;
+const PAUSE: Duration = Duration::from_millis(20);
+
+impl Session<'_, '_> {
+    pub(super) fn explain(&mut self) -> Result<(), Stop> {
+        let Ending::Fail(failure) = self.run.ending.clone() else { return Ok(()) };
+        match &failure {
+            Failure::Output(action) => {
+                self.explain_departure(Some(action))?;
+                self.note_flood();
+            }
+            Failure::Silence(_) => self.explain_departure(None)?,
+            _ => {}
+        }
+        let renamed = self.tracker.model().map(|model| self.tracker.lead().position.names.differences(model));
+        if let Some(renamed) = renamed.filter(|renamed| !renamed.is_empty()) {
+            self.run.notes.push(format!("in the program's names, {}", renamed.join(", ")));
+        }
+        if let Some(line) = &self.ignored {
+            self.run.notes.push(format!("lines without a known key were ignored, such as {line}"));
+        }
+        Ok(())
+    }
+
+    fn explain_departure(&mut self, came: Option<&Action>) -> Result<(), Stop> {
+        let (allowed, on_the_wire): (_, Vec<_>) = self.tracker.allowed(false)?.into_iter().unzip();
+        self.run.allowed = allowed;
+        if self.tracker.settled().is_empty() {
+            self.run.notes.push("the last step had begun, but not all of its outputs had come".to_owned());
+        }
+        let is_alike = |allowed: &Action| came.is_some_and(|came| came.message == allowed.message);
+        if let Some(alike) = on_the_wire.into_iter().flatten().find(is_alike) {
+            self.run.notes.push(format!("a line that the model allows is {}", Line::Output(alike)));
+        }
+        if !self.settings.is_async && came.is_some() {
+            let log = Log::of_lines(self.run.log.iter().cloned());
+            let judged = log.judge(self.tracker.automaton, None, true)?;
+            if judged.replay.departure.is_none() && judged.unjudged.is_none() && self.run.log.contains(&Line::Accepted)
+            {
+                let note = "this run is right if an input may take effect after `accepted`; if so, use --async";
+                self.run.notes.push(note.to_owned());
+            }
+        }
+        Ok(())
+    }
+
+    fn note_flood(&mut self) {
+        let started = Instant::now();
+        let mut goes_on = || matches!(self.connection.receive(PAUSE), Ok(Received::Line(_)));
+        if (0..FLOOD_LINES).all(|_| started.elapsed() < self.settings.timeout && goes_on()) {
+            self.run.notes.push("the program went on to flood the tester with an endless stream of output".to_owned());
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Runs tests, each with a fresh program, until it has a verdict.
+
+use std::time::{Duration, Instant};
+
+use rpoo_testing::{Stop, Suspension};
+
+use crate::session::Session;
+use crate::shrink::{Memory, shrink};
+use crate::{Doubt, Ending, Guide, Launch, Line, Run, TestResult};
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Silence for this long is quiescence.
+    pub timeout: Duration,
+    /// How long the program may take to be ready, and how long it may give outputs without a pause.
+    pub patience: Duration,
+    /// Whether an accepted input may take effect later.
+    pub is_async: bool,
+    /// How often a test is run while it is inconclusive.
+    pub tries: u32,
+    /// How many runs may go into shrinking one failure.
+    pub shrink_runs: u32,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let (timeout, patience) = (Duration::from_secs(1), Duration::from_secs(10));
+        Settings { timeout, patience, is_async: false, tries: 8, shrink_runs: 100 }
+    }
+}
+
+impl Settings {
+    /// The patience grows with the timeout.
+    #[must_use]
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Settings { timeout, patience: self.patience.max(timeout), ..self }
+    }
+}
+
+/// Why no more tests can be run.
+#[derive(Debug)]
+pub enum Abort {
+    Model(Stop),
+    /// The program cannot be started or reached.
+    Launch(String),
+    /// Each further test would wait in vain too.
+    NeverReady,
+}
+
+impl From<Stop> for Abort {
+    fn from(stop: Stop) -> Self {
+        Abort::Model(stop)
+    }
+}
+
+pub struct Tester<'a, 'm> {
+    pub automaton: Suspension<'m>,
+    pub(crate) settings: Settings,
+    pub(crate) memory: Memory,
+    launch: Box<Launch<'a>>,
+    runs: u64,
+    /// Whether the program has said in some run that it is ready.
+    has_been_ready: bool,
+    /// What cut shrinking short. The failure in hand is reported first.
+    deferred: Option<Abort>,
+}
+
+impl<'a, 'm> Tester<'a, 'm> {
+    pub fn new(automaton: Suspension<'m>, launch: Box<Launch<'a>>, settings: Settings) -> Self {
+        Tester {
+            automaton,
+            settings,
+            memory: Memory::default(),
+            launch,
+            runs: 0,
+            has_been_ready: false,
+            deferred: None,
+        }
+    }
+
+    /// Fails if the last test left the tester unable to go on. Ask before using the automaton again.
+    pub fn check(&mut self) -> Result<(), Abort> {
+        self.deferred.take().map_or(Ok(()), Err)
+    }
+
+    pub fn test(&mut self, name: &str, guide: &mut dyn Guide) -> Result<TestResult, Abort> {
+        let started = Instant::now();
+        let mut result = TestResult { name: name.to_owned(), ..TestResult::default() };
+        while result.tries == 0 || result.tries < self.settings.tries && is_worth_another_try(&result.run) {
+            // Some goals need an input to win a race, and others are safer if it does not run one.
+            result.run = self.run(guide, result.tries % 2 == 1)?;
+            result.tries += 1;
+        }
+        let length = result.run.trace.len();
+        self.deferred = shrink(self, &mut result.run).err();
+        if !self.has_been_ready && result.run.ending.kind() == Some("hang") {
+            self.deferred = Some(Abort::NeverReady);
+        }
+        result.shrunk_from = (result.run.trace.len() < length).then_some(length);
+        result.time = started.elapsed();
+        Ok(result)
+    }
+
+    pub(crate) fn run(&mut self, guide: &mut dyn Guide, is_cautious: bool) -> Result<Run, Abort> {
+        self.automaton.observed().budget().check(0).map_err(Stop::Limit)?;
+        let connection = (self.launch)().map_err(Abort::Launch)?;
+        self.runs += 1;
+        let run = Session::new(&mut self.automaton, guide, connection, &self.settings, is_cautious)?.run(self.runs)?;
+        self.has_been_ready |= run.log.contains(&Line::Ready);
+        Ok(run)
+    }
+}
+
+fn is_worth_another_try(run: &Run) -> bool {
+    matches!(&run.ending, Ending::Inconclusive(doubt) if !matches!(doubt, Doubt::Stream(_)))
+}

@@ -1,0 +1,220 @@
+//! Follows the lines of a run through the model, and keeps every way to read them.
+//!
+//! There are several because a line shows one output where a step may have more, because the program has its own
+//! names for objects, and because an asynchronous input takes effect unseen.
+
+mod outputs;
+mod reading;
+
+use std::cmp::Reverse;
+
+use rpoo_ir::Model;
+use rpoo_testing::{Goal, Move, Progress, StepId, Stop, Suspension};
+use rustc_hash::FxHashSet;
+
+pub use self::reading::Reading;
+use self::reading::{History, Position};
+use crate::wire::{self, Lifetimes, MAX_READINGS, Names};
+use crate::{Action, Doubt, show_step};
+
+/// Each event returns false, and leaves the readings as they were, if none of them allows it.
+pub struct Tracker<'a, 'm, G: ?Sized> {
+    pub automaton: &'a mut Suspension<'m>,
+    pub goal: &'a mut G,
+    /// Why the program may be doing right even where no reading allows it.
+    pub excuse: Option<Doubt>,
+    pub is_async: bool,
+    /// Never empty. The most promising comes first.
+    readings: Vec<Reading>,
+    accepted: Vec<Vec<Action>>,
+    history: History,
+    lifetimes: Lifetimes,
+}
+
+impl<'a, 'm, G: Goal + ?Sized> Tracker<'a, 'm, G> {
+    pub fn new(automaton: &'a mut Suspension<'m>, goal: &'a mut G, is_async: bool) -> Result<Self, Stop> {
+        let belief = automaton.initial()?;
+        let position = Position { belief, names: Names::default(), inputs: 0, origins: vec![], unfinished: vec![] };
+        let readings = vec![Reading { position, progress: goal.start(automaton)?, last: None }];
+        let (accepted, history, lifetimes) = Default::default();
+        Ok(Tracker { automaton, goal, excuse: None, is_async, readings, accepted, history, lifetimes })
+    }
+
+    pub fn accept(&mut self, input: Vec<Action>) -> Result<bool, Stop> {
+        self.accepted.push(input);
+        let mut next = self.with_inputs_applied(self.readings.clone())?;
+        next.retain(|reading| self.is_async || self.is_up_to_date(reading));
+        Ok(self.replace(next))
+    }
+
+    pub fn output(&mut self, action: &Action) -> Result<bool, Stop> {
+        let mut next = Vec::new();
+        for reading in self.readings.clone() {
+            self.read_output(&reading, action, &mut next)?;
+        }
+        let next = self.with_inputs_applied(next)?;
+        Ok(self.replace(next))
+    }
+
+    /// By the time the program is quiescent, every input that it accepted has taken effect.
+    pub fn quiet(&mut self) -> Result<bool, Stop> {
+        let mut next = Vec::new();
+        for reading in self.settled() {
+            if let Some(silence) = self.automaton.find(reading.position.belief, StepId::QUIET)? {
+                let names = self.names(&reading);
+                next.push(self.take(&reading, silence, names)?);
+            }
+        }
+        Ok(self.replace(next))
+    }
+
+    /// The readings in which no input is under way and no output is owed.
+    pub fn settled(&self) -> Vec<Reading> {
+        let is_settled = |reading: &&Reading| self.is_up_to_date(reading) && reading.position.unfinished.is_empty();
+        self.readings.iter().filter(is_settled).cloned().collect()
+    }
+
+    pub fn is_within_step(&self) -> bool {
+        self.readings.iter().any(|reading| !reading.position.unfinished.is_empty())
+    }
+
+    /// Whether the program has no right to refuse the input, whichever reading is the true one.
+    pub fn must_take(&mut self, input: &[Action]) -> Result<bool, Stop> {
+        for reading in self.readings.clone() {
+            if self.is_up_to_date(&reading) && !is_safe(&self.find_input(&reading, input)?) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    pub fn encode(&mut self, reading: &Reading, step: StepId) -> Vec<Action> {
+        let mut names = self.names(reading);
+        wire::encode(self.model(), &self.automaton.steps()[step], &mut names)
+    }
+
+    pub fn lead(&self) -> &Reading {
+        &self.readings[0]
+    }
+
+    pub fn trace(&self) -> Vec<StepId> {
+        let mut trace: Vec<_> = self.history.backwards(self.lead().last).collect();
+        trace.reverse();
+        trace
+    }
+
+    /// What some reading allows next, as lines of a trace file, each with its first action on the wire.
+    pub fn allowed(&mut self, with_inputs: bool) -> Result<Vec<(String, Option<Action>)>, Stop> {
+        let mut allowed = Vec::new();
+        for reading in self.readings.clone() {
+            allowed.extend(self.owed(&reading));
+            if !reading.position.unfinished.is_empty() {
+                continue;
+            }
+            for next in self.automaton.moves(reading.position.belief)?.to_vec() {
+                let is_due = !next.is_input && next.step != StepId::QUIET || self.is_up_to_date(&reading);
+                if is_due && (with_inputs || !next.is_input) {
+                    let first = self.encode(&reading, next.step).into_iter().next();
+                    allowed.push((self.automaton.steps()[next.step].to_string(), first));
+                }
+            }
+        }
+        allowed.sort_by(|a, b| a.0.cmp(&b.0));
+        allowed.dedup_by(|a, b| a.0 == b.0);
+        Ok(allowed)
+    }
+
+    pub fn model(&self) -> Option<&'m Model> {
+        self.automaton.observed().model()
+    }
+
+    fn is_up_to_date(&self, reading: &Reading) -> bool {
+        reading.position.inputs == self.accepted.len()
+    }
+
+    /// The readings, and those that follow from them as accepted inputs take effect.
+    fn with_inputs_applied(&mut self, mut readings: Vec<Reading>) -> Result<Vec<Reading>, Stop> {
+        let mut seen = FxHashSet::default();
+        let mut is_new = |reading: &Reading| seen.insert((reading.position.clone(), reading.progress));
+        readings.retain(&mut is_new);
+        let mut done = 0;
+        while done < readings.len().min(MAX_READINGS + 1) {
+            let applied = self.apply_input(&readings[done])?;
+            readings.extend(applied.into_iter().filter(&mut is_new));
+            done += 1;
+        }
+        Ok(readings)
+    }
+
+    fn apply_input(&mut self, reading: &Reading) -> Result<Vec<Reading>, Stop> {
+        let Some(input) = self.accepted.get(reading.position.inputs).cloned() else { return Ok(Vec::new()) };
+        let found = self.find_input(reading, &input)?;
+        // An asynchronous input waits for the outputs of a firing that has begun.
+        let must_wait = self.is_async && found.is_empty() && self.is_bound_to_output(reading)?;
+        if !is_safe(&found) && !must_wait {
+            self.excuse.get_or_insert_with(|| Doubt::Race(show_step(&input)));
+        }
+        found.into_iter().map(|(taken, names)| self.take(reading, taken, names)).collect()
+    }
+
+    fn is_bound_to_output(&mut self, reading: &Reading) -> Result<bool, Stop> {
+        let (observed, belief) = (self.automaton.observed(), reading.position.belief);
+        let is_within_firing = self.automaton.points(belief).iter().all(|&point| observed.is_within_firing(point));
+        Ok(is_within_firing && self.automaton.moves(belief)?.iter().all(|allowed| !allowed.is_input))
+    }
+
+    fn find_input(&mut self, reading: &Reading, input: &[Action]) -> Result<Vec<(Move, Names)>, Stop> {
+        let names = self.names(reading);
+        wire::find_input(self.automaton, reading.position.belief, input, &names)
+    }
+
+    /// The names for the next step.
+    fn names(&mut self, reading: &Reading) -> Names {
+        let Position { belief, names, unfinished, .. } = &reading.position;
+        self.lifetimes.refresh(self.automaton, *belief, names, unfinished.is_empty())
+    }
+
+    fn take(&mut self, reading: &Reading, taken: Move, names: Names) -> Result<Reading, Stop> {
+        let before = &reading.position;
+        let belief = self.automaton.target(taken)?;
+        let observed = self.automaton.observed();
+        let is_within_firing = self.automaton.points(belief).iter().any(|&point| observed.is_within_firing(point));
+        let position = Position {
+            belief,
+            names,
+            inputs: before.inputs + usize::from(taken.is_input),
+            origins: if is_within_firing { before.starts() } else { Vec::new() },
+            unfinished: self.overtaken(&before.unfinished, taken.step)?,
+        };
+        let progress = match reading.progress {
+            Progress::At(stage) => self.goal.advance(self.automaton, stage, taken.step)?,
+            decided => decided,
+        };
+        Ok(Reading { position, progress, last: self.history.extend(reading.last, taken.step) })
+    }
+
+    fn replace(&mut self, mut readings: Vec<Reading>) -> bool {
+        if readings.is_empty() {
+            return false;
+        }
+        readings.sort_by_cached_key(|reading| {
+            let merit = match reading.progress {
+                Progress::Accepted => (2, 0),
+                Progress::At(stage) => (1, self.goal.merit(stage)),
+                Progress::Refused => (0, 0),
+            };
+            let renamed = self.model().map_or(0, |model| reading.position.names.differences(model).len());
+            (Reverse(reading.position.inputs), Reverse(merit), reading.position.unfinished.len(), renamed)
+        });
+        if readings.len() > MAX_READINGS {
+            readings.truncate(MAX_READINGS);
+            self.excuse.get_or_insert(Doubt::TooManyReadings);
+        }
+        self.readings = readings;
+        true
+    }
+}
+
+fn is_safe(found: &[(Move, Names)]) -> bool {
+    !found.is_empty() && found.iter().all(|(input, _)| input.is_safe)
+}

@@ -1,0 +1,62 @@
+//! One way to read the lines of a run as a trace of the model.
+
+use rpoo_testing::{Belief, Progress, StepId};
+
+use crate::wire::Names;
+
+#[derive(Clone)]
+pub struct Reading {
+    pub position: Position,
+    pub progress: Progress,
+    /// The last step, as an index into the [`History`].
+    pub last: Option<usize>,
+}
+
+/// What decides which lines may follow.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Position {
+    pub belief: Belief,
+    pub names: Names,
+    /// How many of the accepted inputs have taken effect.
+    pub inputs: usize,
+    /// If `belief` may be in the middle of a firing: where the model was before that.
+    pub origins: Vec<Belief>,
+    pub unfinished: Vec<Unfinished>,
+}
+
+impl Position {
+    /// Where the model may have been when the firing of the next step began.
+    pub fn starts(&self) -> Vec<Belief> {
+        let is_new = !self.origins.contains(&self.belief);
+        self.origins.iter().copied().chain(is_new.then_some(self.belief)).collect()
+    }
+}
+
+/// An output step that counts as taken, though some of its outputs have yet to come.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Unfinished {
+    pub step: StepId,
+    /// How many have come.
+    pub seen: usize,
+    /// Where the model would be without this firing. Only what is possible there may overtake the rest of it.
+    pub without: Vec<Belief>,
+}
+
+/// The steps of all readings, each with the one before it.
+#[derive(Default)]
+pub struct History(Vec<(StepId, Option<usize>)>);
+
+impl History {
+    /// Quiescence that lasts is one step.
+    pub fn extend(&mut self, last: Option<usize>, step: StepId) -> Option<usize> {
+        if step == StepId::QUIET && self.backwards(last).next() == Some(step) {
+            return last;
+        }
+        self.0.push((step, last));
+        Some(self.0.len() - 1)
+    }
+
+    pub fn backwards(&self, last: Option<usize>) -> impl Iterator<Item = StepId> {
+        std::iter::successors(last, |&entry| self.0[entry].1).map(|entry| self.0[entry].0)
+    }
+}

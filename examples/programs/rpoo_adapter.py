@@ -1,0 +1,178 @@
+"""Puts a Python program under test by `rpoo test`. Copy this file; it needs only the standard library.
+
+    class Counter:
+        def __init__(self, port: Port) -> None:
+            self.port, self.count = port, 0
+
+        def input(self, action: Action) -> None:
+            self.count += action.args[0]
+            self.port.output("counter", "env", "total", self.count)
+
+    serve(Counter)
+
+Each run makes a new program. An exception that it lets through is a crash.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import socket
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Protocol, TextIO
+
+Name = str | int
+
+
+@dataclass(frozen=True)
+class Action:
+    sender: Name
+    receiver: Name
+    message: str
+    args: list[Any]
+
+
+class Program(Protocol):
+    """It may also have `step(actions)`, to see the inputs of one step together, and `close()`, for the end of a run."""
+
+    def input(self, action: Action, /) -> None: ...
+
+
+class AdapterError(Exception):
+    """The adapter itself broke, which is no verdict on the program."""
+
+
+class Port:
+    """Takes the outputs of one run, from any thread.
+
+    It tells the tester that the program is quiet whenever an input has been handled and each `hold` is released.
+    """
+
+    def __init__(self, writer: TextIO, crash: Callable[[], None]) -> None:
+        self.turn = threading.RLock()
+        """No input is accepted while a thread holds this. Hold it from a change of state to the output that tells."""
+        self._writer: TextIO | None = writer
+        self._crash = crash
+        self._lock = threading.RLock()
+        self._holds = 0
+        self._early: list[dict[str, Any]] | None = [{"ready": True}]
+
+    def output(self, sender: Name, receiver: Name, message: str, *args: object) -> None:
+        self._write({"output": {"from": sender, "to": receiver, "message": message, "args": args}})
+
+    def hold(self) -> None:
+        """Keeps the program from being quiet. If it is never released, the tester waits for its timeout."""
+        with self._lock:
+            self._holds += 1
+
+    def release(self) -> None:
+        with self._lock:
+            self._holds -= 1
+            if self._holds == 0:
+                self._write({"quiet": True})
+
+    def spawn(self, work: Callable[[], None]) -> None:
+        """Runs `work` on a thread of its own. The program is not quiet until it returns."""
+        self.hold()
+        threading.Thread(target=self._run_held, args=(work,), daemon=True).start()
+
+    def _run_held(self, work: Callable[[], None]) -> None:
+        try:
+            work()
+        except AdapterError as error:
+            self._early = None
+            self._write({"error": str(error)})
+        except Exception:
+            traceback.print_exc()
+            if self._writer is not None:
+                self._crash()
+        else:
+            self.release()
+
+    def _write(self, line: dict[str, Any]) -> None:
+        with self._lock:
+            if self._early is not None:
+                self._early.append(line)
+            elif self._writer is not None:
+                # A tester that has gone shows as the end of the input.
+                with suppress(OSError):
+                    self._writer.write(json.dumps(line) + "\n")
+                    self._writer.flush()
+
+
+class _Run:
+    def __init__(self, start: Callable[[Port], Program], port: Port) -> None:
+        self.port = port
+        self.program: Program | None = None
+        port.hold()
+        port._run_held(lambda: self._begin(start))
+
+    def _begin(self, start: Callable[[Port], Program]) -> None:
+        self.program = start(self.port)
+        with self.port._lock:
+            early, self.port._early = self.port._early or [], None
+            for line in early:
+                self.port._write(line)
+
+    def give(self, step: list[dict[str, Any]]) -> None:
+        actions = [Action(each["from"], each["to"], each["message"], each["args"]) for each in step]
+        self.port.hold()
+        with self.port.turn:
+            self.port._write({"accepted": True})
+            self.port._run_held(lambda: self._take(actions))
+
+    def _take(self, actions: list[Action]) -> None:
+        assert self.program is not None
+        if step := getattr(self.program, "step", None):
+            step(actions)
+        else:
+            for action in actions:
+                self.program.input(action)
+
+    def end(self) -> None:
+        with self.port._lock:
+            self.port._writer = None
+        if close := getattr(self.program, "close", None):
+            close()
+
+
+def serve(start: Callable[[Port], Program]) -> None:
+    """Serves a tester on standard input and output. What the program prints goes to standard error."""
+    sys.stdout.flush()
+    writer = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    _serve(start, sys.stdin.buffer, writer, crash=lambda: os._exit(1))
+
+
+def serve_tcp(start: Callable[[Port], Program], server: socket.socket) -> None:
+    """Serves one connection after another, for `rpoo test --connect`. Pass it `socket.create_server((host, port))`."""
+    while True:
+        with suppress(ConnectionError):
+            _serve_connection(start, server.accept()[0])
+
+
+def _serve_connection(start: Callable[[Port], Program], connection: socket.socket) -> None:
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    with connection, connection.makefile("rb") as reader, connection.makefile("w", encoding="utf-8") as writer:
+        _serve(start, reader, writer, crash=lambda: connection.shutdown(socket.SHUT_RDWR))
+
+
+def _serve(start: Callable[[Port], Program], lines: Iterable[bytes], writer: TextIO, crash: Callable[[], None]) -> None:
+    run: _Run | None = None
+    try:
+        for line in map(json.loads, filter(bytes.strip, lines)):
+            if "start" in line:
+                if run:
+                    run.end()
+                run = _Run(start, Port(writer, crash))
+            elif run and "input" in line:
+                run.give(line["input"])
+    finally:
+        if run:
+            run.end()
