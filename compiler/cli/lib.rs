@@ -11,6 +11,7 @@
 
 mod commands;
 mod console;
+mod coverage;
 mod error;
 mod files;
 mod flags;

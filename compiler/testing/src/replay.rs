@@ -12,6 +12,8 @@ pub struct Replay {
     pub lists_firings: bool,
     /// How many entries the model allows.
     pub followed: usize,
+    /// The steps of those entries.
+    pub steps: Vec<StepId>,
     pub departure: Option<Departure>,
     /// What the goal makes of the entries that were followed.
     pub judgement: Option<Judgement>,
@@ -51,6 +53,7 @@ pub fn replay(automaton: &mut Suspension, trace: &Trace, goal: Option<&mut dyn G
         replay.follow_steps(automaton, trace)?
     };
     replay.judgement = goal.map(|goal| judge(automaton, goal, &steps)).transpose()?;
+    replay.steps = steps.into_iter().map(|(step, _)| step).collect();
     Ok(replay)
 }
 

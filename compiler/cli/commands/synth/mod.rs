@@ -2,6 +2,7 @@
 
 mod output;
 mod report;
+mod suite;
 
 use std::path::PathBuf;
 
@@ -11,6 +12,7 @@ use rpoo_testing::{Plan, Planner, Steps, Stop, Suspension};
 
 use self::output::Output;
 use self::report::Report;
+use crate::coverage::Cover;
 use crate::flags::Shared;
 use crate::testing::{Purpose, Subject};
 use crate::tgv::LabelFiles;
@@ -19,14 +21,17 @@ use crate::{Error, Verdict, watcher};
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A purpose of the model, or a TGV purpose; may be repeated [default: all of the model's]
-    #[arg(long, value_name = "NAME|FILE.aut")]
+    #[arg(long, value_name = "NAME|FILE.aut", conflicts_with = "cover")]
     purpose: Vec<String>,
     /// Give the complete test graph, with every way to PASS, in place of one test case
-    #[arg(long)]
+    #[arg(long, conflicts_with = "cover")]
     complete: bool,
-    /// Write .aut, .json, .dot, or .trace for the shortest way to PASS; with several purposes, FILE-purpose.aut and so on
+    /// Write .aut, .json, .dot, or .trace for the shortest way to PASS; with several purposes, FILE-purpose.aut and so on;
+    /// with --cover, a folder of .trace files
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    cover: Cover,
     #[command(flatten)]
     label_files: LabelFiles,
     #[command(flatten)]
@@ -37,6 +42,9 @@ pub struct Arguments {
 type Attempt = Result<(Plan, Steps), Stop>;
 
 pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
+    if let Some(criterion) = arguments.cover.criterion {
+        return suite::run(arguments, criterion);
+    }
     let subject = Subject::load(&arguments.shared.model, &arguments.shared.defines)?;
     let rules = arguments.label_files.read()?;
     let purposes = Purpose::select(&subject, &arguments.purpose, &rules)?;

@@ -82,8 +82,13 @@ impl<'m> Suspension<'m> {
     }
 
     pub fn initial(&mut self) -> Result<Belief, Stop> {
+        self.initial_within(MAX_INTERNAL_STATES)?.ok_or_else(endless_internal_firings)
+    }
+
+    /// `None` if the belief has more than `most` points.
+    pub fn initial_within(&mut self, most: usize) -> Result<Option<Belief>, Stop> {
         let kernel = self.kernels.intern(&[Observed::INITIAL])?;
-        self.close(kernel, MAX_INTERNAL_STATES)?.ok_or_else(endless_internal_firings)
+        self.close(kernel, most)
     }
 
     /// Ascending. All of them are unfolded.
@@ -94,6 +99,11 @@ impl<'m> Suspension<'m> {
     /// Whether a point of some belief may stay silent.
     pub fn is_quiescent(&self, point: PointId) -> bool {
         self.internal.is_quiescent(&self.observed, point)
+    }
+
+    /// Whether internal firings can only ever lead back to this point of some belief.
+    pub fn is_at_rest(&self, point: PointId) -> bool {
+        self.internal.bottom(point).is_some()
     }
 
     /// Every step that the model allows, quiescence included, in an order that depends on the steps alone.
@@ -120,7 +130,7 @@ impl<'m> Suspension<'m> {
     }
 
     /// `None` if the belief has more than `most` points.
-    pub(crate) fn target_within(&mut self, taken: Move, most: usize) -> Result<Option<Belief>, Stop> {
+    pub fn target_within(&mut self, taken: Move, most: usize) -> Result<Option<Belief>, Stop> {
         self.close(taken.kernel, most)
     }
 

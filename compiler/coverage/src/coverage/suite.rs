@@ -1,0 +1,83 @@
+//! Makes the missing tests: each goes on to the nearest unmet requirement for as long as there is one.
+
+use rpoo_testing::{StepId, Stop, Suspension};
+
+use super::Coverage;
+use crate::effort::Allowance;
+use crate::facts::Certainty;
+use crate::search::{Found, passing_limits};
+
+impl Coverage<'_> {
+    /// Adds tests until each requirement is covered that a test can cover, and then some that may meet the others.
+    pub fn complete(&mut self, automaton: &mut Suspension) -> Result<(), Stop> {
+        self.survey(automaton)?;
+        let found_all_sure = self.add_tours(automaton, Certainty::Sure)?;
+        self.drop_needless_tests();
+        self.is_exhausted = self.add_tours(automaton, Certainty::Possible)? && found_all_sure;
+        Ok(())
+    }
+
+    /// False if a limit got in the way.
+    fn add_tours(&mut self, automaton: &mut Suspension, certainty: Certainty) -> Result<bool, Stop> {
+        let mut missing = self.missing(certainty);
+        while !missing.is_empty() {
+            let is_promising = missing.iter().any(|&requirement| self.is_feasible[requirement as usize]);
+            self.tracker.effort.allow(if is_promising { Allowance::Full } else { Allowance::Brief });
+            self.tracker.rules.want_only(missing.iter().copied());
+            let mut limit = None;
+            let toured = self.tour(automaton, certainty);
+            let Some(steps) = passing_limits(toured, &mut limit)?.flatten() else {
+                let is_done = limit.is_none() || !is_promising;
+                self.limit = self.limit.take().or(limit);
+                return Ok(is_done);
+            };
+            self.add_test(automaton, steps, false)?;
+            // Only a limit can keep a tour from getting its credit.
+            if std::mem::replace(&mut missing, self.missing(certainty)).len() == missing.len() {
+                self.tests.pop();
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// The steps of a test that meets some wanted requirement, if there is one.
+    fn tour(&mut self, automaton: &mut Suspension, certainty: Certainty) -> Result<Option<Vec<StepId>>, Stop> {
+        let tracker = &mut self.tracker;
+        let mut knowledge = tracker.at_start(automaton, certainty)?;
+        let (mut steps, mut has_gained, mut has_race) = (Vec::new(), false, false);
+        loop {
+            if !knowledge.met.is_empty() {
+                has_gained = true;
+                knowledge.met.iter().for_each(|&requirement| tracker.rules.stop_wanting(requirement));
+                tracker.effort.allow(Allowance::Brief);
+            }
+            if tracker.rules.wants_nothing() {
+                return Ok(Some(steps));
+            }
+            // A test that is free of races is not spoilt with one.
+            match tracker.find_leg(automaton, knowledge, has_race || !has_gained)? {
+                Found::Leg(leg) => {
+                    steps.extend(leg.steps);
+                    has_race |= leg.has_race;
+                    knowledge = leg.end;
+                }
+                Found::Nothing(_) if has_gained => return Ok(Some(steps)),
+                Found::Nothing(limit) => return limit.map_or(Ok(None), |limit| Err(limit.into())),
+            }
+        }
+    }
+
+    /// Later tests often pass through all that an earlier one was made for.
+    fn drop_needless_tests(&mut self) {
+        let mut counts = vec![0_usize; self.requirements.len()];
+        self.tests.iter().flat_map(|test| &test.covers).for_each(|&requirement| counts[requirement as usize] += 1);
+        self.tests.retain(|test| {
+            let is_needed = test.is_given || test.covers.iter().any(|&requirement| counts[requirement as usize] == 1);
+            if !is_needed {
+                test.covers.iter().for_each(|&requirement| counts[requirement as usize] -= 1);
+            }
+            is_needed
+        });
+    }
+}

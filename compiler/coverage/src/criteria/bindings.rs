@@ -1,0 +1,44 @@
+//! `all-bindings`: each send or call through an interface arrives at an object of each class behind it.
+
+use rpoo_interp::EventKind;
+use rpoo_ir::RefType;
+
+use super::sends::sends;
+use crate::{Criterion, Demand, Happening, Mark, Requirement, Site, Tested};
+
+pub struct Bindings<'m>(pub Tested<'m>);
+
+impl Bindings<'_> {
+    fn is_interface(&self, ty: &RefType) -> bool {
+        !matches!(ty.classes[..], [class] if self.0.model.class(class).name == ty.name)
+    }
+}
+
+impl Criterion for Bindings<'_> {
+    fn requirements(&self) -> Vec<Requirement> {
+        let (model, mut requirements) = (self.0.model, Vec::new());
+        for (id, class) in self.0.classes() {
+            for send in sends(class).filter(|send| self.is_interface(send.target)) {
+                requirements.extend(send.target.classes.iter().map(|&receiver| Requirement {
+                    name: format!(
+                        "`{}` from `{}.{}` to class `{}`",
+                        model.message(send.message).name,
+                        class.name,
+                        send.transition.name,
+                        model.class(receiver).name
+                    ),
+                    demand: Demand::Reach(Site { span: send.span, class: id, detail: receiver.0 }),
+                }));
+            }
+        }
+        requirements
+    }
+
+    fn mark(&self, happening: &Happening, marks: &mut Vec<Mark>) {
+        for event in self.0.events(happening) {
+            if let EventKind::Sent { receiver: Some(receiver), .. } = event.kind {
+                marks.push(Mark::Reach(self.0.site(event, self.0.model.class_of(receiver).0)));
+            }
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! `transitions`: each transition fires, as the initiator or as a partner.
+
+use rpoo_ir::{ClassId, Label, MessageKind};
+
+use crate::{Criterion, Demand, Happening, Mark, Requirement, Site, Tested};
+
+pub struct Transitions<'m>(pub Tested<'m>);
+
+impl Transitions<'_> {
+    fn site(&self, class: ClassId, transition: usize) -> Site {
+        Site { span: self.0.model.class(class).transitions[transition].span, class, detail: transition as u32 }
+    }
+}
+
+impl Criterion for Transitions<'_> {
+    fn requirements(&self) -> Vec<Requirement> {
+        let of_classes = self.0.classes().flat_map(|(id, class)| {
+            class.transitions.iter().enumerate().map(move |(index, transition)| Requirement {
+                name: format!("transition `{}.{}`", class.name, transition.name),
+                demand: Demand::Reach(self.site(id, index)),
+            })
+        });
+        of_classes.collect()
+    }
+
+    fn mark(&self, happening: &Happening, marks: &mut Vec<Mark>) {
+        let sites = self.0.parts(happening).map(|part| self.site(self.0.model.class_of(part.object), part.transition));
+        marks.extend(sites.map(Mark::Reach));
+    }
+
+    /// A label does not say which transition answers a call.
+    fn is_decided_by(&self, label: &Label) -> bool {
+        label.actions.iter().all(|action| self.0.model.message(action.message).kind != MessageKind::Sync)
+    }
+}

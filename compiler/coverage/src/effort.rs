@@ -1,0 +1,75 @@
+//! Counts work, so that every search ends, and at the same point on every machine.
+
+use rpoo_ir::{State, Value};
+use rpoo_lts::{Budget, Limit};
+
+/// What a state, a link or a belief costs, however small it is. The unit is the handling of one value.
+pub const OVERHEAD: u64 = 64;
+/// What a search that decides a status may spend, unless the user has set a limit on states. It is enough for
+/// some hundred thousand states.
+const FULL: u64 = 1 << 28;
+/// What a search may spend on a hope.
+const BRIEF: u64 = 1 << 23;
+/// The work between two looks at the memory in use.
+const INTERVAL: u64 = 1 << 20;
+
+#[derive(Clone, Copy)]
+pub enum Allowance {
+    Full,
+    Brief,
+}
+
+pub struct Effort {
+    budget: Budget,
+    left: u64,
+    unmeasured: u64,
+}
+
+impl Effort {
+    pub fn new(budget: &Budget) -> Self {
+        Effort { budget: budget.clone(), left: u64::MAX, unmeasured: 0 }
+    }
+
+    /// Starts a search.
+    pub fn allow(&mut self, allowance: Allowance) {
+        self.left = match (allowance, self.budget.max_states) {
+            (Allowance::Full, Some(_)) => u64::MAX,
+            (Allowance::Full, None) => FULL,
+            (Allowance::Brief, _) => BRIEF,
+        };
+    }
+
+    pub fn left(&self) -> u64 {
+        self.left
+    }
+
+    /// Fails only at a limit of the user's; a search ends itself when nothing is left.
+    pub fn spend(&mut self, work: u64) -> Result<(), Limit> {
+        self.left = self.left.saturating_sub(work);
+        self.unmeasured += work;
+        if self.unmeasured >= INTERVAL {
+            self.unmeasured = 0;
+            self.budget.reserve(0)?;
+        }
+        self.budget.check(0)
+    }
+}
+
+/// The limit that ends a search of a model that is infinite or very large, unless the user has set one.
+pub fn out_of_effort() -> Limit {
+    Limit::Capacity("the search reached its default limit".into())
+}
+
+/// The number of values in a state.
+pub fn weight(state: &State) -> u64 {
+    fn size(value: &Value) -> u64 {
+        1 + value.parts().iter().map(size).sum::<u64>()
+    }
+    let of_objects = state.objects.values().map(|object| {
+        let tokens = object.places.iter().flatten().map(|(token, _)| token);
+        let arguments = object.inbox.iter().flat_map(|pending| &pending.arguments);
+        let values = object.parameters.iter().chain(&object.variables).chain(tokens).chain(arguments);
+        values.map(size).sum::<u64>() + (1 + object.inbox.len() + object.links.len()) as u64
+    });
+    of_objects.sum()
+}

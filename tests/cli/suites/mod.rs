@@ -1,0 +1,122 @@
+//! `synth --cover`: suites, and the reports of what they cover.
+
+mod oracle;
+mod twins;
+
+use serde_json::Value as Json;
+
+use crate::support::{ENGINES, Scratch, read, rpoo};
+
+/// The model on the manual's page.
+fn lock(scratch: &Scratch) -> String {
+    scratch.file("lock.rpoo", read("docs/suites.md").split("```rpoo\n").nth(1).unwrap().split("```").next().unwrap())
+}
+
+fn names<'a>(report: &'a Json, status: &str) -> Vec<&'a str> {
+    report[status].as_array().unwrap().iter().map(|entry| entry["name"].as_str().unwrap()).collect()
+}
+
+fn cover(model: &str, criterion: &str, more: &[&str], code: i32) -> Json {
+    rpoo(&[&["synth", model, "--cover", criterion, "--json"], more].concat()).exits(code).json()
+}
+
+#[test]
+fn the_manual_shows_what_both_engines_print() {
+    let scratch = Scratch::new();
+    let model = lock(&scratch);
+    for engine in ENGINES {
+        let run = rpoo(&["synth", &model, "--cover", "Transitions", "--engine", engine]).exits(0);
+        let printed = run.stdout.replace(&model, "lock.rpoo");
+        assert!(read("docs/suites.md").contains(&printed), "{printed}");
+    }
+}
+
+#[test]
+fn a_written_suite_replays_and_earns_full_credit() {
+    let scratch = Scratch::new();
+    let (model, folder) = (lock(&scratch), scratch.path("suite"));
+    let first = cover(&model, "all-du-pairs", &["-o", &folder], 0);
+    assert!(!first["tests"].as_array().unwrap().is_empty());
+    for test in first["tests"].as_array().unwrap() {
+        rpoo(&["replay", &model, test["file"].as_str().unwrap()]).exits(0);
+    }
+    let second = cover(&model, "all-du-pairs", &["--given", &folder], 0);
+    assert_eq!(second["tests"], serde_json::json!([]));
+    assert_eq!(names(&second, "covered"), names(&first, "covered"));
+}
+
+#[test]
+fn only_the_missing_tests_are_made_and_given_files_are_kept() {
+    let scratch = Scratch::new();
+    let (model, text) =
+        (lock(&scratch), "\u{feff}# by us\r\ninput env:lock.enter(7)\r\nlock:env.opened()\r\nenv:lock.close()\r\n");
+    let (given, folder) = (scratch.file("suite/transitions-1.trace", text), scratch.path("suite"));
+    let report = cover(&model, "transitions", &["--given", &given, "-o", &folder], 0);
+    assert_eq!(report["covered"][0]["name"], "transition `Lock.accept`");
+    assert_eq!(report["covered"][0]["test"], given);
+    assert_eq!(report["tests"][0]["purpose"], "transitions-2");
+    assert!(!report["tests"].to_string().contains("enter(7)"), "{report}");
+    assert_eq!(std::fs::read_to_string(&given).unwrap(), text);
+}
+
+#[test]
+fn what_cannot_be_covered_is_refused_with_its_cause() {
+    let scratch = Scratch::new();
+    let (model, stray) = (lock(&scratch), scratch.file("stray.trace", "env:lock.enter(7)\nlock:env.alarm()\n"));
+    rpoo(&["synth", &model, "--cover", "messages", "--given", &stray]).exits(1).reports("stray.trace:2");
+    rpoo(&["synth", &model, "--cover", "messages", "--given", "no.trace"]).exits(2).reports("no.trace");
+    rpoo(&["synth", &model, "--cover", "lines"]).exits(2).reports("all-du-pairs");
+    let graph = scratch.file("model.aut", "des (0, 1, 1)\n(0, !a, 0)\n");
+    rpoo(&["synth", &graph, "--cover", "messages"]).exits(2).reports("needs a .rpoo model");
+    let faulty = "class A { var n: 0..2 = 0; transition up { n += 1; } transition no { when false; } } object a = A();";
+    rpoo(&["synth", &scratch.file("faulty.rpoo", faulty), "--cover", "transitions"])
+        .exits(1)
+        .reports("outside the range");
+}
+
+#[test]
+fn an_infinite_model_gets_its_tests_and_no_proof() {
+    let scratch = Scratch::new();
+    let source = "class Counter { input tick(); output big(); var n: int = 0; var pad: [int; 2000] = [0; 2000];
+        transition up { env?tick(); n += 1; if n == 5 { env.big(); } }
+        transition never { when n < 0; env.big(); } }
+        object counter = Counter();";
+    let model = scratch.file("counter.rpoo", source);
+    for more in [&["--max-states", "50"][..], &[]] {
+        let report = cover(&model, "transitions", more, 3);
+        assert_eq!(names(&report, "covered"), ["transition `Counter.up`"]);
+        assert_eq!(names(&report, "infeasible"), [""; 0]);
+        assert_eq!((&report["open"][0]["reason"], &report["complete"]), (&"unknown".into(), &false.into()));
+    }
+    // Nothing is left to prove here, so the search need not see every state.
+    assert_eq!(names(&cover(&model, "messages", &[], 0), "covered").len(), 2);
+}
+
+#[test]
+fn a_clone_reads_what_its_original_wrote() {
+    let source = "class Cell { input set(); input split(); input show(); output value(n: 0..2);
+        var n: 0..2 = 0; place Fresh = 1; place Set; place Copy;
+        transition set { take Fresh; env?set(); n = 1; put Set; }
+        transition split { take Set; env?split(); put Copy; let c = clone this; end; }
+        transition show { take Copy; env?show(); env.value(n); } }
+        object cell = Cell();";
+    let scratch = Scratch::new();
+    let report = cover(&scratch.file("cell.rpoo", source), "all-du-pairs", &[], 0);
+    assert!(names(&report, "covered").contains(&"`Cell.n` written in `set`, read in `show`"), "{report}");
+    assert_eq!(names(&report, "infeasible"), ["`Cell.n` written at the start, read in `show`"]);
+}
+
+#[test]
+fn objects_outside_the_boundary_need_no_cover() {
+    let source = "class Client { message pong(); place Go = 1;
+            transition ask { take Go; server.ping(); } transition idle { ?pong(); } }
+        class Server { message ping(); transition serve { ?ping(); client.pong(); } }
+        object client = Client(); object server = Server(); boundary { under Server; }";
+    let scratch = Scratch::new();
+    let model = scratch.file("ping.rpoo", source);
+    assert_eq!(names(&cover(&model, "transitions", &[], 0), "covered"), ["transition `Server.serve`"]);
+    assert_eq!(
+        names(&cover(&model, "messages", &[], 0), "covered"),
+        ["message `Client.pong`", "message `Server.ping`"]
+    );
+}
