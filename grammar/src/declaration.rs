@@ -21,12 +21,14 @@ pub enum ItemKind {
     Function(Function),
     Interface(Name, Vec<Member>),
     Class(Class),
+    /// The type parameters, and what a class gains by including it.
+    Template(Vec<Name>, Class),
     Object(Object),
     Property(Property),
     /// The name, and the whole comparison as an expression.
     Probability(Name, Expr),
     Boundary(Vec<BoundaryLine>),
-    Purpose(Name, Vec<PurposeLine>),
+    Purpose(Purpose),
 }
 
 #[derive(Clone, Debug)]
@@ -75,6 +77,15 @@ pub struct Object {
 }
 
 #[derive(Clone, Debug)]
+pub struct Purpose {
+    pub name: Name,
+    pub parameters: Vec<Parameter>,
+    /// Makes it one purpose for each value.
+    pub index: Option<Binding>,
+    pub lines: Vec<PurposeLine>,
+}
+
+#[derive(Clone, Debug)]
 pub struct Property {
     pub kind: PropertyKind,
     /// For `final`, that word.
@@ -100,6 +111,7 @@ pub enum MemberKind {
     Place(Place),
     Variable(Variable),
     Message(Message),
+    Include(Include),
     /// The order and the bound.
     Inbox(Option<Name>, Option<Bound>),
     /// The type and the initial links.
@@ -107,6 +119,14 @@ pub enum MemberKind {
     Invariant(Property),
     /// The name, the body and the weight.
     Transition(Name, Vec<Statement>, Option<Expr>),
+}
+
+/// `include template<types> without transitions;`
+#[derive(Clone, Debug)]
+pub struct Include {
+    pub template: Name,
+    pub types: Vec<Expr>,
+    pub without: Vec<Name>,
 }
 
 #[derive(Clone, Debug)]

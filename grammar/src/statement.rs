@@ -65,6 +65,26 @@ pub enum PurposeLineKind {
     Either(Vec<Vec<PurposeLine>>),
     All(Vec<Vec<PurposeLine>>),
     Repeat(Expr, Vec<PurposeLine>),
+    /// Another purpose, with its arguments.
+    Use(Name, Vec<Expr>),
+    For(Binding, Vec<PurposeLine>),
+    If(Vec<(Expr, Vec<PurposeLine>)>, Vec<PurposeLine>),
+    Assert(Expr, Option<String>),
+}
+
+impl PurposeLineKind {
+    /// The blocks directly inside it.
+    pub fn blocks(&self) -> Vec<&[PurposeLine]> {
+        use PurposeLineKind::*;
+        match self {
+            Await(_) | Refuse(_) | Quiet | Use(..) | Assert(..) => Vec::new(),
+            Either(blocks) | All(blocks) => blocks.iter().map(Vec::as_slice).collect(),
+            Repeat(_, block) | For(_, block) => vec![block],
+            If(branches, otherwise) => {
+                branches.iter().map(|(_, block)| block).chain([otherwise]).map(Vec::as_slice).collect()
+            }
+        }
+    }
 }
 
 /// `sender:receiver.name(arguments)`

@@ -37,11 +37,13 @@ impl Outcome<'_> {
     }
 
     /// Each as `Class.transition`. Only a complete search shows that a transition never fires.
+    /// A model need not use all that the library offers.
     pub(super) fn unfired(&self) -> impl Iterator<Item = (String, Span)> {
-        self.report.unfired.iter().filter(|_| self.report.complete).map(|&(class, index)| {
+        let unfired = self.report.unfired.iter().filter(|_| self.report.complete).map(|&(class, index)| {
             let class = self.model.ir().class(class);
             (format!("{}.{}", class.name, class.transitions[index].name), class.transitions[index].span)
-        })
+        });
+        unfired.filter(|&(_, span)| !self.model.compilation().is_library(span))
     }
 
     pub(super) fn violated(&self) -> Vec<&str> {

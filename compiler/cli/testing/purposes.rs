@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use rpoo_front::Source;
 use rpoo_lts::LabelRules;
 use rpoo_testing::{AutPurpose, Awaited, Goal, ModelPurpose, Steps, Stuck};
 
 use super::{Subject, indented};
+use crate::model::render_all;
 use crate::{Error, Model, console, files, tgv};
 
 pub enum Purpose<'m> {
@@ -14,12 +16,16 @@ pub enum Purpose<'m> {
 }
 
 impl<'m> Purpose<'m> {
-    /// Those that are `wanted`, or else all that the model declares. There is at least one.
+    /// Those that are `wanted`, or else all that the model declares. The name of an array stands for all its purposes.
+    /// There is at least one.
     pub fn select(subject: &'m Subject, wanted: &[String], rules: &LabelRules) -> Result<Vec<Self>, Error> {
         let declared = subject.model().map_or(&[][..], |model| &model.ir().purposes);
-        let mut names: Vec<&str> = wanted.iter().map(String::as_str).collect();
-        if names.is_empty() {
-            names.extend(declared.iter().map(|purpose| purpose.name.as_str()));
+        let all = || declared.iter().map(|purpose| purpose.name.as_str());
+        let mut names: Vec<&str> = if wanted.is_empty() { all().collect() } else { Vec::new() };
+        for name in wanted {
+            let array: Vec<_> =
+                all().filter(|one| one.split_once('[').is_some_and(|(array, _)| array == name)).collect();
+            names.extend(if array.is_empty() { vec![name.as_str()] } else { array });
         }
         match subject {
             _ if !names.is_empty() => names.iter().map(|name| Purpose::find(subject, name, rules)).collect(),
@@ -50,11 +56,11 @@ impl<'m> Purpose<'m> {
         let path = Path::new(name);
         let model = subject.model().filter(|_| !tgv::is_aut(path));
         let Some(model) = model else { return Purpose::read(path) };
-        let declared = &model.ir().purposes;
-        let Some(purpose) = declared.iter().find(|purpose| purpose.name == name) else {
-            let names: Vec<_> = declared.iter().map(|purpose| format!("`{}`", purpose.name)).collect();
-            let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-            return Err(Error::new(format!("the model has no purpose `{name}`; it has {known}")));
+        let purpose = match model.ir().purposes.iter().find(|purpose| purpose.name == name) {
+            Some(purpose) => purpose,
+            // There is one for each flag, and it is needed until the command ends.
+            None if name.contains('(') => Box::leak(Box::new(with_arguments(model, name)?)),
+            None => return Err(unknown(model, name)),
         };
         if !rules.renaming.is_empty() {
             return Err(Error::new(format!(
@@ -137,4 +143,24 @@ impl<'m> Purpose<'m> {
             }
         }
     }
+}
+
+fn with_arguments(model: &Model, text: &str) -> Result<rpoo_ir::Purpose, Error> {
+    model.compilation().purpose(text).map_err(|diagnostics| {
+        let sources = [model.sources(), &[Source { path: "--purpose".into(), text: text.to_owned() }]].concat();
+        Error::rendered(&render_all(&diagnostics, &sources, console::notes_in_colour()))
+    })
+}
+
+fn unknown(model: &Model, name: &str) -> Error {
+    let mut names: Vec<_> = model.ir().purposes.iter().map(|purpose| format!("`{}`", purpose.name)).collect();
+    for (other, parameters) in model.compilation().purposes_with_parameters() {
+        let usage = format!("{other}({})", parameters.join(", "));
+        if other == name {
+            return Error::new(format!("purpose `{name}` needs arguments: --purpose '{usage}'"));
+        }
+        names.push(format!("`{usage}`"));
+    }
+    let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+    Error::new(format!("the model has no purpose `{name}`; it has {known}"))
 }

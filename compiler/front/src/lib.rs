@@ -15,7 +15,7 @@ mod types;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rpoo_ir::{Model, Property};
+use rpoo_ir::{Model, Property, Purpose, Span};
 
 use crate::declare::Checker;
 use crate::diagnostic::tidy;
@@ -75,6 +75,31 @@ impl Compilation {
     /// Compiles an expression of any type, as if it were a property of the main file. It may name a made object,
     /// as in `Form#1`. Its spans are in the file `sources.len()`.
     pub fn expression(&self, text: &str) -> Result<Property, Vec<Diagnostic>> {
+        let expr = self.parse_outside(text)?;
+        with_room_to_recurse(|| Checker::declare(&self.program).query(&expr)).map_err(tidy)
+    }
+
+    /// Compiles `name(arguments)` as a purpose of the main file. Its errors have spans as for [`Self::expression`].
+    pub fn purpose(&self, text: &str) -> Result<Purpose, Vec<Diagnostic>> {
+        let expr = self.parse_outside(text)?;
+        let check = || check::requested(&mut Checker::declare(&self.program), &expr);
+        with_room_to_recurse(check).map_err(|failure| tidy(failure.0))
+    }
+
+    /// The name and the parameters of each purpose that the main file can give arguments to.
+    pub fn purposes_with_parameters(&self) -> impl Iterator<Item = (&str, Vec<&str>)> {
+        self.program.purposes_seen(0).filter(|purpose| !purpose.parameters.is_empty()).map(|purpose| {
+            let parameters = purpose.parameters.iter().map(|parameter| parameter.name.text.as_str());
+            (purpose.name.text.as_str(), parameters.collect())
+        })
+    }
+
+    /// Whether a span lies in the standard library.
+    pub fn is_library(&self, span: Span) -> bool {
+        self.program.modules.get(span.file.0 as usize).is_some_and(|module| module.is_library)
+    }
+
+    fn parse_outside(&self, text: &str) -> Result<rpoo_grammar::ast::Expr, Vec<Diagnostic>> {
         if self.diagnostics.iter().any(Diagnostic::is_error) {
             return Err(self.diagnostics.clone());
         }
@@ -82,7 +107,7 @@ impl Compilation {
         if !parsed.errors.is_empty() {
             return Err(parsed.errors.into_iter().map(Diagnostic::from_syntax).collect());
         }
-        with_room_to_recurse(|| Checker::declare(&self.program).query(&parsed.tree)).map_err(tidy)
+        Ok(parsed.tree)
     }
 }
 

@@ -23,6 +23,10 @@ pub const MAX_CONDITIONS: usize = 10_000;
 /// The transitions in a chain of sync calls.
 pub const MAX_CALL_CHAIN: usize = 256;
 pub const MAX_REPEAT: i64 = 10_000;
+/// The lines of a purpose and of its whole array, with each `for` and each use of another written out.
+pub const MAX_PURPOSE_LINES: usize = 100_000;
+/// The templates or purposes in a chain, each including or using the next.
+pub const MAX_REUSE_CHAIN: usize = 32;
 /// The work of deciding whether one `match` is exhaustive, in patterns looked at.
 pub const MAX_MATCH_WORK: usize = 10_000_000;
 /// Of each severity.

@@ -1,9 +1,9 @@
 //! Parses the main file, everything that it brings in, and the values given with `-D`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use rpoo_grammar::ast::{Expr, Item, ItemKind, MemberKind, Name};
+use rpoo_grammar::ast::{Expr, Item, ItemKind, MemberKind, Name, Purpose};
 use rpoo_grammar::{Span, SyntaxError, SyntaxErrorKind, closest};
 
 use crate::diagnostic::{Diagnostic, code, error};
@@ -21,6 +21,8 @@ pub struct Program {
     pub is_readable: bool,
     /// What lowering has to say about the syntax at each span.
     pub comments: HashMap<Span, String>,
+    /// The generated aliases that carry a type into a template. Every file sees them.
+    pub type_arguments: HashSet<String>,
 }
 
 #[derive(Debug, Default)]
@@ -90,6 +92,28 @@ impl Program {
         let visible =
             owners.iter().copied().filter(|owner| *owner == module || self.modules[module].imports.contains(owner));
         visible.max_by_key(|&owner| (owner == module, !self.modules[owner].is_library))
+    }
+
+    /// The declarations of the modules that a module brings in, and then its own.
+    pub fn items_seen(&self, module: usize) -> impl Iterator<Item = &Item> {
+        let modules = self.modules[module].imports.iter().copied().chain([module]);
+        modules.flat_map(|module| &self.modules[module].items)
+    }
+
+    pub fn purposes_seen(&self, module: usize) -> impl Iterator<Item = &Purpose> {
+        self.items_seen(module).filter_map(|item| match &item.kind {
+            ItemKind::Purpose(purpose) => Some(purpose),
+            _ => None,
+        })
+    }
+
+    /// What `name(arguments)` means in a module. Purposes with parameters have their own names, so a model can
+    /// call its purpose after the one that it uses.
+    pub fn purpose_used(&self, name: &str, has_arguments: bool, module: usize) -> Option<&Purpose> {
+        self.purposes_seen(module).filter(|purpose| purpose.name.text == name).max_by_key(|purpose| {
+            let is_library = self.modules[purpose.name.span.file as usize].is_library;
+            (purpose.parameters.is_empty() != has_arguments, !is_library)
+        })
     }
 
     pub fn is_whole(&self) -> bool {
@@ -194,7 +218,7 @@ fn encloses(outer: Span, inner: Span) -> bool {
 /// In a transition or a purpose, which declare nothing that others use.
 fn is_inside_body(items: &[Item], span: Span) -> bool {
     items.iter().filter(|item| encloses(item.span, span)).any(|item| match &item.kind {
-        ItemKind::Purpose(..) => true,
+        ItemKind::Purpose(purpose) => purpose.parameters.is_empty(),
         ItemKind::Class(class) => class
             .members
             .iter()

@@ -5,8 +5,8 @@ use std::mem::discriminant;
 use super::Printer;
 use super::expression::Tightness;
 use crate::ast::{
-    Bound, Class, Item, ItemKind, Member, MemberKind, Message, MessageKind, Object, Parameter, Property, PropertyKind,
-    Variant,
+    Bound, Class, Include, Item, ItemKind, Member, MemberKind, Message, MessageKind, Name, Object, Parameter, Property,
+    PropertyKind, Purpose, Variant,
 };
 
 impl<'a> Printer<'a> {
@@ -49,11 +49,15 @@ impl<'a> Printer<'a> {
                 self.word(" -> ").expr(&function.result).word(" ").value_block(&function.body)
             }
             ItemKind::Interface(name, members) => self.word("interface ").name(&name.text).word(" ").members(members),
-            ItemKind::Class(class) => self.class(class),
+            ItemKind::Class(class) => self.word("class ").name(&class.name.text).class(class),
+            ItemKind::Template(types, class) => {
+                let name = |printer: &mut Self, name: &'a Name| _ = printer.name(&name.text);
+                self.word("template ").word(&class.name.text).angled(types, name).class(class)
+            }
             ItemKind::Object(object) => self.object(object),
             ItemKind::Property(property) => self.property(property),
             ItemKind::Boundary(lines) => self.word("boundary ").lines(lines, Self::boundary_line),
-            ItemKind::Purpose(name, lines) => self.word("purpose ").word(&name.text).word(" ").steps(lines),
+            ItemKind::Purpose(purpose) => self.purpose(purpose),
             ItemKind::Probability(name, claim) => {
                 self.word("probability ").word(&name.text).word(": ").expr(claim).word(";")
             }
@@ -69,13 +73,30 @@ impl<'a> Printer<'a> {
 
     fn parameters(&mut self, parameters: &'a [Parameter]) -> &mut Self {
         let parameter = |printer: &mut Self, parameter: &'a Parameter| {
-            printer.name(&parameter.name.text).word(": ").expr(&parameter.ty);
+            printer
+                .name(&parameter.name.text)
+                .word(": ")
+                .written_at(parameter.ty.span, |printer| printer.expr(&parameter.ty));
         };
         self.word("(").separated(parameters, ", ", parameter).word(")")
     }
 
+    fn angled<T>(&mut self, parts: &'a [T], print: impl FnMut(&mut Self, &'a T)) -> &mut Self {
+        if parts.is_empty() { self } else { self.word("<").separated(parts, ", ", print).word(">") }
+    }
+
+    fn purpose(&mut self, purpose: &'a Purpose) -> &mut Self {
+        self.word("purpose ").purpose_name(&purpose.name);
+        if let Some(index) = &purpose.index {
+            self.word("[").binding(index).word("]");
+        } else if !purpose.parameters.is_empty() {
+            self.parameters(&purpose.parameters);
+        }
+        self.word(" ").steps(&purpose.lines)
+    }
+
+    /// What follows its name.
     fn class(&mut self, class: &'a Class) -> &mut Self {
-        self.word("class ").name(&class.name.text);
         let data = class.members.iter().filter_map(|member| match &member.kind {
             MemberKind::Place(place) => Some(&place.name),
             MemberKind::Variable(variable) => Some(&variable.name),
@@ -87,7 +108,9 @@ impl<'a> Printer<'a> {
             self.parameters(&class.parameters);
         }
         if !class.interfaces.is_empty() {
-            self.word(" implements ").separated(&class.interfaces, ", ", |printer, name| _ = printer.name(&name.text));
+            self.word(" implements ").separated(&class.interfaces, ", ", |printer, name| {
+                printer.written_at(name.span, |printer| printer.name(&name.text));
+            });
         }
         self.word(" ").members(&class.members).members.clear();
         self
@@ -118,7 +141,7 @@ impl<'a> Printer<'a> {
                 printer.new_line();
             }
             printer.comment(member.span);
-            printer.member(&member.kind);
+            printer.written_at(member.span, |printer| printer.member(&member.kind));
         })
     }
 
@@ -133,6 +156,11 @@ impl<'a> Printer<'a> {
                 self.word(" = ").expr(&variable.initial).word(";")
             }
             MemberKind::Message(message) => self.message(message),
+            MemberKind::Include(Include { template, types, without }) => {
+                self.word("include ").word(&template.text).angled(types, |printer, ty| _ = printer.expr(ty));
+                self.word(if without.is_empty() { "" } else { " without " });
+                self.separated(without, ", ", |printer, name| _ = printer.word(&name.text)).word(";")
+            }
             MemberKind::Inbox(Some(order), bound) => self.word("inbox ").word(&order.text).bound(bound).word(";"),
             MemberKind::Inbox(None, bound) => self.word("inbox").bound(bound).word(";"),
             MemberKind::Links(ty, initial) => self.word("links ").expr(ty).clause(" = ", initial).word(";"),

@@ -5,9 +5,10 @@ mod expression;
 mod statement;
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use crate::Span;
-use crate::ast::{Expr, Item};
+use crate::ast::{Expr, Item, Name};
 
 const INDENT: &str = "    ";
 const LINE_WIDTH: usize = 100;
@@ -20,6 +21,10 @@ pub struct Edits {
     /// New names for types, constants, objects and bound names. A member of a class hides an entry.
     pub names: HashMap<String, String>,
     pub functions: HashMap<String, String>,
+    /// The new name of a purpose, wherever it is written.
+    pub purposes: HashMap<Span, String>,
+    /// The edits for the members that a class has from a template in another file.
+    pub by_file: HashMap<u32, Rc<Edits>>,
 }
 
 pub fn print_items(items: &[Item], edits: &Edits) -> String {
@@ -37,6 +42,8 @@ pub fn print_expression(expr: &Expr) -> String {
 
 struct Printer<'a> {
     edits: &'a Edits,
+    /// Those whose new names are in force.
+    renaming: &'a Edits,
     text: String,
     depth: usize,
     /// The parameters, variables and places of the class being printed.
@@ -47,7 +54,7 @@ struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     fn new(edits: &'a Edits) -> Self {
-        Printer { edits, text: String::new(), depth: 0, members: Vec::new(), commented: None }
+        Printer { edits, renaming: edits, text: String::new(), depth: 0, members: Vec::new(), commented: None }
     }
 
     fn word(&mut self, text: &str) -> &mut Self {
@@ -57,16 +64,27 @@ impl<'a> Printer<'a> {
 
     /// A name that [`Edits::names`] applies to.
     fn name(&mut self, name: &str) -> &mut Self {
-        let renamed = self.edits.names.get(name).filter(|_| !self.members.contains(&name));
+        let renamed = self.renaming.names.get(name).filter(|_| !self.members.contains(&name));
         self.word(renamed.map_or(name, String::as_str))
     }
 
     fn function_name(&mut self, name: &str) -> &mut Self {
-        match self.edits.functions.get(name) {
+        match self.renaming.functions.get(name) {
             Some(renamed) => self.word(renamed),
             None if name.starts_with(char::is_uppercase) => self.name(name),
             None => self.word(name),
         }
+    }
+
+    fn purpose_name(&mut self, name: &Name) -> &mut Self {
+        self.word(self.edits.purposes.get(&name.span).unwrap_or(&name.text))
+    }
+
+    /// Prints with the new names of the file that `span` lies in.
+    fn written_at(&mut self, span: Span, print: impl FnOnce(&mut Self) -> &mut Self) {
+        let renaming = self.edits.by_file.get(&span.file).map_or(self.edits, Rc::as_ref);
+        let outer = std::mem::replace(&mut self.renaming, renaming);
+        print(self).renaming = outer;
     }
 
     fn string(&mut self, text: &str) -> &mut Self {

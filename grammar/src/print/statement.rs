@@ -33,10 +33,7 @@ impl<'a> Printer<'a> {
                 let operator = operator.map_or("", |operator| spelling(operator).0);
                 self.expr(target).word(" ").word(operator).simple("= ", value)
             }
-            StatementKind::Assert(test, None) => self.simple("assert ", test),
-            StatementKind::Assert(test, Some(text)) => {
-                self.word("assert ").expr(test).word(", ").string(text).word(";")
-            }
+            StatementKind::Assert(test, text) => self.assertion(test, text),
             StatementKind::For(binding, body) => self.word("for ").binding(binding).word(" ").statements(body),
             StatementKind::If(branches, otherwise) => self.branches(branches, otherwise),
             StatementKind::Match(scrutinee, arms) => {
@@ -48,6 +45,14 @@ impl<'a> Printer<'a> {
 
     fn simple(&mut self, opening: &str, expr: &'a Expr) -> &mut Self {
         self.word(opening).expr(expr).word(";")
+    }
+
+    fn assertion(&mut self, test: &'a Expr, text: &Option<String>) -> &mut Self {
+        self.word("assert ").expr(test);
+        if let Some(text) = text {
+            self.word(", ").string(text);
+        }
+        self.word(";")
     }
 
     fn branches(&mut self, branches: &'a [(Expr, Vec<Statement>)], otherwise: &'a [Statement]) -> &mut Self {
@@ -81,6 +86,15 @@ impl<'a> Printer<'a> {
             PurposeLineKind::Either(blocks) => self.word("either ").separated(blocks, " or ", block),
             PurposeLineKind::All(blocks) => self.word("all ").separated(blocks, " and ", block),
             PurposeLineKind::Repeat(count, lines) => self.word("repeat (").expr(count).word(") ").steps(lines),
+            PurposeLineKind::Use(name, arguments) => self.purpose_name(name).arguments(arguments).word(";"),
+            PurposeLineKind::For(binding, lines) => self.word("for ").binding(binding).word(" ").steps(lines),
+            PurposeLineKind::If(branches, otherwise) => {
+                self.separated(branches, " else ", |printer, (condition, lines)| {
+                    printer.word("if ").operand(condition, Tightness::Implies).word(" ").steps(lines);
+                });
+                if otherwise.is_empty() { self } else { self.word(" else ").steps(otherwise) }
+            }
+            PurposeLineKind::Assert(test, text) => self.assertion(test, text),
         };
     }
 

@@ -42,7 +42,7 @@ impl<'a> Body<'_, 'a> {
             let sender = pattern.sender.as_ref().map_or(Ok(Side::Known(Party::Any)), |sender| body.side(sender));
             let ((sender, receiver), mut routes) =
                 both(both(sender, body.side(&pattern.receiver)), body.routes(message))?;
-            let possible = body.describe_routes(&routes, &message.name);
+            let possible = body.describe_routes(&routes, body.message_meant(&message.name).text);
             routes.retain_mut(|route| {
                 body.narrow(&mut route.senders, &sender) && body.narrow(&mut route.receivers, &receiver)
             });
@@ -102,11 +102,11 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn routes(&self, message: &'a Addressed) -> Checked<Vec<Route<'a>>> {
-        let name = &message.name;
+        let name = self.message_meant(&message.name);
         let mut owners: BTreeMap<MessageId, (Ends, &Name)> = BTreeMap::new();
         for (class, ty) in self.checker.model.class_ids().zip(&self.checker.references.classes) {
             for declared in
-                Channel::ALL.into_iter().filter_map(|channel| self.checker.message_of(ty, channel, &name.text))
+                Channel::ALL.into_iter().filter_map(|channel| self.checker.message_of(ty, channel, name.text))
             {
                 let id = declared.id.ok_or_else(Failure::default)?;
                 owners.entry(id).or_insert((Ends::new(), &declared.syntax.name)).0.insert(Some(class));
@@ -116,7 +116,7 @@ impl<'a> Body<'_, 'a> {
             let names = self.checker.references.classes.iter().flat_map(|ty| self.checker.message_names(ty));
             return error(code::UNKNOWN_NAME, format!("no class has a message `{}`", name.text))
                 .at(name.span, "not found")
-                .maybe_help(self.checker.suggest(&name.text, names.map(|(_, name)| name)))
+                .maybe_help(self.checker.suggest(name.text, names.map(|(_, name)| name)))
                 .fail();
         }
         let mut routes: Vec<_> =
@@ -152,7 +152,7 @@ impl<'a> Body<'_, 'a> {
         }
     }
 
-    fn describe_routes(&self, routes: &[Route], name: &Name) -> String {
+    fn describe_routes(&self, routes: &[Route], name: &str) -> String {
         let side = |ends: &Ends| match ends.iter().copied().collect::<Option<Vec<_>>>() {
             None => "env".to_owned(),
             Some(classes) if classes.len() > 1 && classes.len() == self.checker.model.classes.len() => "_".to_owned(),
@@ -160,7 +160,7 @@ impl<'a> Body<'_, 'a> {
         };
         let shown: Vec<_> = routes
             .iter()
-            .map(|route| format!("`{}:{}.{}(..)`", side(&route.senders), side(&route.receivers), name.text))
+            .map(|route| format!("`{}:{}.{}(..)`", side(&route.senders), side(&route.receivers), name))
             .collect();
         format!("the name before the dot is the receiver; the model has {}", shown.join(" and "))
     }

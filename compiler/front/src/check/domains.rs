@@ -27,7 +27,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// A domain, and the type of its values.
-    fn domain(&mut self, expr: &'a ast::Expr) -> Checked<(Domain, Type)> {
+    pub(super) fn domain(&mut self, expr: &'a ast::Expr) -> Checked<(Domain, Type)> {
         match &expr.kind {
             Syntax::Range(range) => self.range_domain(range),
             Syntax::Call(callee, arguments) if self.is_builtin(callee, "links") => self.links_domain(arguments, expr.span),

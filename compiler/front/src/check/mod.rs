@@ -14,6 +14,7 @@ mod operators;
 mod patterns;
 mod probabilities;
 mod purposes;
+mod reuse;
 mod setup;
 mod shapes;
 mod transitions;
@@ -25,6 +26,8 @@ use rpoo_ir::{ClassId, Expr, ExprKind, Local, Type, Value};
 use self::bindings::{Bindings, Origin};
 use self::messages::Answering;
 pub use self::purposes::boundary;
+use self::reuse::Reuse;
+pub use self::reuse::{instances, requested};
 use crate::declare::{Checker, Scope};
 use crate::diagnostic::{Checked, Diagnostic, Position, code, error};
 use crate::types::interval;
@@ -45,6 +48,7 @@ pub struct Body<'c, 'a> {
     /// Where a transition's effects begin, until a condition after them has been reported.
     first_effect: Option<Span>,
     warnings: Vec<Diagnostic>,
+    reuse: Reuse<'a>,
 }
 
 /// Decides what code can see.
@@ -102,6 +106,7 @@ impl<'c, 'a> Body<'c, 'a> {
             answering: Answering::Nothing,
             first_effect: None,
             warnings: Vec::new(),
+            reuse: Reuse::default(),
         }
     }
 
@@ -111,6 +116,11 @@ impl<'c, 'a> Body<'c, 'a> {
         self.leave_scope(0);
         self.checker.diagnostics.append(&mut self.warnings);
         Ok((value, self.bindings.locals))
+    }
+
+    /// Goes on with code from the file of `within`.
+    pub fn see_names_of(&mut self, within: Span) {
+        self.module = within.file as usize;
     }
 
     fn top_level(&self) -> &Scope<'a> {

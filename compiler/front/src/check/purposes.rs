@@ -1,8 +1,8 @@
 //! Purposes and the boundary.
 
 use rpoo_grammar::Span;
-use rpoo_grammar::ast::{self, BoundaryLine, Name, PurposeLineKind as Syntax};
-use rpoo_ir::{Boundary, BoundaryRule, ObjectSet, Purpose, PurposeLine, PurposeLineKind, Visibility};
+use rpoo_grammar::ast::{self, BoundaryLine, PurposeLineKind as Syntax};
+use rpoo_ir::{Boundary, BoundaryRule, ObjectSet, PurposeLine, PurposeLineKind, Visibility};
 
 use super::{Body, Context};
 use crate::declare::Checker;
@@ -40,20 +40,25 @@ impl<'a> Body<'_, 'a> {
         Ok(())
     }
 
-    pub fn purpose(mut self, name: &Name, lines: &'a [ast::PurposeLine]) -> Checked<Purpose> {
-        let body = self.purpose_block(lines);
-        let (body, locals) = self.finish(body)?;
-        Ok(Purpose { name: name.text.clone(), span: name.span.in_ir(), locals, body })
-    }
-
-    fn purpose_block(&mut self, lines: &'a [ast::PurposeLine]) -> Checked<Vec<PurposeLine>> {
+    pub(super) fn purpose_block(&mut self, lines: &'a [ast::PurposeLine]) -> Checked<Vec<PurposeLine>> {
         self.scoped(|body| {
-            all(lines.iter().map(|line| Ok(PurposeLine { kind: body.purpose_line(line)?, span: line.span.in_ir() })))
+            // The lines after a failed `assert` rely on it.
+            let (assertions, lines): (Vec<_>, Vec<_>) =
+                lines.iter().partition(|line| matches!(line.kind, Syntax::Assert(..)));
+            all(assertions.into_iter().map(|line| body.purpose_line(line)))?;
+            all(lines
+                .into_iter()
+                .map(|line| Ok(PurposeLine { kind: body.purpose_line(line)?, span: line.span.in_ir() })))
         })
     }
 
     fn purpose_line(&mut self, line: &'a ast::PurposeLine) -> Checked<PurposeLineKind> {
+        self.count_line(line.span)?;
         Ok(match &line.kind {
+            Syntax::Use(name, arguments) => once(self.used_purpose(name, arguments, line.span)?),
+            Syntax::For(binding, block) => once(self.unrolled(binding, block, line.span)?),
+            Syntax::If(branches, otherwise) => once(self.chosen(branches, otherwise)?),
+            Syntax::Assert(test, text) => self.asserted(test, text.as_deref()).map(|()| once(Vec::new()))?,
             Syntax::Await(pattern) => PurposeLineKind::Await(self.action_pattern(pattern)?),
             Syntax::Refuse(pattern) => PurposeLineKind::Refuse(self.scoped(|body| body.action_pattern(pattern))?),
             Syntax::Quiet => PurposeLineKind::Quiet,
@@ -68,4 +73,9 @@ impl<'a> Body<'_, 'a> {
             }
         })
     }
+}
+
+/// A block as a line, so that its names and refusals end with it.
+pub(super) fn once(block: Vec<PurposeLine>) -> PurposeLineKind {
+    PurposeLineKind::Repeat(1, block)
 }

@@ -239,6 +239,7 @@ impl<'a> Checker<'a> {
         let mut body = Body::new(self, self.members_of(class).syntax.name.span, Context::Initial, Some(class));
         let (mut variables, mut setup) = (Vec::new(), Vec::new());
         let checked = all(members.iter().map(|member| {
+            body.see_names_of(member.span);
             match &member.kind {
                 ast::MemberKind::Variable(ast::Variable { name, initial, .. }) => {
                     let ty = body.checker.members_of(class).by_name[name.text.as_str()].checked_type()?;

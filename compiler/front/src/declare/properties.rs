@@ -66,7 +66,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn define_tests(&mut self) {
         let mut boundary = None;
-        let mut purposes = Vec::new();
+        let (mut purposes, mut with_parameters) = (Vec::new(), Vec::new());
         for item in self.program.items().filter(|item| !self.program.is_damaged(item.span)) {
             match &item.kind {
                 ItemKind::Boundary(lines) => {
@@ -77,15 +77,23 @@ impl<'a> Checker<'a> {
                     };
                     self.model.boundary = self.report(checked).unwrap_or_default();
                 }
-                ItemKind::Purpose(name, lines) => {
-                    purposes.push(name);
-                    let purpose = Body::new(self, item.span, Context::Purpose, None).purpose(name, lines);
-                    let purpose = self.report(purpose);
-                    self.model.purposes.extend(purpose);
+                ItemKind::Purpose(purpose) if purpose.parameters.is_empty() => {
+                    purposes.push(&purpose.name);
+                    let instances = crate::check::instances(self, purpose);
+                    let instances = self.report(instances);
+                    self.model.purposes.extend(instances.into_iter().flatten());
+                }
+                ItemKind::Purpose(purpose) => {
+                    let types = Body::new(self, item.span, Context::Purpose, None).purpose_parameters(purpose);
+                    self.report(types);
+                    if !self.program.modules[item.span.file as usize].is_library {
+                        with_parameters.push(&purpose.name);
+                    }
                 }
                 _ => {}
             }
         }
         self.report(distinct(purposes));
+        self.report(distinct(with_parameters));
     }
 }

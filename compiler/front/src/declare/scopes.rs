@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use rpoo_grammar::ast::{ItemKind, Name};
+use rpoo_grammar::ast::{Item, ItemKind, Name};
 
 use super::{Checker, DefinitionId};
 use crate::diagnostic::{Diagnostic, code, duplicate, error};
@@ -38,7 +38,9 @@ impl<'a> Checker<'a> {
     pub(super) fn build_scopes(&mut self) {
         let modules = &self.program.modules;
         let mut declared = vec![Vec::new(); modules.len()];
-        self.definition_ids().for_each(|id| declared[self.name_of(id).span.file as usize].push(id));
+        let (everywhere, in_one_file): (Vec<_>, Vec<_>) =
+            self.definition_ids().partition(|&id| self.program.type_arguments.contains(&self.name_of(id).text));
+        in_one_file.into_iter().for_each(|id| declared[self.name_of(id).span.file as usize].push(id));
         for (index, module) in modules.iter().enumerate() {
             let mut scope = Scope::default();
             for (tag, name) in OPTION_VARIANTS.into_iter().enumerate() {
@@ -49,6 +51,7 @@ impl<'a> Checker<'a> {
                 let rank = if modules[other].is_library && other != index { Rank::Library } else { Rank::Model };
                 declared[other].iter().for_each(|&id| self.bring_in(&mut scope, id, rank));
             }
+            everywhere.iter().for_each(|&id| self.bring_in(&mut scope, id, Rank::Model));
             self.separate_variants_from_constants(&mut scope);
             self.scopes.push(scope);
         }
@@ -126,10 +129,14 @@ impl<'a> Checker<'a> {
         let unknown = error(code::UNKNOWN_NAME, format!("unknown {what} `{name}`")).at(span, "not found");
         let declares = |scope: &Scope| scope.names.get(name).or(scope.functions.get(name)).map(|&(id, _)| id);
         let here = self.scopes.get(span.file as usize).unwrap_or(&self.scopes[0]);
+        let is_template = |item: &Item| matches!(&item.kind, ItemKind::Template(_, class) if class.name.text == name);
         match self.scopes.iter().find_map(declares).filter(|_| declares(here).is_none()) {
             Some(id) => unknown
                 .at(self.name_of(id).span, "declared in a file that this one does not bring in")
                 .help("a file sees only its own names and those of its own `use` lines"),
+            None if self.program.items().any(is_template) => {
+                unknown.help(format!("`{name}` is a template, which a class includes: `class C {{ include {name}; }}`"))
+            }
             None => unknown.maybe_help(self.suggest(name, candidates)),
         }
     }

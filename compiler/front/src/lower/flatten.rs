@@ -1,9 +1,10 @@
 //! Prints a lowered program as one file. Names that only the borders between files kept apart are changed.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
 
-use rpoo_grammar::ast::{ExprKind, Item, ItemKind};
-use rpoo_grammar::{Edits, print_items};
+use rpoo_grammar::ast::{ExprKind, Item, ItemKind, PurposeLineKind};
+use rpoo_grammar::{Edits, Span, print_items};
 
 use super::Names;
 use crate::Source;
@@ -22,11 +23,11 @@ pub fn flatten(program: &Program, sources: &[Source]) -> String {
     parts.collect::<Vec<_>>().join("\n")
 }
 
-/// Drops a `use`, and gives a constant the value of its `-D`.
+/// Drops a `use` or a template, and gives a constant the value of its `-D`.
 fn inlined(program: &Program, item: &Item) -> Option<Item> {
     let mut item = item.clone();
     match &mut item.kind {
-        ItemKind::UseLibrary(..) | ItemKind::UseFile(..) => return None,
+        ItemKind::UseLibrary(..) | ItemKind::UseFile(..) | ItemKind::Template(..) => return None,
         ItemKind::Constant(constant) => {
             if let Some(define) = program.define_of(&constant.name) {
                 let is_string = matches!(constant.value.kind, ExprKind::String(_));
@@ -66,10 +67,43 @@ fn edits(program: &Program, sources: &[Source]) -> Vec<Edits> {
             }
         }
     }
-    edits
+    let by_file: HashMap<_, _> = (program.order.iter().zip(&edits))
+        .filter(|(module, _)| {
+            program.modules[**module].items.iter().any(|item| matches!(item.kind, ItemKind::Template(..)))
+        })
+        .map(|(&module, edits)| (module as u32, Rc::new(edits.clone())))
+        .collect();
+    let purposes = hidden_purposes(program, &mut names);
+    edits.into_iter().map(|edits| Edits { by_file: by_file.clone(), purposes: purposes.clone(), ..edits }).collect()
 }
 
-fn key(item: &Item) -> Option<Key<'_>> {
+/// A new name for each of the library's purposes that the model hides, at its declaration and its uses.
+fn hidden_purposes(program: &Program, names: &mut Names) -> HashMap<Span, String> {
+    let purposes = || {
+        program
+            .items()
+            .filter_map(|item| if let ItemKind::Purpose(purpose) = &item.kind { Some(purpose) } else { None })
+    };
+    let (library, own): (Vec<_>, Vec<_>) = purposes()
+        .filter(|purpose| !purpose.parameters.is_empty())
+        .map(|purpose| &purpose.name)
+        .partition(|name| program.modules[name.span.file as usize].is_library);
+    let hidden = library.into_iter().filter(|name| own.iter().any(|other| other.text == name.text));
+    let mut renamed: HashMap<_, _> = hidden.map(|name| (name.span, names.fresh(&name.text))).collect();
+    let mut lines: Vec<_> = purposes().flat_map(|purpose| &purpose.lines).collect();
+    while let Some(line) = lines.pop() {
+        lines.extend(line.kind.blocks().into_iter().flatten());
+        if let PurposeLineKind::Use(name, arguments) = &line.kind
+            && let Some(used) = program.purpose_used(&name.text, !arguments.is_empty(), name.span.file as usize)
+            && let Some(new_name) = renamed.get(&used.name.span).cloned()
+        {
+            renamed.insert(name.span, new_name);
+        }
+    }
+    renamed
+}
+
+pub fn key(item: &Item) -> Option<Key<'_>> {
     let name = match &item.kind {
         ItemKind::Function(function) => return Some((&function.name.text, true)),
         ItemKind::Constant(constant) => &constant.name,

@@ -5,6 +5,7 @@
 
 mod flatten;
 mod names;
+mod templates;
 
 use std::collections::HashMap;
 
@@ -15,11 +16,10 @@ use self::names::Names;
 use crate::diagnostic::Diagnostic;
 use crate::load::Program;
 
-/// In the order in which they run.
-const PASSES: &[fn(&mut Lowering)] = &[];
+/// In the order in which they run. Templates come last, so that a generated class may include one.
+const PASSES: &[fn(&mut Lowering)] = &[templates::lower];
 
 /// What a pass works on. It rewrites the items of each module in place.
-#[allow(dead_code)]
 pub struct Lowering<'a> {
     pub program: &'a mut Program,
     pub names: Names<'a>,
