@@ -10,6 +10,7 @@ mod manual;
 mod output_files;
 mod replay;
 mod sim;
+mod stdlib;
 mod suites;
 mod support;
 mod synth;

@@ -7,6 +7,7 @@ mod messages;
 mod names;
 mod patterns;
 mod purposes;
+mod reuse;
 mod support;
 mod syntax;
 mod types;
