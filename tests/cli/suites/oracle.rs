@@ -218,5 +218,5 @@ fn suites_of_random_models_do_what_their_reports_say() {
     }
     println!("{seen:?}");
     assert!(50 * seen.remove("missed flows").unwrap() <= seen["covered"], "{seen:?}");
-    assert_eq!(Vec::from_iter(seen.keys()), ["covered", "hidden", "infeasible", "withheld"], "{seen:?}");
+    assert!(["covered", "hidden", "infeasible"].iter().all(|&status| seen[status] >= 20), "{seen:?}");
 }
