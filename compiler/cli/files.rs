@@ -52,14 +52,20 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
 /// A file that will be written. Make it before a long search, so that a bad path is found at once.
 pub struct OutputFile {
     path: PathBuf,
+    is_durable: bool,
 }
 
 impl OutputFile {
     /// Fails if `path` cannot be written or is one of the `inputs`. It leaves nothing behind.
     pub fn new<'a>(path: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<OutputFile, Error> {
-        let file = OutputFile { path: path.to_owned() };
+        let file = OutputFile { path: path.to_owned(), is_durable: false };
         file.probe(inputs).map_err(|error| file.error(error))?;
         Ok(file)
+    }
+
+    /// The new content reaches the disk before it replaces the old, so that a power cut leaves one of them.
+    pub fn durable(self) -> OutputFile {
+        OutputFile { is_durable: true, ..self }
     }
 
     /// Replaces the file once `content` has written all of it.
@@ -101,6 +107,9 @@ impl OutputFile {
         write_buffered(temporary.as_file(), content)?;
         if let Ok(existing) = fs::metadata(&target) {
             temporary.as_file().set_permissions(existing.permissions())?;
+        }
+        if self.is_durable {
+            temporary.as_file().sync_data()?;
         }
         temporary.persist(&target)?;
         Ok(())

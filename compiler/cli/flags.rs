@@ -2,12 +2,15 @@
 
 use std::num::NonZero;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, ValueEnum, value_parser};
 use rpoo_engine::{Engine, Options};
 use rpoo_lts::Budget;
 
 use crate::{Error, Model, memory};
+
+const MAX_SECONDS: f64 = 86_400.0;
 
 #[derive(Args)]
 #[command(next_help_heading = "Shared options")]
@@ -78,5 +81,14 @@ fn parse_size(text: &str) -> Result<u64, &'static str> {
     match parse_size::Config::new().with_binary().parse_size(text) {
         Ok(bytes) if bytes >= 1 << 20 => Ok(bytes),
         _ => Err("expected a size of at least 1M, such as 500M or 4G"),
+    }
+}
+
+pub fn parse_time(text: &str) -> Result<Duration, &'static str> {
+    let text = text.trim().to_ascii_lowercase();
+    let (number, unit) = text.strip_suffix("ms").map_or((text.trim_end_matches('s'), 1.0), |number| (number, 0.001));
+    match number.trim().parse::<f64>().map(|number| number * unit) {
+        Ok(seconds) if (0.001..=MAX_SECONDS).contains(&seconds) => Ok(Duration::from_secs_f64(seconds)),
+        _ => Err("expected a time from a millisecond to a day, such as 2, 0.5s or 200ms"),
     }
 }

@@ -18,6 +18,7 @@ mod flags;
 mod graph;
 mod memory;
 mod model;
+pub mod monitor;
 mod outcome;
 mod pnml;
 mod render;

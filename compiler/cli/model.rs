@@ -54,7 +54,7 @@ impl Model {
 
     fn compile(path: &Path, defines: &[(String, String)], colour: bool) -> Result<Model, Error> {
         if tgv::is_aut(path) {
-            let commands = "check, explore, synth, replay and conforms";
+            let commands = "check, explore, synth, replay, conforms, test, mock and monitor";
             return Err(Error::new(format!("{} is an .aut model, which only {commands} take", path.display())));
         }
         let started = Instant::now();

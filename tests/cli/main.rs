@@ -7,6 +7,7 @@ mod library;
 mod limits;
 mod lower;
 mod manual;
+mod monitor;
 mod output_files;
 mod replay;
 mod sim;

@@ -6,6 +6,7 @@ mod explore;
 mod import;
 mod lower;
 mod mock;
+mod monitor;
 mod replay;
 mod sim;
 mod synth;
@@ -45,6 +46,8 @@ enum Command {
     Conforms(conforms::Arguments),
     /// Step through a model by hand
     Sim(sim::Arguments),
+    /// Follow a system's log through a model, and check probabilistic properties
+    Monitor(monitor::Arguments),
     /// Print a Petri net from a PNML file as a model
     Import(import::Arguments),
     /// Print capsules and actions as the core classes that they become
@@ -62,6 +65,7 @@ impl Command {
             Command::Replay(arguments) => replay::run(arguments),
             Command::Conforms(arguments) => conforms::run(arguments),
             Command::Sim(arguments) => sim::run(arguments),
+            Command::Monitor(arguments) => monitor::run(arguments),
             Command::Import(arguments) => import::run(arguments),
             Command::Lower(arguments) => lower::run(arguments),
         }

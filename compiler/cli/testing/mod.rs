@@ -8,7 +8,7 @@ use std::fmt::Display;
 use serde_json::json;
 
 pub use self::purposes::Purpose;
-pub use self::subject::{Subject, explain};
+pub use self::subject::{Subject, Unfolding, explain};
 use crate::{Error, Verdict, console};
 
 /// Of a longer list, only the ends are shown.

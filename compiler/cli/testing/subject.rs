@@ -104,13 +104,13 @@ pub fn explain(stop: &Stop) -> (Verdict, String) {
 }
 
 /// The engine's state space, with its faults told as stories.
-struct Unfolding<'m> {
+pub struct Unfolding<'m> {
     model: &'m Model,
     space: Space<'m>,
 }
 
 impl<'m> Unfolding<'m> {
-    fn new(model: &'m Model, options: &Options) -> Result<Self, Stop> {
+    pub fn new(model: &'m Model, options: &Options) -> Result<Self, Stop> {
         Ok(Unfolding { model, space: Space::new(model.ir(), options).map_err(|halt| stop(model, halt))? })
     }
 }

@@ -19,7 +19,7 @@ impl Error {
     }
 
     /// Finding the position takes a walk through the file, so make an error only to return it.
-    pub(crate) fn at(node: Node, message: impl Into<String>) -> Self {
+    pub fn at(node: Node, message: impl Into<String>) -> Self {
         Error::new(node.document().text_pos_at(node.range().start), message)
     }
 

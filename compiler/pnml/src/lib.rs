@@ -8,7 +8,7 @@ mod multiset;
 mod net;
 mod read;
 mod write;
-mod xml;
+pub mod xml;
 
 pub use error::Error;
 

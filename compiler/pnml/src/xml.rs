@@ -7,7 +7,7 @@ use roxmltree::{Document, Node, ParsingOptions, TextPos};
 
 use crate::error::{Error, Result};
 
-pub(crate) fn decode(file: &[u8]) -> Result<Cow<'_, str>> {
+pub fn decode(file: &[u8]) -> Result<Cow<'_, str>> {
     let unknown = |label| Error::new(TextPos::new(1, 1), format!("the encoding {} is not supported", quoted(label)));
     let encoding = match declared_encoding(file) {
         None => UTF_8,
@@ -24,7 +24,7 @@ fn declared_encoding(file: &[u8]) -> Option<&str> {
     str::from_utf8(declaration).ok()?.split_once("encoding")?.1.split(['"', '\'']).nth(1)
 }
 
-pub(crate) fn parse(text: &str) -> Result<Document<'_>> {
+pub fn parse(text: &str) -> Result<Document<'_>> {
     // Entities would let a small file stand for a huge one.
     let options = ParsingOptions { allow_dtd: !text.contains("<!ENTITY"), ..ParsingOptions::default() };
     Document::parse_with_options(text, options).map_err(|error| match error {
@@ -45,7 +45,7 @@ fn end_of(text: &str) -> TextPos {
 }
 
 /// The user's text as it stands in a message or a comment: on one line, and not too long.
-pub(crate) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     const MAX_CHARACTERS: usize = 120;
     match text.char_indices().nth(MAX_CHARACTERS) {
         Some((end, _)) => format!("{:?}...", &text[..end]),
@@ -53,11 +53,11 @@ pub(crate) fn quoted(text: &str) -> String {
     }
 }
 
-pub(crate) fn tag<'a>(node: Node<'a, '_>) -> &'a str {
+pub fn tag<'a>(node: Node<'a, '_>) -> &'a str {
     node.tag_name().name()
 }
 
-pub(crate) fn elements<'a>(node: Node<'a, 'a>) -> impl DoubleEndedIterator<Item = Node<'a, 'a>> {
+pub fn elements<'a>(node: Node<'a, 'a>) -> impl DoubleEndedIterator<Item = Node<'a, 'a>> {
     node.children().filter(Node::is_element)
 }
 
@@ -79,7 +79,7 @@ pub(crate) fn only_element<'a>(node: Node<'a, 'a>) -> Result<Node<'a, 'a>> {
     }
 }
 
-pub(crate) fn attribute<'a>(node: Node<'a, 'a>, name: &str) -> Result<&'a str> {
+pub fn attribute<'a>(node: Node<'a, 'a>, name: &str) -> Result<&'a str> {
     node.attribute(name).ok_or_else(|| Error::at(node, format!("<{}> needs the attribute `{name}`", tag(node))))
 }
 

@@ -12,13 +12,11 @@ use rpoo_lts::{LabelRules, Watch};
 use rpoo_runner::{Launch, Settings, Tester};
 
 use self::output::{Destinations, Output};
-use crate::flags::Shared;
+use crate::flags::{Shared, parse_time};
 use crate::running::{Campaign, DEFAULT_STEPS, Launcher, TraceFile, connect};
 use crate::testing::{Purpose, Subject};
 use crate::tgv::LabelFiles;
 use crate::{Error, Verdict, watcher};
-
-const MAX_SECONDS: f64 = 86_400.0;
 
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("program").required(true).args(["connect", "command"])))]
@@ -118,14 +116,5 @@ impl Arguments {
                 Box::new(move || launcher.launch())
             }
         }
-    }
-}
-
-fn parse_time(text: &str) -> Result<Duration, &'static str> {
-    let text = text.trim().to_ascii_lowercase();
-    let (number, unit) = text.strip_suffix("ms").map_or((text.trim_end_matches('s'), 1.0), |number| (number, 0.001));
-    match number.trim().parse::<f64>().map(|number| number * unit) {
-        Ok(seconds) if (0.001..=MAX_SECONDS).contains(&seconds) => Ok(Duration::from_secs_f64(seconds)),
-        _ => Err("expected a time from a millisecond to a day, such as 2, 0.5s or 200ms"),
     }
 }

@@ -5,9 +5,11 @@ use rustc_hash::FxHashMap;
 use crate::{Edge, Graph, LabelId, LineMessage, StateId, significant_lines, unquote};
 
 /// A file as written, unreachable states and repeated lines included. The initial state is 0.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct AutFile<'t> {
     pub states: usize,
+    /// By state, as first written.
+    pub state_names: Vec<&'t str>,
     pub labels: Vec<&'t str>,
     pub transitions: Vec<AutTransition>,
     /// Counts in the header that are wrong.
@@ -36,12 +38,13 @@ impl<'t> AutFile<'t> {
 
         let mut numbering = Numbering { dense_below: text.len() / 4, ..Numbering::default() };
         numbering.state(initial).map_err(|text| LineMessage::new(first, text))?;
-        let mut file = AutFile { states: 0, labels: Vec::new(), transitions: Vec::new(), warnings: Vec::new() };
+        let mut file = AutFile::default();
         for (line, text) in lines {
             let (from, edge) = numbering.transition(text).map_err(|text| LineMessage::new(line, text))?;
             file.transitions.push(AutTransition { from, edge, line });
         }
-        file.states = numbering.states as usize;
+        file.states = numbering.states.len();
+        file.state_names = numbering.states;
         file.labels = numbering.labels;
         for (what, declared, found) in
             [("transitions", transitions, file.transitions.len()), ("states", states, file.states)]
@@ -82,7 +85,7 @@ fn three_fields(text: &str) -> Option<(&str, &str, &str)> {
 /// Gives states and labels dense ids in the order in which they appear.
 #[derive(Default)]
 struct Numbering<'t> {
-    states: StateId,
+    states: Vec<&'t str>,
     /// Numbers below this index `dense`; a larger one must not decide how much memory is taken.
     dense_below: usize,
     dense: Vec<Option<StateId>>,
@@ -107,8 +110,8 @@ impl<'t> Numbering<'t> {
             Err(_) => self.sparse.entry(checked_name(name)?).or_default(),
         };
         Ok(*slot.get_or_insert_with(|| {
-            self.states += 1;
-            self.states - 1
+            self.states.push(name);
+            self.states.len() as StateId - 1
         }))
     }
 

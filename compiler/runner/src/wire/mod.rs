@@ -8,6 +8,7 @@ use rpoo_ir::Model;
 use rpoo_testing::{Belief, Move, Step, Stop, Suspension};
 
 pub use self::names::{Lifetimes, Names};
+pub use self::unify::actions as unify_actions;
 use crate::Action;
 
 /// The most ways to read one run that are kept apart.

@@ -54,6 +54,11 @@ impl Names {
         true
     }
 
+    /// Lets the objects that may be gone take other names.
+    pub fn loosen(&mut self, may_be_gone: impl Fn(ObjectId) -> bool) {
+        self.0.iter_mut().for_each(|(&object, name)| name.is_loose |= may_be_gone(object));
+    }
+
     /// The objects that the program names otherwise than the model, as `Form#1 is "f7"`.
     pub fn differences(&self, model: &Model) -> Vec<String> {
         let names = self.0.iter().map(|(&object, name)| (model.show_object(object).to_string(), &name.json));
@@ -78,7 +83,7 @@ impl Lifetimes {
                 names.0.retain(|object, _| known.contains_key(object));
             }
             if !points.iter().all(is_within_firing) {
-                names.0.iter_mut().for_each(|(object, name)| name.is_loose |= known.get(object) != Some(&true));
+                names.loosen(|object| known.get(&object) != Some(&true));
             }
         }
         names

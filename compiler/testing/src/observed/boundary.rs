@@ -78,7 +78,7 @@ impl<S> ModelSource<'_, S> {
 }
 
 /// `None` if the action is internal.
-fn boundary_direction(model: &Model, action: &Action) -> Result<Option<Direction>, Fault> {
+pub fn boundary_direction(model: &Model, action: &Action) -> Result<Option<Direction>, Fault> {
     for rule in &model.boundary.rules {
         if matching::bind(model, &rule.pattern, action, &vec![None; rule.locals.len()])?.is_some() {
             return Ok(match rule.visibility {

@@ -11,6 +11,7 @@ use rpoo_ir::{Label, Model, State};
 use rpoo_lts::{Budget, Edge, Graph, INTERNAL, LabelId, LabelRules, Limit, StateId};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+pub use self::boundary::boundary_direction;
 pub use self::labelled::labels_without_direction;
 pub use self::source::ModelSpace;
 use self::{boundary::ModelSource, labelled::GraphSource, source::Source};

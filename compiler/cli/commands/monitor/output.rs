@@ -1,0 +1,57 @@
+//! Verdicts and their changes, in words and as JSON.
+
+use rpoo_monitor::{Change, Estimate, Status, Stray};
+use serde_json::{Value as Json, json};
+
+use crate::console::counted;
+
+pub fn json(status: &Status, strays: &[Stray]) -> Json {
+    let mut json = json!(status);
+    json["mismatches"] = json!(strays);
+    json
+}
+
+pub fn text(status: &Status, has_log: bool) -> String {
+    let runs = counted(status.runs, "run");
+    let heading = match status.mismatched_runs {
+        _ if !has_log => "No log: these are the model's own probabilities.".to_owned(),
+        _ if status.runs == 0 => "No run yet: these are the model's own probabilities.".to_owned(),
+        0 => format!("{runs}."),
+        mismatched => format!("{runs}, of which {mismatched} left the model."),
+    };
+    let lines = status.properties.iter().map(|property| {
+        format!("\n{} {}: {}", property.name, if property.holds { "holds" } else { "is violated" }, figures(property))
+    });
+    heading + &String::from_iter(lines)
+}
+
+pub fn change(change: &Change, as_json: bool) -> String {
+    if as_json {
+        return json!(change).to_string();
+    }
+    let property = change.status.properties.iter().find(|property| property.name == change.changed);
+    let verb = if change.holds { "holds again" } else { "is violated" };
+    format!(
+        "After run {}, {} {verb}: {}",
+        change.status.runs,
+        change.changed,
+        property.map(figures).unwrap_or_default()
+    )
+}
+
+fn figures(property: &Estimate) -> String {
+    let confidence = property.interval.map(|[low, high]| {
+        format!(" (95 % interval {} to {}, {})", rounded(low, 3), rounded(high, 3), counted(property.runs, "run"))
+    });
+    format!("{}, required {}{}", rounded(property.value, 9), property.requirement, confidence.unwrap_or_default())
+}
+
+/// To so many significant digits. A value below 1 is never shown as 1.
+fn rounded(value: f64, digits: usize) -> String {
+    let rounded = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+    match rounded {
+        1.0 if value < 1.0 => format!("0.{}", "9".repeat(digits)),
+        _ if rounded > 0.0 && rounded < 1e-5 => format!("{rounded:e}"),
+        _ => rounded.to_string(),
+    }
+}

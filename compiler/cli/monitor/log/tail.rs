@@ -1,0 +1,129 @@
+//! Reads a file from a place on, and moves on to the next file when the log has been rotated or cut.
+
+use std::fs::File;
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+
+use super::place::{identity, is_deleted, modified};
+use super::rotation::{self, Found};
+use super::{Piece, Place, lines};
+use crate::console;
+
+pub struct Tail {
+    pub path: PathBuf,
+    /// Where the open file was found, if not at `path`.
+    pub rotated_path: Option<PathBuf>,
+    /// After the last whole line.
+    pub place: Place,
+    pub unfinished_bytes: usize,
+    file: Option<File>,
+}
+
+impl Tail {
+    pub fn new(path: PathBuf, place: Place) -> Tail {
+        Tail { path, rotated_path: None, place, unfinished_bytes: 0, file: None }
+    }
+
+    pub fn next(&mut self, bytes: usize, is_last: bool) -> io::Result<Piece> {
+        let Some(file) = &self.file else { return self.find_place(bytes, is_last) };
+        // A writer keeps to the old file until it reopens the log, which shows when the new one has content.
+        // Looking before reading ensures that the old one is read to its end.
+        let own = file.metadata()?;
+        let is_superseded = self.path.metadata().is_ok_and(|new| identity(&new) != identity(&own) && new.len() > 0);
+        if is_superseded && is_deleted(&own) && self.adopt_replacement()? {
+            return self.next(bytes, is_last);
+        }
+        match self.read_lines(bytes, is_last || is_superseded)? {
+            None => {
+                self.file = None;
+                self.find_place(bytes, is_last)
+            }
+            Some(text) if !text.is_empty() => {
+                self.place.not_before = self.place.not_before.max(modified(&own));
+                Ok(Piece::Lines(text))
+            }
+            Some(_) if is_superseded || self.path.exists() && self.rotated_path.is_some() => {
+                match rotation::successor(&self.path, &own) {
+                    Some((path, file)) => self.begin(Some(path), file),
+                    None if is_superseded => self.open_log()?.map_or(Ok(idle(is_last)), |file| self.begin(None, file)),
+                    None => Ok(idle(is_last)),
+                }
+            }
+            Some(_) => Ok(idle(is_last)),
+        }
+    }
+
+    /// `None` if the file has not got the place any more.
+    fn read_lines(&mut self, mut bytes: usize, is_finished: bool) -> io::Result<Option<String>> {
+        let Some(file) = &self.file else { return Ok(None) };
+        let encoding = lines::encoding(Place::default().read(file, 3)?.as_ref().map_or(&[], |start| start.news()));
+        loop {
+            let Some(excerpt) = self.place.read(file, bytes)? else { return Ok(None) };
+            let (news, is_all) = (excerpt.news(), excerpt.news().len() < bytes);
+            let whole = if is_all && is_finished { news.len() } else { lines::whole(news, encoding)? };
+            if whole > 0 || is_all {
+                self.unfinished_bytes = news.len() - whole;
+                self.place.advance(&excerpt, whole);
+                return Ok(Some(lines::decode(&news[..whole], encoding)));
+            }
+            bytes *= 2;
+        }
+    }
+
+    /// At the start, or after the open file has been cut or written over.
+    fn find_place(&mut self, bytes: usize, is_last: bool) -> io::Result<Piece> {
+        let log = self.open_log()?;
+        let has_place = self.place.file.is_some() && log.as_ref().is_some_and(|log| self.place.is_in(log));
+        let is_same = log.as_ref().map(File::metadata).transpose()?.map(|log| identity(&log)) == self.place.file;
+        let elsewhere = match self.place.file {
+            Some(_) if has_place && is_same => None,
+            Some(_) if has_place => rotation::renamed(&self.path, &self.place),
+            Some(_) => rotation::renamed(&self.path, &self.place).or_else(|| rotation::copied(&self.path, &self.place)),
+            None => None,
+        };
+        match (elsewhere, log) {
+            (Some(found), _) => self.go_on_in(found)?,
+            (None, Some(log)) if has_place => self.go_on_in((self.path.clone(), log))?,
+            (None, Some(log)) => {
+                if self.place.file.is_some() {
+                    let path = self.path.display();
+                    console::note(format!("note: {path} was cut or replaced, and is read from its start"));
+                }
+                return self.begin(None, log);
+            }
+            (None, None) => return Ok(idle(is_last)),
+        }
+        self.next(bytes, is_last)
+    }
+
+    /// An editor or `rsync` adds to a file by replacing it with a longer one.
+    fn adopt_replacement(&mut self) -> io::Result<bool> {
+        let may_be_replaced = self.place.offset > 0 && self.rotated_path.is_none();
+        let Some(log) = self.open_log()?.filter(|log| may_be_replaced && self.place.is_in(log)) else {
+            return Ok(false);
+        };
+        self.go_on_in((self.path.clone(), log)).map(|()| true)
+    }
+
+    fn go_on_in(&mut self, (path, file): Found) -> io::Result<()> {
+        self.place.file = Some(identity(&file.metadata()?));
+        (self.rotated_path, self.file) = ((path != self.path).then_some(path), Some(file));
+        Ok(())
+    }
+
+    fn begin(&mut self, rotated_path: Option<PathBuf>, file: File) -> io::Result<Piece> {
+        (self.place, self.unfinished_bytes) = (self.place.start_of_next(&file.metadata()?), 0);
+        (self.rotated_path, self.file) = (rotated_path, Some(file));
+        Ok(Piece::NewFile)
+    }
+
+    fn open_log(&self) -> io::Result<Option<File>> {
+        File::open(&self.path)
+            .map(Some)
+            .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(None) } else { Err(error) })
+    }
+}
+
+fn idle(is_last: bool) -> Piece {
+    if is_last { Piece::End } else { Piece::Nothing }
+}

@@ -1,0 +1,263 @@
+//! Reads a log batch by batch. A change is saved before it is delivered, so a crash can repeat it but not lose it.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rpoo_engine::Options;
+use rpoo_lts::{Budget, Limit};
+use rpoo_monitor::{Change, Checkpoint, Monitor, Pace, Report, Status, Stray};
+
+use super::Settings;
+use super::delivery::{Delivery, Subscriber};
+use super::load::load;
+use super::log::{Log, Piece, Place};
+use super::state::{Saved, StateFile};
+use crate::console::{self, counted};
+use crate::testing::explain;
+use crate::{Error, Verdict};
+
+/// How soon a change of the log, or a request to stop, is noticed.
+const TICK: Duration = Duration::from_millis(20);
+/// Batches are sized to take about this long, since changes wait for the end of theirs.
+const BATCH_TIME: Duration = Duration::from_millis(100);
+const BATCH_BYTES: std::ops::RangeInclusive<usize> = 64..=1 << 18;
+const TIME_BETWEEN_SAVES: Duration = Duration::from_millis(500);
+/// How long subscribers may go on once the monitor has been told to stop.
+const GRACE: Duration = Duration::from_secs(3);
+const MAX_KEPT_STRAYS: usize = 100;
+
+pub(crate) enum Failure {
+    Input(Error),
+    /// A fault of the model or a limit, with its words.
+    Stopped((Verdict, String)),
+}
+
+pub(crate) struct Session {
+    pub monitor: Monitor,
+    pub inputs: Vec<PathBuf>,
+    /// The first few.
+    pub strays: Vec<Stray>,
+    /// Whether a subscriber was left without some change.
+    pub has_undelivered: bool,
+    log: Option<Log>,
+    interval: Duration,
+    pace: Pace,
+    batch_bytes: usize,
+    delivery: Delivery,
+    has_subscriber: bool,
+    state: Option<StateFile>,
+    /// When the state was saved, and what has to differ for it to be saved again.
+    saved: (Instant, Place, usize),
+}
+
+impl Session {
+    pub fn open(model: &Path, settings: &Settings, options: &Options) -> Result<Session, Failure> {
+        let loaded = load(model, settings, options)?;
+        let state = settings.state.as_deref().map(|path| StateFile::new(path, &loaded.inputs)).transpose()?;
+        // An interruption waits for the end of the batch, where the counts agree with the place in the log.
+        let budget = Budget { max_memory: options.budget.max_memory, ..Budget::default() };
+        let mut monitor = Monitor::new(loaded.chain, loaded.properties, settings.rules, &budget);
+        let (mut delivery, mut place) = (Delivery::default(), Place::default());
+        if let Some(state) = &state
+            && let Some(saved) = state.read()?
+        {
+            monitor.resume(saved.monitor).map_err(|why| state.refusal(why))?;
+            delivery.inherit(saved.undelivered);
+            place = saved.log;
+        }
+        let log = loaded.log.map(|path| Log::new(path, place.clone()));
+        if state.is_some() && log.as_ref().is_some_and(Log::is_stream) {
+            return Err(Error::new("--state needs a log that is a file: a pipe cannot be read again").into());
+        }
+        Ok(Session {
+            monitor,
+            inputs: loaded.inputs,
+            strays: Vec::new(),
+            has_undelivered: false,
+            log,
+            interval: loaded.interval.unwrap_or(TICK).max(Duration::from_millis(1)),
+            pace: Pace { every: settings.every, min_runs: settings.min_runs },
+            batch_bytes: *BATCH_BYTES.start(),
+            delivery,
+            has_subscriber: false,
+            state,
+            saved: (Instant::now(), place, 0),
+        })
+    }
+
+    pub fn subscribe(&mut self, subscriber: Subscriber) {
+        self.monitor.set_pace(self.pace);
+        self.delivery.subscribe(subscriber);
+        self.has_subscriber = true;
+    }
+
+    pub fn has_log(&self) -> bool {
+        self.log.is_some()
+    }
+
+    /// Reads to the end of the log. With a state file, what is unfinished there waits for the next time.
+    pub fn read(&mut self, stop: &AtomicBool) -> Result<(), Failure> {
+        let outcome = self.read_to_end(stop);
+        self.end(outcome, stop)?;
+        match &self.log {
+            _ if stop.load(Relaxed) => Err(Limit::Interrupted.into()),
+            Some(log) if self.monitor.is_log_foreign() => {
+                Err(Error::new(format!("no event of {} is in the model", log.path().display())).into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Reads until it is stopped, or a pipe is closed.
+    pub fn follow(&mut self, stop: &AtomicBool) -> Result<(), Failure> {
+        let outcome = self.keep_reading(stop);
+        self.end(outcome, stop)
+    }
+
+    pub fn status(&self) -> Result<Status, Failure> {
+        Ok(self.monitor.status()?)
+    }
+
+    fn read_to_end(&mut self, stop: &AtomicBool) -> Result<(), Failure> {
+        let Some(log) = &self.log else { return Ok(()) };
+        log.check_exists()?;
+        self.look(self.state.is_none(), stop)?;
+        if self.log.as_ref().is_some_and(Log::has_unfinished_line) {
+            console::note("note: the last line of the log has no line break yet, and is left for the next time");
+        } else if self.monitor.has_open_run() {
+            console::note("note: the last run of the log is left for the next time, since no `start` has ended it");
+        }
+        Ok(())
+    }
+
+    fn keep_reading(&mut self, stop: &AtomicBool) -> Result<(), Failure> {
+        let log = self.log.as_ref().ok_or_else(|| Error::new("there is no log to follow; name one with --log"))?;
+        if log.check_exists().is_err() {
+            console::note(format!("note: waiting for {} to appear", log.path().display()));
+        }
+        while !self.look(false, stop)? && !stop.load(Relaxed) {
+            let began = Instant::now();
+            while let Some(left) = self.interval.checked_sub(began.elapsed()).filter(|_| !stop.load(Relaxed)) {
+                thread::sleep(left.min(TICK));
+                self.save_if_due()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads what is there. Returns whether the log has ended.
+    fn look(&mut self, is_last: bool, stop: &AtomicBool) -> Result<bool, Failure> {
+        while let Some(log) = self.log.as_mut().filter(|_| !stop.load(Relaxed)) {
+            let began = Instant::now();
+            match log.next(self.batch_bytes, is_last)? {
+                Piece::Lines(text) => self.monitor.read(&text)?,
+                Piece::NewFile => self.monitor.begin_file(),
+                Piece::Nothing => {
+                    self.monitor.catch_up()?;
+                    return self.report().map(|()| false);
+                }
+                Piece::End => {
+                    self.monitor.end_log()?;
+                    self.monitor.catch_up()?;
+                    return self.report().map(|()| true);
+                }
+            }
+            let bytes = if began.elapsed() < BATCH_TIME { 2 * self.batch_bytes } else { self.batch_bytes / 2 };
+            self.batch_bytes = bytes.clamp(*BATCH_BYTES.start(), *BATCH_BYTES.end());
+            self.report()?;
+        }
+        Ok(false)
+    }
+
+    fn report(&mut self) -> Result<(), Failure> {
+        let (mut notes, mut changes) = (String::new(), Vec::new());
+        let path = self.log.as_ref().map_or(Path::new(""), Log::path).display();
+        for report in self.monitor.take_reports() {
+            match report {
+                Report::Change(change) => changes.push(change),
+                Report::Title(line) => {
+                    _ = writeln!(notes, "note: {path}:{line}: taken for a title, since no event of it is in the model");
+                }
+                Report::Stray(stray) => {
+                    _ = writeln!(notes, "warning: {path}:{}: {stray}", stray.line);
+                    self.strays.extend((self.strays.len() < MAX_KEPT_STRAYS).then_some(stray));
+                }
+            }
+        }
+        console::write_note(&notes);
+        if changes.is_empty() {
+            return Ok(self.save_if_due()?);
+        }
+        self.save(&changes)?;
+        self.delivery.post(&changes);
+        Ok(())
+    }
+
+    fn save_if_due(&mut self) -> Result<(), Error> {
+        let (time, place, backlog) = &self.saved;
+        let has_changed =
+            || self.log.as_ref().is_some_and(|log| log.place() != place) || self.delivery.backlog() != *backlog;
+        if time.elapsed() >= TIME_BETWEEN_SAVES && has_changed() { self.save(&[]) } else { Ok(()) }
+    }
+
+    /// `changes` are about to be posted.
+    fn save(&mut self, changes: &[Change]) -> Result<(), Error> {
+        let (Some(state), Some(log)) = (&self.state, &self.log) else { return Ok(()) };
+        let backlog = if changes.is_empty() { self.delivery.backlog() } else { usize::MAX };
+        let undelivered = [&self.delivery.undelivered(), changes].concat();
+        let (log, monitor) = (log.place().clone(), self.monitor.checkpoint());
+        let saved = Saved { version: Checkpoint::VERSION, log, monitor, undelivered };
+        state.write(&saved)?;
+        self.saved = (Instant::now(), saved.log, backlog);
+        Ok(())
+    }
+
+    /// After a failure the counts may be those of half a batch, so the state file stays as it is.
+    fn end(&mut self, mut outcome: Result<(), Failure>, stop: &AtomicBool) -> Result<(), Failure> {
+        self.delivery.begin_ending(self.state.is_some());
+        let mut stopped: Option<Instant> = None;
+        while !self.delivery.has_ended(TICK) && stopped.is_none_or(|time| time.elapsed() < GRACE) {
+            stopped = stopped.or_else(|| stop.load(Relaxed).then(Instant::now));
+            outcome = outcome.and_then(|()| Ok(self.save_if_due()?));
+        }
+        let undelivered = self.delivery.undelivered();
+        self.has_undelivered = self.has_subscriber && !undelivered.is_empty();
+        if self.has_undelivered {
+            let lines = undelivered.iter().map(|change| format!("\n{}", serde_json::json!(change)));
+            let rest = if self.state.is_some() {
+                "; the state file has them".to_owned()
+            } else {
+                format!(":{}", String::from_iter(lines))
+            };
+            console::note(format!(
+                "warning: {} could not be delivered{rest}",
+                counted(undelivered.len() as u64, "change")
+            ));
+        }
+        outcome.and_then(|()| Ok(self.save(&[])?))
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        Failure::Input(error)
+    }
+}
+
+impl From<Limit> for Failure {
+    fn from(limit: Limit) -> Failure {
+        Failure::Stopped(explain(&limit.into()))
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Error {
+        match failure {
+            Failure::Input(error) => error,
+            Failure::Stopped((_, reason)) => Error::rendered(&reason),
+        }
+    }
+}

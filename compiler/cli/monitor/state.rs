@@ -1,0 +1,60 @@
+//! The state file. It is replaced as a whole, so its counts, its place in the log and its changes always agree.
+
+use std::path::{Path, PathBuf};
+
+use rpoo_monitor::{Change, Checkpoint};
+use serde::{Deserialize, Serialize};
+
+use super::log::Place;
+use crate::Error;
+use crate::files::{self, OutputFile};
+
+#[derive(Serialize, Deserialize)]
+pub struct Saved {
+    pub version: u64,
+    pub log: Place,
+    pub monitor: Checkpoint,
+    /// The changes that some subscriber has not taken yet.
+    pub undelivered: Vec<Change>,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    version: u64,
+}
+
+pub struct StateFile {
+    path: PathBuf,
+    output: OutputFile,
+}
+
+impl StateFile {
+    pub fn new(path: &Path, inputs: &[PathBuf]) -> Result<StateFile, Error> {
+        let output = OutputFile::new(path, inputs.iter().map(PathBuf::as_path))?.durable();
+        Ok(StateFile { path: path.to_owned(), output })
+    }
+
+    /// `None` if the file is missing or empty, as one from `mktemp` is.
+    pub fn read(&self) -> Result<Option<Saved>, Error> {
+        let text = if self.path.exists() { files::read(&self.path)? } else { String::new() };
+        if text.trim().is_empty() {
+            return Ok(None);
+        }
+        let damaged = |error| self.refusal(&format!("it is damaged, or no state file ({error})"));
+        match serde_json::from_str(&text).map_err(damaged)? {
+            Header { version: Checkpoint::VERSION } => serde_json::from_str(&text).map(Some).map_err(damaged),
+            Header { version } => Err(self.refusal(&format!("it has version {version}, which needs a later rpoo"))),
+        }
+    }
+
+    pub fn write(&self, saved: &Saved) -> Result<(), Error> {
+        self.output.write(|output| {
+            serde_json::to_writer(&mut *output, saved)?;
+            writeln!(output)
+        })
+    }
+
+    pub fn refusal(&self, why: &str) -> Error {
+        Error::new(format!("cannot resume from {}: {why}; name a new file to count afresh", self.path.display()))
+    }
+}

@@ -1,0 +1,30 @@
+//! Runtime monitoring: a log turns a model into a Markov chain, whose probabilistic properties are checked.
+//!
+//! 1. `load` makes a [`Chain`] and its properties from a model, an `.aut` file or the files of LoTuS.
+//! 2. `log` cuts lines into events, and the `follower` finds the edges that a run took.
+//! 3. The `tally` counts them, which gives each edge its weight.
+//! 4. `solve` computes reachability probabilities, and `estimate` judges them.
+//!
+//! A [`Monitor`] ties these together. It is handed lines and hands back [`Report`]s; it reads no file.
+
+mod chain;
+mod checkpoint;
+mod confidence;
+mod estimate;
+mod export;
+mod follower;
+mod load;
+mod log;
+mod monitor;
+mod report;
+mod run;
+mod solve;
+mod tally;
+
+pub use chain::{Chain, Property};
+pub use checkpoint::{Checkpoint, fingerprint};
+pub use estimate::Estimate;
+pub use export::Format;
+pub use load::*;
+pub use monitor::{Mismatch, Monitor, Pace, Rules};
+pub use report::*;

@@ -1,0 +1,235 @@
+//! Takes in the lines of a log, keeps the counts, and notices when a verdict changes.
+
+use std::num::NonZero;
+
+use rpoo_lts::{Budget, Limit};
+use serde::{Deserialize, Serialize};
+
+use crate::estimate::{Goal, Judgement};
+use crate::log::{self, Dialogue, Spoken};
+use crate::run::{Run, Setting};
+use crate::tally::{Estimated, Tally};
+use crate::{Chain, Change, Property, Report, Status};
+
+/// How many lines at the top of a file may be titles.
+const MAX_TITLES: u8 = 3;
+
+/// What is counted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rules {
+    /// Only so many of the last runs.
+    pub window: Option<NonZero<usize>>,
+    pub mismatch: Mismatch,
+}
+
+/// What is counted of a run that leaves the model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Mismatch {
+    /// All but the stray events.
+    #[default]
+    Skip,
+    /// The run up to its first stray event.
+    Stop,
+    /// Nothing.
+    Drop,
+}
+
+/// When verdicts are checked for a change.
+#[derive(Clone, Copy, Debug)]
+pub struct Pace {
+    /// After each so many runs.
+    pub every: u64,
+    /// But not before so many runs have been read.
+    pub min_runs: u64,
+}
+
+pub struct Monitor {
+    pub(crate) chain: Chain,
+    pub(crate) goals: Vec<Goal>,
+    pub(crate) rules: Rules,
+    pub(crate) tally: Tally,
+    pub(crate) progress: Progress,
+    pub(crate) dialogue: Dialogue,
+    pace: Option<Pace>,
+    budget: Budget,
+    run: Run,
+    reports: Vec<Report>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Progress {
+    runs: u64,
+    mismatched_runs: u64,
+    unchecked_runs: u64,
+    has_known_event: bool,
+    /// The last line of the current file that was read, and how many more may be titles.
+    line: u64,
+    titles_left: u8,
+    changes: u64,
+    /// The names of the properties that were last reported as violated.
+    violated: Vec<String>,
+}
+
+impl Monitor {
+    pub fn new(chain: Chain, properties: Vec<Property>, rules: Rules, budget: &Budget) -> Monitor {
+        Monitor {
+            goals: properties.into_iter().map(|property| Goal::new(&chain, property)).collect(),
+            tally: Tally::new(&chain, rules.window.map(NonZero::get)),
+            chain,
+            rules,
+            progress: Progress { titles_left: MAX_TITLES, ..Progress::default() },
+            dialogue: Dialogue::default(),
+            pace: None,
+            budget: budget.clone(),
+            run: Run::default(),
+            reports: Vec::new(),
+        }
+    }
+
+    /// Reads whole lines. After an error, it is not known how many of them were counted.
+    pub fn read(&mut self, text: &str) -> Result<(), Limit> {
+        for line in log::lines(text) {
+            self.progress.line += 1;
+            let opens_with = |mark| line.starts_with(mark) && !log::opens_with_label(line, &self.chain.vocabulary);
+            match line {
+                "" => {}
+                _ if opens_with('#') => {}
+                _ if opens_with('{') || self.dialogue.is_open() => self.read_protocol(line)?,
+                _ => self.read_labels(line)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// The lines that follow are those of another file. A run in JSON Lines may go on there.
+    pub fn begin_file(&mut self) {
+        (self.progress.line, self.progress.titles_left) = (0, MAX_TITLES);
+    }
+
+    /// Says that no more lines will come, which ends a run in JSON Lines.
+    pub fn end_log(&mut self) -> Result<(), Limit> {
+        self.dialogue.close().map_or(Ok(()), |spoken| self.read_spoken(&spoken))
+    }
+
+    /// Looks for changes now, if there are runs that the pace has left unchecked.
+    pub fn catch_up(&mut self) -> Result<(), Limit> {
+        let progress = &mut self.progress;
+        if self.pace.is_none_or(|pace| progress.runs < pace.min_runs) || progress.unchecked_runs == 0 {
+            return Ok(());
+        }
+        progress.unchecked_runs = 0;
+        let judgements = self.judge()?;
+        let is_change =
+            |(goal, judgement): (&Goal, &Judgement)| judgement.holds == self.is_violated(&goal.property.name);
+        if self.goals.iter().zip(&judgements).any(is_change) {
+            self.report_changes(&self.status_of(&judgements));
+        }
+        Ok(())
+    }
+
+    /// What has come up since the last call, in order.
+    pub fn take_reports(&mut self) -> Vec<Report> {
+        std::mem::take(&mut self.reports)
+    }
+
+    pub fn status(&self) -> Result<Status, Limit> {
+        Ok(self.status_of(&self.judge()?))
+    }
+
+    /// Whether there were events, and the model knew none of them. Such a log is most likely another model's.
+    pub fn is_log_foreign(&self) -> bool {
+        !self.progress.has_known_event && self.progress.mismatched_runs > 0
+    }
+
+    pub fn has_open_run(&self) -> bool {
+        self.dialogue.is_open()
+    }
+
+    /// From now on, changes are looked for. Each property is taken to hold until it is checked.
+    pub fn set_pace(&mut self, pace: Pace) {
+        self.pace = Some(pace);
+    }
+
+    pub(crate) fn estimated(&self) -> Estimated<'_> {
+        Estimated { chain: &self.chain, tally: &self.tally }
+    }
+
+    fn read_labels(&mut self, line: &str) -> Result<(), Limit> {
+        let Monitor { chain, run, rules, budget, progress, .. } = self;
+        let setting = Setting { chain, mismatch: rules.mismatch, budget };
+        run.begin(chain);
+        log::split_labels(line, &chain.vocabulary, |event| run.take(setting, progress.line, event))?;
+        if run.events == 0 {
+            return Ok(());
+        }
+        if !run.has_known_event && progress.titles_left > 0 {
+            progress.titles_left -= 1;
+            self.reports.push(Report::Title(progress.line));
+            return Ok(());
+        }
+        self.count_run()
+    }
+
+    fn read_protocol(&mut self, line: &str) -> Result<(), Limit> {
+        let ended = self.dialogue.hear(&self.chain, self.progress.line, line);
+        ended.map_or(Ok(()), |spoken| self.read_spoken(&spoken))
+    }
+
+    fn read_spoken(&mut self, spoken: &Spoken) -> Result<(), Limit> {
+        self.run.begin(&self.chain);
+        let setting = Setting { chain: &self.chain, mismatch: self.rules.mismatch, budget: &self.budget };
+        spoken.visit(|line, said| self.run.take_said(setting, line, said))?;
+        self.count_run()
+    }
+
+    fn count_run(&mut self) -> Result<(), Limit> {
+        let Monitor { run, progress, .. } = self;
+        self.tally.add(&self.chain, run.counted_edges(self.rules.mismatch));
+        if let Some(stray) = run.stray.take() {
+            progress.mismatched_runs += 1;
+            self.reports.push(Report::Stray(stray));
+        }
+        progress.runs += 1;
+        progress.unchecked_runs += 1;
+        progress.has_known_event |= run.has_known_event;
+        progress.titles_left = 0;
+        if self.pace.is_some_and(|pace| progress.unchecked_runs >= pace.every) { self.catch_up() } else { Ok(()) }
+    }
+
+    fn judge(&self) -> Result<Vec<Judgement>, Limit> {
+        self.goals.iter().map(|goal| goal.judge(self.estimated(), &self.budget)).collect()
+    }
+
+    fn status_of(&self, judgements: &[Judgement]) -> Status {
+        let estimates =
+            self.goals.iter().zip(judgements).map(|(goal, judgement)| goal.estimate(self.estimated(), judgement));
+        Status {
+            runs: self.progress.runs,
+            mismatched_runs: self.progress.mismatched_runs,
+            properties: estimates.collect(),
+        }
+    }
+
+    fn is_violated(&self, name: &str) -> bool {
+        self.progress.violated.iter().any(|violated| violated == name)
+    }
+
+    fn report_changes(&mut self, status: &Status) {
+        for estimate in &status.properties {
+            if estimate.holds == self.is_violated(&estimate.name) {
+                self.progress.changes += 1;
+                let (sequence, changed) = (self.progress.changes, estimate.name.clone());
+                self.reports.push(Report::Change(Change {
+                    sequence,
+                    changed,
+                    holds: estimate.holds,
+                    status: status.clone(),
+                }));
+            }
+        }
+        let violated = status.properties.iter().filter(|estimate| !estimate.holds);
+        self.progress.violated = violated.map(|estimate| estimate.name.clone()).collect();
+    }
+}

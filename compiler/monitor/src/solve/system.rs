@@ -1,0 +1,102 @@
+//! The equations of one strongly connected component, and the choice of a method for them.
+//!
+//! Elimination is exact, but can fill a large system with entries. Iteration needs no memory, but can be slow to
+//! converge. Neither is known to be cheap in advance, so they take turns with growing allowances.
+
+use rpoo_lts::{Buckets, Budget, Limit};
+
+use super::elimination::Elimination;
+use super::iteration::Iteration;
+
+/// Up to this many states, elimination is cheap whatever the graph.
+const SMALL: usize = 64;
+const FIRST_SWEEPS: usize = 16;
+/// Iteration keeps its turn while each round divides its error by this much.
+const GOOD_PROGRESS: f64 = 8.0;
+/// About how many entries a sweep handles in the time that elimination takes for one.
+const ELIMINATION_COST: usize = 8;
+
+/// The value of a state is `won` plus the weighted values of its successors. No state leads to itself.
+#[derive(Default)]
+pub(super) struct System {
+    pub successors: Buckets<(u32, f64)>,
+    /// By state: the probability of leaving the component at once, and then reaching the target or not.
+    pub exits: Vec<Exit>,
+    can_win: bool,
+    can_lose: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Exit {
+    pub won: f64,
+    pub lost: f64,
+}
+
+/// A value may be off by `tolerance * (value + scale)`.
+#[derive(Clone, Copy)]
+pub(super) struct Precision {
+    pub tolerance: f64,
+    pub scale: f64,
+}
+
+impl System {
+    /// Both come with their probabilities: the successors inside the component, and the values of those outside.
+    pub fn add_state(&mut self, inside: impl Iterator<Item = (u32, f64)>, outside: impl Iterator<Item = (f64, f64)>) {
+        let mut exit = Exit::default();
+        for (value, probability) in outside {
+            exit.won += probability * value;
+            exit.lost += probability * (1.0 - value);
+            self.can_win |= value > 0.0;
+            self.can_lose |= value < 1.0;
+        }
+        self.successors.push(inside);
+        self.exits.push(exit);
+    }
+
+    /// 0 or 1, if the ways out of the component leave no doubt.
+    pub fn certain_value(&self) -> Option<f64> {
+        (!(self.can_win && self.can_lose)).then_some(self.can_win.into())
+    }
+
+    /// The values, and the part of the tolerance that was used.
+    pub fn solve(&self, precision: Precision, budget: &Budget) -> Result<(Vec<f64>, f64), Limit> {
+        if self.exits.len() <= SMALL {
+            let mut elimination = Elimination::new(self);
+            elimination.advance(usize::MAX, budget)?;
+            return Ok((elimination.values(), 0.0));
+        }
+        let mut iteration = Iteration::new(self, precision);
+        let (mut elimination, mut has_room) = (None, true);
+        let (mut sweeps, mut earlier_gap) = (FIRST_SWEEPS, 1.0);
+        loop {
+            if let Some(values) = iteration.advance(sweeps, budget)? {
+                return Ok((values, precision.tolerance));
+            }
+            if has_room && iteration.gap() * GOOD_PROGRESS >= earlier_gap {
+                match self.eliminate(&mut elimination, sweeps, budget) {
+                    Ok(Some(values)) => return Ok((values, 0.0)),
+                    Ok(None) => {}
+                    Err(Limit::Memory(_)) => (elimination, has_room) = (None, false),
+                    Err(limit) => return Err(limit),
+                }
+            }
+            (sweeps, earlier_gap) = (sweeps.saturating_mul(2), iteration.gap());
+        }
+    }
+
+    /// Gives elimination about the time of so many sweeps.
+    fn eliminate(
+        &self,
+        begun: &mut Option<Elimination>,
+        sweeps: usize,
+        budget: &Budget,
+    ) -> Result<Option<Vec<f64>>, Limit> {
+        let entries = self.successors.items().len();
+        if begun.is_none() {
+            Elimination::reserve(entries + self.exits.len(), budget)?;
+        }
+        let elimination = begun.get_or_insert_with(|| Elimination::new(self));
+        let is_done = elimination.advance(sweeps.saturating_mul(entries) / ELIMINATION_COST, budget)?;
+        Ok(is_done.then(|| elimination.values()))
+    }
+}
