@@ -13,6 +13,10 @@ use crate::{Engine, Options, estimate};
 const FIRST_ESTIMATE: Duration = Duration::from_millis(4);
 const LONGEST_ESTIMATE: Duration = Duration::from_millis(100);
 
+/// The first few widenings add just what is needed, since a narrow state is searched faster. Later ones double it.
+const EXACT_WIDENINGS: u32 = 3;
+const WIDENINGS_BEFORE_RELIEF: u32 = 16;
+
 pub struct Compiled<'m> {
     pub model: &'m Model,
     pub layout: Arc<Layout<'m>>,
@@ -54,9 +58,10 @@ impl<'m> Compiled<'m> {
     }
 
     /// Makes room for the successors of `parent`, and tells how to rewrite the states of the layout before.
-    pub fn widen(&mut self, parent: &[u64], shortage: Option<Shortage>) -> Result<Migration, Limit> {
+    /// `seen` has every bit that is set in one of those.
+    pub fn widen(&mut self, parent: &[u64], seen: &[u64], shortage: Option<Shortage>) -> Result<Migration, Limit> {
         let (started, parent) = (Instant::now(), self.layout.unpack(parent));
-        self.profile.cover(&self.layout);
+        self.profile.cover(&self.layout, seen);
         let before = self.profile.clone();
         if let (false, Some(shortage)) = (self.admit_successors(&parent), shortage) {
             self.profile.relieve(shortage);
@@ -65,12 +70,16 @@ impl<'m> Compiled<'m> {
             // The more states there are to rewrite, the more it is worth to foresee the next shortage.
             estimate::walk(self.model, &mut self.profile, &parent, (self.created.elapsed() / 8).min(LONGEST_ESTIMATE));
         }
-        self.profile.outpace(&before);
         self.widenings += 1;
-        // Headroom for every slot compounds, so it is added ever more rarely.
-        let is_generous = !self.start_narrow && self.widenings > 1 && self.widenings.is_power_of_two();
-        let layout =
-            Arc::new(if is_generous { self.profile.roomy_layout() } else { self.profile.layout() }.map_err(capacity)?);
+        if self.start_narrow || self.widenings > EXACT_WIDENINGS {
+            self.profile.outpace(&before);
+        }
+        if !self.start_narrow && self.widenings % WIDENINGS_BEFORE_RELIEF == 0 {
+            self.profile.relieve_all();
+        }
+        let layout = Arc::new(
+            if self.start_narrow { self.profile.layout() } else { self.profile.roomy_layout() }.map_err(capacity)?,
+        );
         self.program = self.program.as_ref().map(|_| compile(&layout, self.features)).transpose()?;
         let migration = Migration::new(&self.layout, &layout);
         self.layout = layout;

@@ -12,7 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::compiled::Compiled;
 use crate::stepper::{Hitch, Stepper, enlarge};
-use crate::store::{Families, Keys, Numbered, PADDING, Recoding};
+use crate::store::{Families, Keys, Numbered, PADDING, Patcher, Recoding};
 use crate::{Finding, Halt, Options, explain};
 
 const WORDS_BETWEEN_MEASUREMENTS: usize = 1 << 16;
@@ -32,6 +32,7 @@ pub struct Space<'m> {
     labels: IndexSet<Label, FxBuildHasher>,
     /// The labels of the records that the current code has logged.
     records: FxHashMap<Box<[u64]>, LabelId>,
+    patcher: Patcher,
     parent: Vec<u64>,
     successors: Vec<u64>,
     successor_keys: Vec<u64>,
@@ -65,6 +66,7 @@ impl<'m> Space<'m> {
             edges: Vec::new(),
             labels: IndexSet::default(),
             records: FxHashMap::default(),
+            patcher: Patcher::default(),
             parent: Vec::new(),
             successors: vec![0; 1024],
             successor_keys: Vec::new(),
@@ -112,13 +114,13 @@ impl<'m> Space<'m> {
                 let (parent_keys, ends) = (self.states.key(state), &[self.successor_labels.len() * words]);
                 let families = Families { parent_keys, parents: &self.parent, successors: &self.successors, ends };
                 self.successor_keys.clear();
-                if self.keys.codec.encode_successors(families, &mut self.successor_keys).is_ok() {
+                if self.patcher.encode(&self.keys.codec, families, &mut self.successor_keys).is_ok() {
                     return Ok(true);
                 }
-                self.keys.make_room(self.spans.len() as u64)
+                self.keys.make_room(self.spans.len() as u64, &self.budget)?
             }
             Err(Hitch::Full) => enlarge(&mut self.successors, &self.budget).map(|()| None)?,
-            Err(Hitch::Narrow(shortage)) => Some(self.widen(shortage)?),
+            Err(Hitch::Narrow(shortage)) => self.widen(shortage)?,
             Err(Hitch::Fault(kind, span)) => {
                 let mut path: Vec<State> = self.ancestry(state).map(|state| self.state(state)).collect();
                 let kind = explain::firing_fault(self.compiled.model, &path[0], (kind, span));
@@ -160,14 +162,13 @@ impl<'m> Space<'m> {
         Ok(())
     }
 
-    fn widen(&mut self, shortage: Option<rpoo_jit::Shortage>) -> Result<Recoding, Limit> {
+    fn widen(&mut self, shortage: Option<rpoo_jit::Shortage>) -> Result<Option<Recoding>, Limit> {
         let key_words = self.keys.codec.key_words();
-        let migration = self.compiled.widen(&self.parent, shortage)?;
+        let all = |visit: &mut dyn FnMut(&[u64])| self.states.keys().chunks_exact(key_words).for_each(visit);
+        let migration = self.compiled.widen(&self.parent, &self.keys.codec.seen_bits(all), shortage)?;
         self.stepper = Stepper::new(&self.compiled);
         self.records.clear();
-        Ok(self.keys.migrate(&self.compiled.layout, migration, |visit| {
-            self.states.keys().chunks_exact(key_words).for_each(visit)
-        }))
+        Ok(self.keys.migrate(&self.compiled.layout, migration, all))
     }
 
     /// The state, its discoverer, and so on to the initial state.

@@ -16,7 +16,7 @@ use rustc_hash::FxHashSet;
 
 use crate::compiled::Compiled;
 use crate::stepper::Stepper;
-use crate::store::{Keys, Outbox, Recoding, Store};
+use crate::store::{Keys, Outbox, Recent, Recoding, Store};
 use crate::{Finding, FindingKind, Goal, Options, Report, explain};
 use growth::Samples;
 use history::History;
@@ -156,7 +156,9 @@ impl<'a, 'm> Search<'a, 'm> {
             }
             if let Some((parent, shortage)) = narrow {
                 self.widen(&parent, shortage)?;
-            } else if is_crowded && let Some(recoding) = self.keys.make_room(self.progress.states.load(Relaxed)) {
+            } else if is_crowded
+                && let Some(recoding) = self.keys.make_room(self.progress.states.load(Relaxed), &self.options.budget)?
+            {
                 self.recode(recoding)?;
             }
         }
@@ -188,10 +190,11 @@ impl<'a, 'm> Search<'a, 'm> {
     fn widen(&mut self, parent: &[u64], shortage: Option<rpoo_jit::Shortage>) -> Result<(), Limit> {
         self.samples.take(self.depth, &self.level, &self.keys.codec, &self.compiled.layout);
         self.collect_flags();
-        let migration = self.compiled.widen(parent, shortage)?;
+        let seen = self.keys.codec.seen_bits(|visit| self.store.for_each(visit));
+        let migration = self.compiled.widen(parent, &seen, shortage)?;
         self.workers.iter_mut().for_each(|worker| worker.stepper = Stepper::new(&self.compiled));
         let recoding = self.keys.migrate(&self.compiled.layout, migration, |visit| self.store.for_each(visit));
-        self.recode(recoding)
+        recoding.map_or(Ok(()), |recoding| self.recode(recoding))
     }
 
     /// After a failure, no key can be read any more.
@@ -200,6 +203,7 @@ impl<'a, 'm> Search<'a, 'm> {
         let (level, history) = (std::mem::take(&mut self.level), std::mem::replace(&mut self.history, History::new(0)));
         self.store = recoding.store(codec, &self.store, states, self.options.threads, budget)?;
         for worker in &mut self.workers {
+            worker.recent = Recent::default();
             worker.fresh = recoding.list(codec, &worker.fresh, budget)?;
         }
         self.history = history.recoded(|keys| recoding.list(codec, keys, budget))?;

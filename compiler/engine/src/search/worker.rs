@@ -9,7 +9,7 @@ use rpoo_lts::{Budget, Limit};
 
 use crate::Goal;
 use crate::stepper::{Hitch, Stepper, enlarge};
-use crate::store::{Codec, Crowded, Families, Outbox, PADDING, Store};
+use crate::store::{Codec, Crowded, Families, Outbox, PADDING, Patcher, Recent, Store};
 
 /// The words of the parents that a thread claims at once, and of the successors in one batch.
 /// Together they stay in the first-level cache.
@@ -84,6 +84,9 @@ pub struct Worker<'m> {
     parents: Vec<u64>,
     successors: Vec<u64>,
     ends: Vec<usize>,
+    patcher: Patcher,
+    /// Must be reset when keys change their form.
+    pub recent: Recent,
     outbox: Outbox,
     unmeasured_words: usize,
 }
@@ -101,6 +104,8 @@ impl<'m> Worker<'m> {
             parents: Vec::new(),
             successors: vec![0; 4 * BATCH_WORDS],
             ends: Vec::new(),
+            patcher: Patcher::default(),
+            recent: Recent::default(),
             outbox: Outbox::default(),
             unmeasured_words: 0,
         }
@@ -157,7 +162,9 @@ impl<'m> Worker<'m> {
         }
         if !level.progress.is_last.load(Relaxed) {
             let families = Families { parent_keys, parents, successors: &self.successors, ends: &self.ends };
-            level.codec.encode_successors(families, &mut self.outbox.keys).map_err(|Crowded| Pause::Crowded)?;
+            let start = self.outbox.keys.len();
+            self.patcher.encode(level.codec, families, &mut self.outbox.keys).map_err(|Crowded| Pause::Crowded)?;
+            self.recent.filter(&mut self.outbox.keys, start, level.codec.key_words());
         }
         self.transitions += (end / words) as u64;
         self.deadlocks += deadlocks;

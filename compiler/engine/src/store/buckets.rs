@@ -17,11 +17,13 @@ pub struct Buckets<const K: usize> {
     words: Pages,
     len: usize,
     has_zero: bool,
+    /// The keys of the current batch that met a full bucket, each with the bucket to try next.
+    deferred: Vec<([u64; K], usize)>,
 }
 
 impl<const K: usize> Buckets<K> {
     pub fn new() -> Result<Self, Limit> {
-        Ok(Buckets { words: Pages::zeroed(8 * FIRST_BUCKETS)?, len: 0, has_zero: false })
+        Ok(Buckets { words: Pages::zeroed(8 * FIRST_BUCKETS)?, len: 0, has_zero: false, deferred: Vec::new() })
     }
 
     /// Appends the keys that were not yet in the set to `fresh`.
@@ -38,7 +40,7 @@ impl<const K: usize> Buckets<K> {
 
     pub fn reserve(&mut self, additional: usize, budget: &Budget) -> Result<(), Limit> {
         let mut buckets = self.words.len() / 8;
-        while 4 * (self.len + additional) > 3 * (buckets * 8 / K) {
+        while 5 * (self.len + additional) > 4 * (buckets * 8 / K) {
             buckets *= if buckets < FAST_GROWTH { 4 } else { 2 };
         }
         if 8 * buckets == self.words.len() {
@@ -84,16 +86,16 @@ impl<const K: usize> Kernel for Insert<'_, K> {
     /// Whether a key is new cannot be predicted, so nothing here branches on it.
     #[inline(always)]
     fn run(self, compare: impl Compare) -> usize {
-        let Insert { set: Buckets { words, has_zero, .. }, keys, fresh } = self;
+        let Insert { set: Buckets { words, has_zero, deferred, .. }, keys, fresh } = self;
         let lines = words.as_chunks_mut::<8>().0;
-        let (buckets, mut added, mut nowhere) = (lines.len(), 0, [0; K]);
+        let (buckets, mut added) = (lines.len(), 0);
         let mut homes = [0; PREFETCH_DISTANCE];
         for (key, slot) in keys.iter().zip(&mut homes) {
             *slot = home(key, buckets);
             prefetch(lines.as_flattened(), 8 * *slot);
         }
         for (index, key) in keys.iter().enumerate() {
-            let mut bucket = homes[index % PREFETCH_DISTANCE];
+            let bucket = homes[index % PREFETCH_DISTANCE];
             if let Some(later) = keys.get(index + PREFETCH_DISTANCE) {
                 homes[index % PREFETCH_DISTANCE] = home(later, buckets);
                 prefetch(lines.as_flattened(), 8 * homes[index % PREFETCH_DISTANCE]);
@@ -103,20 +105,37 @@ impl<const K: usize> Kernel for Insert<'_, K> {
                 added += usize::from(!std::mem::replace(has_zero, true));
                 continue;
             }
+            match place(compare, &mut lines[bucket], key) {
+                Some(is_new) => added += usize::from(is_new),
+                None => {
+                    // The next bucket is another miss, which is not worth waiting for.
+                    prefetch(lines.as_flattened(), 8 * (bucket + 1));
+                    deferred.push((*key, bucket + 1));
+                }
+            }
+        }
+        for (key, mut bucket) in deferred.drain(..) {
+            fresh[added] = key;
             loop {
-                let line = &mut lines[bucket];
-                let (found, free) = (holding(compare, line, key), holding(compare, line, &[0; K]));
-                if found | free != 0 {
-                    let slot = &mut line.as_chunks_mut::<K>().0[(found | free).trailing_zeros() as usize % 8 / K];
-                    *select_unpredictable(found == 0, slot, &mut nowhere) = *key;
-                    added += usize::from(found == 0);
+                if let Some(is_new) = place(compare, &mut lines[bucket & (buckets - 1)], &key) {
+                    added += usize::from(is_new);
                     break;
                 }
-                bucket = (bucket + 1) & (buckets - 1);
+                bucket += 1;
             }
         }
         added
     }
+}
+
+/// Puts the key into the bucket and says whether it is new. `None` if the bucket is full of others.
+#[inline(always)]
+fn place<const K: usize>(compare: impl Compare, bucket: &mut Line, key: &[u64; K]) -> Option<bool> {
+    let (found, free) = (holding(compare, bucket, key), holding(compare, bucket, &[0; K]));
+    let slot = bucket.as_chunks_mut::<K>().0.get_mut((found | free).trailing_zeros() as usize / K)?;
+    // A bucket that is only read need not be written back to memory.
+    *select_unpredictable(found == 0, slot, &mut [0; K]) = *key;
+    Some(found == 0)
 }
 
 /// Adds the keys in the slots of a smaller table.

@@ -1,12 +1,15 @@
 //! Lossless compression of wide states into short keys.
 //!
-//! Each word of a wide state holds about one object, and takes few of its possible values. A key holds the number
-//! of each word's value in a dictionary, so a successor's key is its parent's with a few fields replaced.
+//! Each segment of a wide state holds about one object, and takes few of its possible values. A key holds the number
+//! of each segment's value in a dictionary, so a successor's key is its parent's with a few fields replaced.
 
-use rpoo_jit::Layout;
+use std::ops::Range;
+
+use rpoo_jit::{Layout, Migration, Segment};
+use rpoo_lts::{Budget, Limit};
 
 use super::dictionary::Dictionary;
-use super::vector::{self, Compare, Kernel};
+use super::fields::{self, Demand, Field};
 
 /// A word with more values than this is kept as it is: its dictionary would miss the cache and save little.
 const MAX_VALUES: usize = 1 << 20;
@@ -14,24 +17,20 @@ const MAX_VALUES: usize = 1 << 20;
 pub const PADDING: usize = 8;
 
 pub struct Codec {
-    state_words: usize,
+    pub(super) state_words: usize,
     key_words: usize,
-    /// One for each word of the state; none if a key is the state itself.
-    columns: Vec<Column>,
+    /// One for each segment; none if a key is the state itself.
+    pub(super) columns: Vec<Column>,
+    /// For each word of the state, its column.
+    pub(super) column_of: Vec<u32>,
 }
 
-struct Column {
-    /// `None` if the word is kept as it is.
+pub(super) struct Column {
+    words: Range<usize>,
+    /// `None` if its one word is kept as it is.
     dictionary: Option<Dictionary>,
     used_bits: u32,
     field: Field,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Field {
-    word: usize,
-    shift: u32,
-    mask: u64,
 }
 
 /// A dictionary or a field is full; see [`Codec::make_room`].
@@ -40,64 +39,61 @@ pub struct Crowded;
 
 /// Rewrites keys after their fields have moved.
 pub struct Rekeying {
-    old_words: usize,
+    pub old_words: usize,
     /// For each column, its old field, and its old dictionary if it has lost that.
     old: Vec<(Field, Option<Dictionary>)>,
 }
 
-impl Field {
-    #[inline(always)]
-    fn get(self, key: &[u64]) -> u64 {
-        key[self.word] >> self.shift & self.mask
-    }
-
-    #[inline(always)]
-    fn set(self, key: &mut [u64], number: u64) {
-        key[self.word] = key[self.word] & !(self.mask << self.shift) | number << self.shift;
-    }
-}
-
 impl Column {
+    fn new(segment: &Segment) -> Column {
+        let (words, used_bits) = (segment.words.clone(), segment.used_bits.min(64) as u32);
+        Column { dictionary: Some(Dictionary::new(words.len())), words, used_bits, field: Field::default() }
+    }
+
     #[inline(always)]
-    fn encode(&self, value: u64, key: &mut [u64]) -> Result<(), Crowded> {
+    pub fn encode(&self, state: &[u64], key: &mut [u64]) -> Result<(), Crowded> {
+        let value = &state[self.words.clone()];
         let number = match &self.dictionary {
             Some(dictionary) => dictionary.number(value, self.field.mask).ok_or(Crowded)?,
-            None => value,
+            None => value[0],
         };
         self.field.set(key, number);
         Ok(())
     }
 
     /// The bits for its values so far and one more, and `slack` bits beyond.
-    fn width(&self, slack: u32) -> u32 {
-        self.dictionary.as_ref().map_or(u32::MAX, |dictionary| dictionary.len().ilog2() + 1 + slack).min(self.used_bits)
+    fn demand(&self, slack: u32) -> Demand {
+        let least = self.dictionary.as_ref().map_or(u32::MAX, |dictionary| dictionary.len().ilog2() + 1 + slack);
+        Demand { least: least.min(self.used_bits), most: self.used_bits }
+    }
+
+    fn drop_useless_dictionary(&mut self) -> Option<Dictionary> {
+        self.dictionary.take_if(|dictionary| self.words.len() == 1 && dictionary.len() >= MAX_VALUES)
     }
 }
 
 impl Codec {
     /// A codec that can encode every state that `states` hands to its argument.
     pub fn new(layout: &Layout, states: impl FnOnce(&mut dyn FnMut(&[u64]))) -> Codec {
-        let mut codec = Codec { state_words: layout.words(), key_words: layout.words(), columns: Vec::new() };
-        if layout.is_direct() {
-            return codec;
-        }
-        let column = |bits: &usize| Column {
-            dictionary: Some(Dictionary::new()),
-            used_bits: *bits as u32,
-            field: Field::default(),
-        };
-        codec.columns = layout.used_bits().iter().map(column).collect();
-        states(&mut |state| {
-            for (column, value) in codec.columns.iter_mut().zip(state) {
-                while let Some(dictionary) =
-                    column.dictionary.as_mut().filter(|known| known.number(*value, u64::MAX).is_none())
-                {
-                    if dictionary.len() < MAX_VALUES { dictionary.make_room() } else { column.dictionary = None }
+        let mut codec = Codec::unarranged(layout);
+        if !codec.columns.is_empty() {
+            states(&mut |state| {
+                for column in &mut codec.columns {
+                    let known = column.dictionary.as_mut().map(|known| known.intern(&state[column.words.clone()]));
+                    if known >= Some(MAX_VALUES as u64) {
+                        column.drop_useless_dictionary();
+                    }
                 }
-            }
-        });
-        codec.arrange(0);
+            });
+            codec.arrange(0);
+        }
         codec
+    }
+
+    fn unarranged(layout: &Layout) -> Codec {
+        let columns: Vec<Column> = layout.segments().iter().map(Column::new).collect();
+        let column_of = (0..).zip(&columns).flat_map(|(index, column)| column.words.clone().map(move |_| index));
+        Codec { state_words: layout.words(), key_words: layout.words(), column_of: column_of.collect(), columns }
     }
 
     pub fn key_words(&self) -> usize {
@@ -105,44 +101,68 @@ impl Codec {
     }
 
     /// Answers [`Crowded`]. If fields have to move, each gets at least `slack` bits to spare.
-    pub fn make_room(&mut self, slack: u32) -> Option<Rekeying> {
+    pub fn make_room(&mut self, slack: u32, budget: &Budget) -> Result<Option<Rekeying>, Limit> {
         let (mut old, mut must_move) = (Vec::new(), false);
         for column in &mut self.columns {
-            let lost = column.dictionary.take_if(|dictionary| dictionary.len() >= MAX_VALUES);
-            column.dictionary.iter_mut().for_each(Dictionary::make_room);
-            must_move |= lost.is_some() || column.width(0) > column.field.mask.count_ones();
+            let lost = column.drop_useless_dictionary();
+            if let Some(dictionary) = column.dictionary.as_mut().filter(|known| known.bytes_to_grow() > 0) {
+                budget.reserve(dictionary.bytes_to_grow())?;
+                dictionary.make_room();
+            }
+            must_move |= lost.is_some() || column.demand(0).least > column.field.mask.count_ones();
             old.push((column.field, lost));
         }
-        let old_words = self.key_words;
-        must_move.then(|| self.arrange(slack))?;
-        Some(Rekeying { old_words, old })
+        let rekeying = Rekeying { old_words: self.key_words, old };
+        Ok(must_move.then(|| self.arrange(slack)).map(|()| rekeying))
     }
 
-    /// Spreads the fields evenly over as few words as hold them, and shares out the bits that are left.
     fn arrange(&mut self, slack: u32) {
-        let mut widths: Vec<u32> = self.columns.iter().map(|column| column.width(slack)).collect();
-        let mut order: Vec<usize> = (0..widths.len()).collect();
-        order.sort_by_key(|column| std::cmp::Reverse(widths[*column]));
-        let mut words = (widths.iter().sum::<u32>() as usize).div_ceil(64).max(1);
-        let groups = loop {
-            match spread(&order, &widths, words) {
-                Some(groups) => break groups,
-                None => words += 1 + words / 8,
+        let demands: Vec<Demand> = self.columns.iter().map(|column| column.demand(slack)).collect();
+        let (fields, key_words) = fields::arrange(&demands);
+        self.columns.iter_mut().zip(fields).for_each(|(column, field)| column.field = field);
+        self.key_words = key_words;
+    }
+
+    /// The codec for a wider layout in which every value keeps its number, if each segment has a counterpart there.
+    /// Only dictionaries are rewritten; keys change only if there are new segments.
+    pub fn widened(&self, layout: &Layout, migration: &mut Migration) -> Option<(Codec, Option<Rekeying>)> {
+        let (counterparts, mut wider) = (migration.counterparts()?, Codec::unarranged(layout));
+        let (mut old_state, mut new_state) = (vec![0; self.state_words], vec![0; wider.state_words]);
+        for (column, counterpart) in self.columns.iter().zip(counterparts) {
+            let (old, new) = (column.dictionary.as_ref()?, &mut wider.columns[counterpart]);
+            for number in 0..old.len() as u64 {
+                old_state.splice(column.words.clone(), old.value(number));
+                new_state[new.words.clone()].fill(0);
+                migration.apply_to(column.words.clone(), &old_state, &mut new_state);
+                if new.dictionary.as_mut()?.intern(&new_state[new.words.clone()]) != number {
+                    return None;
+                }
             }
-        };
-        for (word, group) in groups.iter().enumerate() {
-            let mut spare = 64 - group.iter().map(|column| widths[*column]).sum::<u32>();
-            for column in group.iter().cycle().take(64 * group.len()) {
-                let extra = u32::from(spare > 0 && widths[*column] < self.columns[*column].used_bits);
-                (widths[*column], spare) = (widths[*column] + extra, spare - extra);
-            }
-            let mut shift = 0;
-            for column in group {
-                self.columns[*column].field = Field { word, shift, mask: u64::MAX >> (64 - widths[*column]) };
-                shift += widths[*column];
+            new.field = column.field;
+        }
+        wider.key_words = self.key_words;
+        let old = wider.columns.iter().map(|column| (column.field, None)).collect();
+        let rekeying =
+            (wider.columns.len() > self.columns.len()).then_some(Rekeying { old_words: self.key_words, old });
+        rekeying.iter().for_each(|_| wider.arrange(0));
+        Some((wider, rekeying))
+    }
+
+    /// Every bit that may be set in a state, given every key that `all` hands to its argument.
+    pub fn seen_bits(&self, all: impl FnOnce(&mut dyn FnMut(&[u64]))) -> Vec<u64> {
+        let mut seen = vec![0; self.state_words];
+        if self.columns.is_empty() {
+            all(&mut |key| seen.iter_mut().zip(key).for_each(|(seen, word)| *seen |= word));
+        }
+        for Column { words, dictionary, .. } in &self.columns {
+            for (index, seen) in seen[words.clone()].iter_mut().enumerate() {
+                let all = |known: &Dictionary| {
+                    (0..known.len() as u64).fold(0, |bits, number| bits | known.word(number, index))
+                };
+                *seen = dictionary.as_ref().map_or(u64::MAX, all);
             }
         }
-        self.key_words = words;
+        seen
     }
 
     /// Appends the key of a state.
@@ -153,126 +173,36 @@ impl Codec {
             return Ok(());
         }
         keys.resize(start + self.key_words, 0);
-        self.columns.iter().zip(state).try_for_each(|(column, value)| column.encode(*value, &mut keys[start..]))
+        self.columns.iter().try_for_each(|column| column.encode(state, &mut keys[start..]))
     }
 
     /// Replaces `states` with those of the keys, and [`PADDING`].
     pub fn decode(&self, keys: &[u64], states: &mut Vec<u64>) {
-        states.clear();
+        states.resize(keys.len() / self.key_words * self.state_words + PADDING, 0);
         if self.columns.is_empty() {
-            states.extend_from_slice(keys);
-        } else {
-            states.resize(keys.len() / self.key_words * self.state_words, 0);
-            for (index, Column { dictionary, field, .. }) in self.columns.iter().enumerate() {
-                for (key, state) in keys.chunks_exact(self.key_words).zip(states.chunks_exact_mut(self.state_words)) {
-                    state[index] = dictionary.as_ref().map_or(field.get(key), |known| known.value(field.get(key)));
+            return states[..keys.len()].copy_from_slice(keys);
+        }
+        for Column { dictionary, field, words, .. } in &self.columns {
+            for (index, word) in words.clone().enumerate() {
+                let numbers = keys.chunks_exact(self.key_words).map(|key| field.get(key));
+                let pairs = states.chunks_exact_mut(self.state_words).zip(numbers);
+                match dictionary {
+                    Some(dictionary) => pairs.for_each(|(state, number)| state[word] = dictionary.word(number, index)),
+                    None => pairs.for_each(|(state, number)| state[word] = number),
                 }
             }
         }
-        states.extend([0; PADDING]);
     }
-
-    /// Appends the keys of the successors; none after an error.
-    pub fn encode_successors(&self, families: Families, keys: &mut Vec<u64>) -> Result<(), Crowded> {
-        let (start, end) = (keys.len(), families.ends.last().copied().unwrap_or(0));
-        if self.columns.is_empty() {
-            keys.extend_from_slice(&families.successors[..end]);
-            return Ok(());
-        }
-        keys.resize(start + end / self.state_words * self.key_words, 0);
-        let room = &mut keys[start..];
-        let outcome = match self.key_words {
-            1 => vector::run(Patch::<1> { codec: self, families, room }),
-            2 => vector::run(Patch::<2> { codec: self, families, room }),
-            _ => vector::run(Patch::<0> { codec: self, families, room }),
-        };
-        outcome.inspect_err(|_| keys.truncate(start))
-    }
-}
-
-/// Gives each column, in order, to the word with the most room. `None` if one does not fit.
-fn spread(order: &[usize], widths: &[u32], words: usize) -> Option<Vec<Vec<usize>>> {
-    let mut room: std::collections::BinaryHeap<(u32, usize)> = (0..words).map(|word| (64, word)).collect();
-    let mut groups = vec![Vec::new(); words];
-    for column in order {
-        let mut roomiest = room.peek_mut()?;
-        roomiest.0 = roomiest.0.checked_sub(widths[*column])?;
-        groups[roomiest.1].push(*column);
-    }
-    Some(groups)
 }
 
 impl Rekeying {
-    pub fn old_key_words(&self) -> usize {
-        self.old_words
-    }
-
     /// Appends the key that `old` has become.
     pub fn apply(&self, codec: &Codec, old: &[u64], keys: &mut Vec<u64>) {
         let start = keys.len();
         keys.resize(start + codec.key_words, 0);
         for ((field, lost), column) in self.old.iter().zip(&codec.columns) {
-            let number = lost.as_ref().map_or(field.get(old), |dictionary| dictionary.value(field.get(old)));
+            let number = lost.as_ref().map_or(field.get(old), |dictionary| dictionary.word(field.get(old), 0));
             keys[start + column.field.word] |= number << column.field.shift;
         }
     }
-}
-
-/// Some states with their successors. Both buffers of states have [`PADDING`].
-#[derive(Clone, Copy)]
-pub struct Families<'a> {
-    pub parent_keys: &'a [u64],
-    pub parents: &'a [u64],
-    pub successors: &'a [u64],
-    /// For each parent, the word at which its successors end.
-    pub ends: &'a [usize],
-}
-
-/// `K` is the length of a key, or 0 for any.
-struct Patch<'a, const K: usize> {
-    codec: &'a Codec,
-    families: Families<'a>,
-    room: &'a mut [u64],
-}
-
-impl<const K: usize> Kernel for Patch<'_, K> {
-    type Output = Result<(), Crowded>;
-
-    #[inline(always)]
-    fn run(self, compare: impl Compare) -> Self::Output {
-        let Patch { codec, families, room } = self;
-        let (words, key_words) = (codec.state_words, if K == 0 { codec.key_words } else { K });
-        let (mut keys, mut at) = (room.chunks_exact_mut(key_words), 0);
-        for (index, end) in families.ends.iter().enumerate() {
-            let (parent, parent_key) =
-                (&families.parents[index * words..], &families.parent_keys[index * key_words..][..key_words]);
-            while at < *end {
-                let (successor, key) = (&families.successors[at..], keys.next().expect("there is a key for each"));
-                key.copy_from_slice(parent_key);
-                for first in (0..words).step_by(64) {
-                    let mut changed =
-                        differences(compare, &parent[first..], &successor[first..], (words - first).min(64));
-                    while changed != 0 {
-                        let word = first + changed.trailing_zeros() as usize;
-                        codec.columns[word].encode(successor[word], key)?;
-                        changed &= changed - 1;
-                    }
-                }
-                at += words;
-            }
-        }
-        Ok(())
-    }
-}
-
-/// A bit for each of the first `words` words, at most 64, that differ.
-#[inline(always)]
-fn differences(compare: impl Compare, a: &[u64], b: &[u64], words: usize) -> u64 {
-    let lines = words.div_ceil(8);
-    let (a, b) = (&a.as_chunks().0[..lines], &b.as_chunks().0[..lines]);
-    let mut equal = 0;
-    for line in 0..lines {
-        equal |= u64::from(compare.equal(&a[line], &b[line])) << (8 * line);
-    }
-    !equal & u64::MAX >> (64 - words)
 }

@@ -5,8 +5,11 @@
 mod buckets;
 mod codec;
 mod dictionary;
+mod fields;
 mod numbered;
 mod pages;
+mod patch;
+mod recent;
 mod recode;
 mod vector;
 
@@ -15,8 +18,10 @@ use std::sync::{Mutex, PoisonError};
 use rpoo_lts::{Budget, Limit};
 
 use buckets::Buckets;
-pub use codec::{Codec, Crowded, Families, PADDING};
+pub use codec::{Codec, Crowded, PADDING};
 pub use numbered::Numbered;
+pub use patch::{Families, Patcher};
+pub use recent::Recent;
 pub use recode::{Keys, Recoding};
 
 /// How many probes ahead memory is asked for.

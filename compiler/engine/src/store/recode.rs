@@ -31,27 +31,31 @@ impl Keys {
     }
 
     /// Answers [`super::Crowded`], in a store of this many states.
-    pub fn make_room(&mut self, states: u64) -> Option<Recoding> {
+    pub fn make_room(&mut self, states: u64, budget: &Budget) -> Result<Option<Recoding>, Limit> {
         if states > 2 * self.moves.1 {
             self.moves = (0, states);
         }
         // Each move rewrites every state, so frequent moves buy slack with longer keys.
-        let rekeying = self.codec.make_room(self.moves.0 / 4)?;
-        self.moves.0 += 1;
-        Some(Recoding::Rekey(rekeying))
+        let rekeying = self.codec.make_room(self.moves.0 / 4, budget)?;
+        self.moves.0 += u32::from(rekeying.is_some());
+        Ok(rekeying.map(Recoding::Rekey))
     }
 
-    /// Moves to a new layout. `all` hands every stored key to its argument.
+    /// Moves to a new layout, and says how keys change, if they do. `all` hands every stored key to its argument.
     pub fn migrate(
         &mut self,
         layout: &Layout,
-        migration: Migration,
+        mut migration: Migration,
         all: impl FnOnce(&mut dyn FnMut(&[u64])),
-    ) -> Recoding {
+    ) -> Option<Recoding> {
+        if let Some((codec, rekeying)) = self.codec.widened(layout, &mut migration) {
+            self.codec = codec;
+            return rekeying.map(Recoding::Rekey);
+        }
         let old = std::mem::replace(&mut self.codec, Codec::new(layout, |_| ()));
         let mut migrator = Migrator { old, migration, old_state: Vec::new(), new_state: vec![0; layout.words()] };
         self.codec = Codec::new(layout, |visit| all(&mut |key| visit(migrator.state(key))));
-        Recoding::Migrate(Box::new(migrator))
+        Some(Recoding::Migrate(Box::new(migrator)))
     }
 }
 
@@ -66,7 +70,7 @@ impl Migrator {
 impl Recoding {
     fn old_key_words(&self) -> usize {
         match self {
-            Recoding::Rekey(rekeying) => rekeying.old_key_words(),
+            Recoding::Rekey(rekeying) => rekeying.old_words,
             Recoding::Migrate(migrator) => migrator.old.key_words(),
         }
     }

@@ -118,6 +118,22 @@ impl Extent {
         }
     }
 
+    /// Like `cover`, given that no code of the shape has a bit set beyond those of `seen`.
+    pub fn cover_codes(&mut self, shape: &Shape, seen: u64) {
+        match (&mut *self, &shape.kind) {
+            (Extent::Int { .. }, &Kind::Int { low, high, .. }) => {
+                self.cover(&Shape::int(low, low.saturating_add_unsigned(seen).min(high)));
+            }
+            (Extent::Collection { role: Role::Bag, element, equal, .. }, Kind::Counters(counters))
+                if counters.key.codes == 1 =>
+            {
+                element.cover(&counters.key);
+                *equal = (*equal).max(seen as i64).min(MAX_TOKENS);
+            }
+            _ => self.cover(shape),
+        }
+    }
+
     /// Doubles whatever is larger than in `before`, so that steady growth needs few new layouts.
     pub fn outpace(&mut self, before: &Extent) {
         match (self, before) {
@@ -162,7 +178,7 @@ impl Extent {
             Extent::Collection { role, element, length, equal } => {
                 element.loosen(everything);
                 if *role != Role::Array && (everything || *length > 1) {
-                    *length += if everything { *length } else { length.div_ceil(4) };
+                    *length += if everything { *length } else { 1 + *length / 8 };
                 }
                 if *role == Role::Bag && (everything || *equal > 1) {
                     *equal = (2 * *equal).min(MAX_TOKENS);

@@ -1,10 +1,12 @@
 //! Rewriting packed states from one layout into a wider one.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
-use super::Layout;
 use super::bits::{self, WORD};
 use super::shape::{Kind, Shape};
+use super::{Layout, Segment};
 
 /// Beyond this many remembered codes, a conversion is computed each time.
 const MAX_REMEMBERED: usize = 1 << 16;
@@ -12,6 +14,7 @@ const MAX_REMEMBERED: usize = 1 << 16;
 pub struct Migration {
     moves: Vec<Move>,
     conversions: Vec<Conversion>,
+    segments: [Vec<Segment>; 2],
 }
 
 /// Bits that keep their meaning. They lie within one word on either side.
@@ -31,12 +34,14 @@ struct Conversion {
 impl Migration {
     /// `new` must come from a profile that covers `old`.
     pub fn new(old: &Layout, new: &Layout) -> Migration {
-        let mut migration = Migration { moves: Vec::new(), conversions: Vec::new() };
+        let mut migration =
+            Migration { moves: Vec::new(), conversions: Vec::new(), segments: [old.segments(), new.segments()] };
         for (old_class, new_class) in old.classes.iter().zip(&new.classes) {
             for (from, to) in old_class.positions.iter().zip(&new_class.positions) {
                 migration.plan(old_class.alive_bit(*from), (*from, &old_class.shape), (*to, &new_class.shape));
             }
         }
+        migration.conversions.sort_by_key(|conversion| conversion.from.0);
         migration.moves.sort_unstable_by_key(|step| step.from);
         migration.moves.dedup_by(|next, last| {
             let adjoins = last.from + last.width == next.from && last.to + last.width == next.to;
@@ -50,8 +55,9 @@ impl Migration {
     fn plan(&mut self, alive_bit: Option<usize>, (from, old): (usize, &Shape), (to, new): (usize, &Shape)) {
         match (&old.kind, &new.kind) {
             _ if keeps_codes(old, new) => {
-                let chunk = |at: usize| Move { from: from + at, to: to + at, width: (old.bits - at).min(WORD) };
-                self.moves.extend((0..old.bits).step_by(WORD).map(chunk));
+                let width = old.bits.min(new.bits);
+                let chunk = |at: usize| Move { from: from + at, to: to + at, width: (width - at).min(WORD) };
+                self.moves.extend((0..width).step_by(WORD).map(chunk));
             }
             (Kind::Product(old_fields), Kind::Product(new_fields)) => {
                 for ((old_at, old_field), (new_at, new_field)) in old_fields.iter().zip(new_fields) {
@@ -68,14 +74,46 @@ impl Migration {
     /// Overwrites `new`.
     pub fn apply(&mut self, old: &[u64], new: &mut [u64]) {
         new.fill(0);
-        for step in &self.moves {
+        self.apply_to(0..old.len(), old, new);
+    }
+
+    /// Writes what these words of `old` become over zeros in `new`.
+    pub fn apply_to(&mut self, words: Range<usize>, old: &[u64], new: &mut [u64]) {
+        let (start, end) = (words.start * WORD, words.end * WORD);
+        let first = self.moves.partition_point(|step| step.from < start);
+        for step in self.moves[first..].iter().take_while(|step| step.from < end) {
             new[step.to / WORD] |= bits::get(old, step.from, step.width) << (step.to % WORD);
         }
-        for conversion in &mut self.conversions {
+        let first = self.conversions.partition_point(|conversion| conversion.from.0 < start);
+        // A field without bits may stand just past the last word.
+        let is_inside = |conversion: &&mut Conversion| conversion.from.0 < end || words.end == old.len();
+        for conversion in self.conversions[first..].iter_mut().take_while(is_inside) {
             if conversion.alive_bit.is_none_or(|bit| bits::get(old, bit, 1) == 1) {
                 conversion.apply(old, new);
             }
         }
+    }
+
+    /// For each old segment, the new one that depends on it and on nothing else, if all have one.
+    pub fn counterparts(&self) -> Option<Vec<usize>> {
+        let [old, new] = &self.segments;
+        let segment = |segments: &[Segment], at: usize, bits: usize| {
+            let index = segments.partition_point(|segment| segment.words.end * WORD <= at);
+            (at + bits <= segments.get(index)?.words.end * WORD).then_some(index)
+        };
+        let moved = self.moves.iter().map(|step| ((step.from, step.width), (step.to, step.width)));
+        let converted = self.conversions.iter().flat_map(|Conversion { alive_bit, from, to, .. }| {
+            let sources = alive_bit.map(|bit| (bit, 1)).into_iter().chain([(from.0, from.1.bits)]);
+            sources.map(|source| (source, (to.0, to.1.bits)))
+        });
+        let (mut forward, mut backward) = (vec![None; old.len()], vec![None; new.len()]);
+        for ((from, from_bits), (to, to_bits)) in moved.chain(converted) {
+            let (from, to) = (segment(old, from, from_bits)?, segment(new, to, to_bits)?);
+            if *forward[from].get_or_insert(to) != to || *backward[to].get_or_insert(from) != from {
+                return None;
+            }
+        }
+        forward.into_iter().collect::<Option<Vec<usize>>>().filter(|found| !found.is_empty())
     }
 }
 

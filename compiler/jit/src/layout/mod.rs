@@ -9,6 +9,7 @@ mod profile;
 pub(crate) mod schema;
 pub(crate) mod shape;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rpoo_ir::{ClassId, Model, ObjectId, State, Value};
@@ -25,6 +26,8 @@ use shape::Shape;
 const DIRECT_WORDS: usize = 2;
 /// In a wider state, objects share a word only up to this many bits, so that each word takes few different values.
 const SHARED_BITS: usize = 16;
+/// A larger object is cut into segments of one word.
+const SEGMENT_WORDS: usize = 8;
 const MAX_STATE_BYTES: usize = 16 << 20;
 
 /// A packed state is an array of words. An object that is not alive is all zeros.
@@ -34,6 +37,14 @@ pub struct Layout<'m> {
     pub(crate) census: Census,
     classes: Vec<ClassLayout>,
     used_bits: Vec<usize>,
+}
+
+/// Words of a wide state that belong together, and are expected to take few different values.
+#[derive(Clone, Debug)]
+pub struct Segment {
+    pub words: Range<usize>,
+    /// A single word uses only this many low bits.
+    pub used_bits: usize,
 }
 
 #[derive(Debug)]
@@ -87,9 +98,20 @@ impl<'m> Layout<'m> {
         self.words() <= DIRECT_WORDS
     }
 
-    /// For each word, how many of its low bits can be set.
-    pub fn used_bits(&self) -> &[usize] {
-        &self.used_bits
+    /// All the words in order, unless the layout is direct.
+    pub fn segments(&self) -> Vec<Segment> {
+        let mut lengths = vec![1; self.words()];
+        // An object that is most of the state has about as many values as there are states.
+        let is_whole = |words: usize| words > 1 && words <= SEGMENT_WORDS && 2 * words <= self.words();
+        for class in self.classes.iter().filter(|class| is_whole(class.shape.words())) {
+            class.positions.iter().for_each(|at| lengths[at / WORD] = class.shape.words());
+        }
+        let starts = std::iter::successors(Some(0), |start| Some(start + lengths.get(*start)?));
+        let segment = |start: usize| {
+            let words = start..start + lengths[start];
+            Segment { used_bits: self.used_bits[words.clone()].iter().sum(), words }
+        };
+        starts.take_while(|start| !self.is_direct() && *start < self.words()).map(segment).collect()
     }
 
     /// Overwrites `words`. `None` if the state does not fit.

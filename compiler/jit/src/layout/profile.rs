@@ -2,9 +2,12 @@
 
 use rpoo_ir::{Model, Object, ObjectId, State};
 
-use super::Layout;
+use super::bits::{self, WORD};
 use super::extent::Extent;
 use super::schema::Schema;
+use super::{Census, Layout, SHARED_BITS};
+
+const HEADROOM_ROUNDS: usize = 6;
 
 /// The extents of each class, and how many objects are made of it.
 #[derive(Clone, Debug)]
@@ -62,11 +65,17 @@ impl<'m> Profile<'m> {
         grew
     }
 
-    /// Makes room for every state that fits `layout`.
-    pub fn cover(&mut self, layout: &Layout) {
+    /// Makes room for every state of `layout` that has no bit set beyond those of `seen`.
+    pub fn cover(&mut self, layout: &Layout, seen: &[u64]) {
         for (class, placed) in self.classes.iter_mut().zip(&layout.classes) {
             let id = class.schema.class;
-            class.extent.cover(&placed.shape);
+            for (extent, (at, shape)) in class.slots().iter_mut().zip(placed.shape.fields()) {
+                let width = shape.bits.min(WORD);
+                extent.cover_codes(
+                    shape,
+                    placed.positions.iter().fold(0, |all, object| all | bits::get(seen, object + at, width)),
+                );
+            }
             class.made = class.made.max((layout.census.instances(id).len() - layout.census.declared(id)) as u32);
         }
     }
@@ -85,10 +94,15 @@ impl<'m> Profile<'m> {
     /// and so shows in no state.
     pub fn relieve(&mut self, shortage: Shortage) {
         let class = &mut self.classes[shortage.class.0 as usize];
-        match (shortage.slot, &mut class.extent) {
-            (Some(slot), Extent::Product(slots)) => slots[slot].loosen(true),
-            _ => class.made *= 2,
+        match shortage.slot {
+            Some(slot) => class.slots()[slot].loosen(true),
+            None => class.made *= 2,
         }
+    }
+
+    /// Doubles every slot, for a model in which one after another turns out too small.
+    pub fn relieve_all(&mut self) {
+        self.classes.iter_mut().for_each(|class| class.extent.loosen(true));
     }
 
     /// The greatest length of a collection, or number of made objects of a class.
@@ -96,24 +110,54 @@ impl<'m> Profile<'m> {
         self.classes.iter().map(|class| class.extent.longest().max(class.made as usize)).max().unwrap_or(0)
     }
 
-    /// The layout with the most headroom that does not cost a word where words count.
+    /// The tightest layout, with its spare bits shared out as headroom.
     pub fn roomy_layout(&self) -> Result<Layout<'m>, crate::TooLarge> {
-        let mut best = self.layout()?;
-        let mut loosened = self.clone();
-        for round in 0..3 {
-            loosened.classes.iter_mut().for_each(|class| class.extent.loosen(false));
-            // Wider states are compressed word by word, which removes what headroom adds.
-            let allowed = if best.is_direct() || round > 0 { best.words() } else { usize::MAX };
-            match loosened.layout() {
-                Ok(layout) if layout.words() <= allowed => best = layout,
-                _ => break,
+        let tight = self.layout()?;
+        // Fields do not straddle words, so not every spare bit can be used.
+        let mut attempts = [1, 2].into_iter().filter_map(|divisor| self.with_headroom(&tight, divisor).layout().ok());
+        Ok(attempts.find(|roomy| roomy.words() <= tight.words()).unwrap_or(tight))
+    }
+
+    fn with_headroom(&self, tight: &Layout, divisor: usize) -> Profile<'m> {
+        let mut roomy = self.clone();
+        let mut spare = (WORD * tight.words() - tight.used_bits.iter().sum::<usize>()) / divisor;
+        for (class, placed) in roomy.classes.iter_mut().zip(&tight.classes) {
+            let used: usize = placed.shape.fields().iter().map(|(_, slot)| slot.bits).sum();
+            if tight.is_direct() && !placed.shape.is_wide() {
+                class.spend(&mut spare, placed.positions.len(), &tight.census);
+            } else {
+                let room = if used <= SHARED_BITS { used.next_power_of_two() } else { WORD * placed.shape.words() };
+                class.spend(&mut ((room - used) / divisor), 1, &tight.census);
             }
         }
-        Ok(best)
+        roomy
     }
 
     /// The tightest layout.
     pub fn layout(&self) -> Result<Layout<'m>, crate::TooLarge> {
         Layout::new(self)
+    }
+}
+
+impl ClassProfile {
+    fn slots(&mut self) -> &mut [Extent] {
+        let Extent::Product(slots) = &mut self.extent else { unreachable!("an object is a product of slots") };
+        slots
+    }
+
+    /// Loosens the slots in turn while there are bits to pay for that, `copies` times over.
+    fn spend(&mut self, spare: &mut usize, copies: usize, census: &Census) {
+        for _ in 0..HEADROOM_ROUNDS {
+            for slot in self.slots() {
+                let mut looser = slot.clone();
+                looser.loosen(false);
+                if looser != *slot
+                    && let Some(left) =
+                        spare.checked_sub(copies * looser.shape(census).bits.saturating_sub(slot.shape(census).bits))
+                {
+                    (*slot, *spare) = (looser, left);
+                }
+            }
+        }
     }
 }
