@@ -107,6 +107,9 @@ impl<'m> Compiled<'m> {
 }
 
 fn compile<'m>(layout: &Arc<Layout<'m>>, features: Features) -> Result<Arc<Program<'m>>, Limit> {
+    // The log is for the memo, and slows the code down where that cannot serve.
+    let outreach = features.outreach && layout.suits_memo();
+    let features = Features { outreach, labels: features.labels || outreach, ..features };
     Program::compile(Arc::clone(layout), features).map(Arc::new).map_err(capacity)
 }
 

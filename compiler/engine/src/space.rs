@@ -143,7 +143,8 @@ impl<'m> Space<'m> {
         self.successor_labels.clear();
         match (&mut self.stepper, &self.compiled.program) {
             (Stepper::Native(runner), Some(program)) => {
-                for record in runner.labelled_successors(parent, room)? {
+                runner.successors(parent, room)?;
+                for record in runner.records() {
                     let label = self.records.get(record).copied().unwrap_or_else(|| {
                         let label = self.labels.insert_full(program.label(record)).0 as LabelId;
                         self.records.insert(record.into(), label);

@@ -8,6 +8,7 @@ use rpoo_jit::{Layout, Runner, Shortage, Stop};
 use rpoo_lts::{Budget, Limit};
 use rustc_hash::FxHashSet;
 
+use crate::Goal;
 use crate::compiled::Compiled;
 
 pub enum Stepper<'m> {
@@ -64,6 +65,29 @@ impl<'m> Stepper<'m> {
             Stepper::Native(runner) => Ok(runner.is_notable(kind, state)?),
             Stepper::Interpreted(interpreter) => Ok(interpreter.is_notable(kind, state)?),
         }
+    }
+
+    /// Evaluates what the goal asks of every state, and says whether that has found nothing to report.
+    pub fn passes(&mut self, goal: Goal, state: &[u64]) -> bool {
+        match self.is_notable(PropertyKind::Invariant, state) {
+            Ok(_) if goal == Goal::Explore => true,
+            Ok(false) => self.is_notable(PropertyKind::Reachable, state).is_ok(),
+            _ => false,
+        }
+    }
+
+    /// See [`Runner::expand_ordinary`]. For the interpreter no state is ordinary.
+    #[inline]
+    pub fn expand_ordinary(
+        &mut self,
+        states: &[u64],
+        is_check: bool,
+        room: &mut [u64],
+        enough: usize,
+        ends: &mut Vec<usize>,
+    ) -> bool {
+        let Stepper::Native(runner) = self else { return false };
+        runner.expand_ordinary(states, is_check, room, enough, ends)
     }
 
     pub fn was_notable(&self, property: usize) -> bool {

@@ -22,6 +22,8 @@ pub use runner::Runner;
 pub struct Features {
     /// A log from which the label of each firing can be built.
     pub labels: bool,
+    /// Whether an initiator has touched another object, other than to deliver a message.
+    pub outreach: bool,
     /// Which transitions have taken part in a firing.
     pub fired: bool,
     /// Whether properties are compiled.

@@ -22,6 +22,7 @@ const PROPERTY_KINDS: [PropertyKind; 3] = [PropertyKind::Invariant, PropertyKind
 
 pub struct Program<'m> {
     pub(crate) layout: Arc<Layout<'m>>,
+    pub(crate) features: Features,
     pub(crate) tables: Tables,
     pub(crate) successors: Vec<Function>,
     /// By kind, where the model has any.
@@ -63,7 +64,20 @@ impl<'m> Program<'m> {
         let function = |id| unsafe { std::mem::transmute::<*const u8, Function>(module.get_finalized_function(id)) };
         let (successors, properties) =
             (successors.into_iter().map(function).collect(), properties.map(|id| id.map(function)));
-        Ok(Program { layout, tables, successors, properties, _code: code })
+        Ok(Program { layout, features, tables, successors, properties, _code: code })
+    }
+
+    pub fn layout(&self) -> &Layout<'m> {
+        &self.layout
+    }
+
+    pub fn features(&self) -> Features {
+        self.features
+    }
+
+    /// A state that has every bit which a property may read.
+    pub fn judged_bits(&self) -> Vec<u64> {
+        self.layout.bits_of(self.tables.judged_slots.iter().copied())
     }
 
     pub fn label(&self, record: &[u64]) -> Label {

@@ -17,17 +17,27 @@ pub struct Runner<'m> {
     words: usize,
     context: Vec<u64>,
     log: Vec<u64>,
+    logged: usize,
 }
 
 impl<'m> Runner<'m> {
     pub fn new(program: Arc<Program<'m>>) -> Self {
         let context = vec![0; program.tables.context_bytes / 8];
-        Runner { words: program.layout.words(), program, context, log: Vec::new() }
+        Runner { words: program.layout.words(), program, context, log: Vec::new(), logged: 0 }
+    }
+
+    pub fn program(&self) -> &Program<'m> {
+        &self.program
     }
 
     /// Writes one successor for each firing, in the interpreter's order. Returns the number of words written.
     #[inline]
     pub fn successors(&mut self, state: &[u64], room: &mut [u64]) -> Result<usize, Stop> {
+        if self.program.features.labels { self.logged_successors(state, room) } else { self.fire_all(state, room) }
+    }
+
+    #[inline(always)]
+    fn fire_all(&mut self, state: &[u64], room: &mut [u64]) -> Result<usize, Stop> {
         let last = room.len().checked_sub(self.words).ok_or(Stop::Full)?;
         let start = room.as_mut_ptr();
         self.context[context::LAST_SUCCESSOR / 8] = start.wrapping_add(last).expose_provenance() as u64;
@@ -38,31 +48,83 @@ impl<'m> Runner<'m> {
         Ok((end.addr() - start.addr()) / 8)
     }
 
-    /// Like `successors`, for a program with [`crate::Features::labels`]. It also gives a record of each firing,
-    /// for [`Program::label`].
-    pub fn labelled_successors(
-        &mut self,
-        state: &[u64],
-        room: &mut [u64],
-    ) -> Result<impl Iterator<Item = &[u64]>, Stop> {
+    #[inline(never)]
+    fn logged_successors(&mut self, state: &[u64], room: &mut [u64]) -> Result<usize, Stop> {
         loop {
             let start = self.log.as_mut_ptr().expose_provenance();
             self.context[context::LOG_NEXT / 8] = start as u64;
             self.context[context::LOG_END / 8] = (start + 8 * self.log.len()) as u64;
-            let outcome = self.successors(state, room);
+            self.context[context::REACHED_OUT / 8] = 0;
+            let outcome = self.fire_all(state, room);
             let used = (self.context[context::LOG_NEXT / 8] as usize - start) / 8;
             let longest_entry = || self.program.tables.log_entries.iter().map(|entry| 1 + entry.shape.words()).max();
             match outcome {
                 Err(Stop::Full) if let Some(entry) = longest_entry().filter(|entry| used + entry > self.log.len()) => {
                     self.log.resize(2 * (used + entry), 0);
                 }
-                Err(stop) => return Err(stop),
-                Ok(_) => {
-                    let (entries, mut log) = (&self.program.tables.log_entries, &self.log[..used]);
-                    return Ok(std::iter::from_fn(move || crate::log::next_record(entries, &mut log)));
+                _ => {
+                    self.logged = used;
+                    return outcome;
                 }
             }
         }
+    }
+
+    /// Judges and expands states in a tight loop, until `enough` words are written. Successors follow the last of
+    /// `ends`, which gets one more for each state. It returns false before a state that needs a closer look: one that
+    /// stops the code or has no successor, or in a check breaks an invariant. With labels, each does.
+    pub fn expand_ordinary(
+        &mut self,
+        states: &[u64],
+        is_check: bool,
+        room: &mut [u64],
+        enough: usize,
+        ends: &mut Vec<usize>,
+    ) -> bool {
+        let (program, words, start) = (&*self.program, self.words, room.as_mut_ptr());
+        let Some(last) = room.len().checked_sub(words).filter(|_| !program.features.labels) else { return false };
+        self.context[context::LAST_SUCCESSOR / 8] = start.wrapping_add(last).expose_provenance() as u64;
+        let (context, functions) = (self.context.as_mut_ptr(), &program.successors[..]);
+        // SAFETY: as in `run`; each state has the layout's words.
+        let call = |function: Function, state: &[u64], output| unsafe { function(context, state.as_ptr(), output) };
+        let invariants = program.properties[PropertyKind::Invariant as usize];
+        let reachables = program.properties[PropertyKind::Reachable as usize].filter(|_| is_check);
+        let mut end = start.wrapping_add(ends.last().copied().unwrap_or(0));
+        for state in states.chunks_exact(words) {
+            let judge =
+                |properties: Option<Function>| properties.map_or(1, |all| call(all, state, std::ptr::null_mut()));
+            let (verdict, before) = (judge(invariants), end);
+            if verdict == 0 || (is_check && verdict == 2) || judge(reachables) == 0 {
+                return false;
+            }
+            for function in functions {
+                end = start.with_addr(call(*function, state, end));
+                if end.is_null() {
+                    return false;
+                }
+            }
+            if end == before {
+                return false;
+            }
+            let written = (end.addr() - start.addr()) / 8;
+            ends.push(written);
+            if written >= enough {
+                break;
+            }
+        }
+        true
+    }
+
+    /// A record of each firing of the last state expanded, for [`Program::label`], given [`crate::Features::labels`].
+    pub fn records(&self) -> impl Iterator<Item = &[u64]> {
+        let (entries, mut log) = (&self.program.tables.log_entries, &self.log[..self.logged]);
+        std::iter::from_fn(move || crate::log::next_record(entries, &mut log))
+    }
+
+    /// Whether, in the last state expanded, some object's firings may have depended on another object.
+    /// It takes [`crate::Features::outreach`] and [`crate::Features::labels`].
+    pub fn reached_out(&self) -> bool {
+        self.context[context::REACHED_OUT / 8] != 0
     }
 
     /// Evaluates the properties of one kind, and says whether one was notable: an invariant that fails,

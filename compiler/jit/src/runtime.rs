@@ -21,8 +21,9 @@ pub mod context {
     pub const LAST_SUCCESSOR: usize = 8;
     pub const LOG_NEXT: usize = 16;
     pub const LOG_END: usize = 24;
+    pub const REACHED_OUT: usize = 32;
     /// One byte for each property, then one for each transition.
-    pub const FLAGS: usize = 32;
+    pub const FLAGS: usize = 40;
 }
 
 pub unsafe extern "C" fn copy_words(to: *mut u64, from: *const u64, words: usize) -> u64 {

@@ -4,6 +4,7 @@
 
 mod growth;
 mod history;
+mod memo;
 mod worker;
 
 use std::sync::atomic::Ordering::Relaxed;
@@ -15,8 +16,7 @@ use rpoo_lts::Limit;
 use rustc_hash::FxHashSet;
 
 use crate::compiled::Compiled;
-use crate::stepper::Stepper;
-use crate::store::{Keys, Outbox, Recent, Recoding, Store};
+use crate::store::{Keys, Outbox, Recoding, Store};
 use crate::{Finding, FindingKind, Goal, Options, Report, explain};
 use growth::Samples;
 use history::History;
@@ -82,7 +82,7 @@ impl<'a, 'm> Search<'a, 'm> {
         options: &'a Options,
         history_words: usize,
     ) -> Result<Self, Limit> {
-        let features = Features { labels: false, fired: goal != Goal::Explore, properties: true };
+        let features = Features { labels: false, outreach: true, fired: goal != Goal::Explore, properties: true };
         let compiled = Compiled::new(model, initial, features, options)?;
         let initial = compiled.pack(initial);
         let keys = Keys::new(&compiled.layout, &initial);
@@ -93,7 +93,7 @@ impl<'a, 'm> Search<'a, 'm> {
         Ok(Search {
             goal,
             options,
-            workers: vec![Worker::new(Stepper::new(&compiled))],
+            workers: vec![Worker::new(&compiled, &keys.codec)],
             compiled,
             keys,
             store,
@@ -128,6 +128,11 @@ impl<'a, 'm> Search<'a, 'm> {
             self.level.clear();
             std::mem::swap(&mut self.level, &mut self.workers[0].fresh);
             self.workers.iter_mut().for_each(|worker| self.level.append(&mut worker.fresh));
+            // Levels shrink towards the end, just when the store is at its largest.
+            if self.level.capacity() > SHORT_HISTORY + 4 * self.level.len() {
+                self.level.shrink_to(2 * self.level.len());
+                self.workers.iter_mut().for_each(|worker| worker.fresh.shrink_to(self.level.len()));
+            }
             self.depth += 1;
             budget.watch.depth.store(self.depth, Relaxed);
             budget.watch.transitions.store(self.counts_so_far.1, Relaxed);
@@ -138,7 +143,7 @@ impl<'a, 'm> Search<'a, 'm> {
         let threads =
             (self.level.len() / self.keys.codec.key_words() / STATES_PER_THREAD).clamp(1, self.options.threads.max(1));
         while self.workers.len() < threads {
-            self.workers.push(Worker::new(Stepper::new(&self.compiled)));
+            self.workers.push(Worker::new(&self.compiled, &self.keys.codec));
         }
         *self.progress.claimed.get_mut() = 0;
         loop {
@@ -192,8 +197,8 @@ impl<'a, 'm> Search<'a, 'm> {
         self.collect_flags();
         let seen = self.keys.codec.seen_bits(|visit| self.store.for_each(visit));
         let migration = self.compiled.widen(parent, &seen, shortage)?;
-        self.workers.iter_mut().for_each(|worker| worker.stepper = Stepper::new(&self.compiled));
         let recoding = self.keys.migrate(&self.compiled.layout, migration, |visit| self.store.for_each(visit));
+        self.workers.iter_mut().for_each(|worker| worker.adopt(&self.compiled, &self.keys.codec));
         recoding.map_or(Ok(()), |recoding| self.recode(recoding))
     }
 
@@ -201,11 +206,8 @@ impl<'a, 'm> Search<'a, 'm> {
     fn recode(&mut self, mut recoding: Recoding) -> Result<(), Limit> {
         let (codec, budget, states) = (&self.keys.codec, &self.options.budget, self.progress.states.load(Relaxed));
         let (level, history) = (std::mem::take(&mut self.level), std::mem::replace(&mut self.history, History::new(0)));
-        self.store = recoding.store(codec, &self.store, states, self.options.threads, budget)?;
-        for worker in &mut self.workers {
-            worker.recent = Recent::default();
-            worker.fresh = recoding.list(codec, &worker.fresh, budget)?;
-        }
+        self.store = recoding.store(codec, &mut self.store, states, self.options.threads, budget)?;
+        self.workers.iter_mut().try_for_each(|worker| worker.recode(&mut recoding, codec, budget))?;
         self.history = history.recoded(|keys| recoding.list(codec, keys, budget))?;
         self.level = recoding.list(codec, &level, budget)?;
         Ok(())

@@ -1,15 +1,16 @@
 //! One thread's share of a level: expand blocks of states, and feed their successors to the store in batches.
 
-use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use rpoo_ir::{FaultKind, PropertyKind, Span, State};
 use rpoo_jit::{Layout, Shortage};
 use rpoo_lts::{Budget, Limit};
 
+use super::memo::{self, Memo, Recalled};
 use crate::Goal;
+use crate::compiled::Compiled;
 use crate::stepper::{Hitch, Stepper, enlarge};
-use crate::store::{Codec, Crowded, Families, Outbox, PADDING, Patcher, Recent, Store};
+use crate::store::{Codec, Crowded, Families, Outbox, PADDING, Patcher, Recent, Recoding, Store};
 
 /// The words of the parents that a thread claims at once, and of the successors in one batch.
 /// Together they stay in the first-level cache.
@@ -27,6 +28,13 @@ pub struct Level<'a, 'm> {
     pub budget: &'a Budget,
     pub keys: &'a [u64],
     pub progress: &'a Progress,
+}
+
+impl Level<'_, '_> {
+    /// How many states are unpacked at once.
+    fn block(&self) -> usize {
+        (BLOCK_WORDS / self.layout.words()).max(1)
+    }
 }
 
 #[derive(Default)]
@@ -79,28 +87,31 @@ pub struct Worker<'m> {
     /// The least by rank and then by state, which makes the choice the same for any number of threads.
     pub problem: Option<(Problem, State)>,
     pub pause: Option<Pause>,
-    /// The states that it has claimed and not yet expanded.
-    pub unfinished: Range<usize>,
+    /// The keys of the states that it has claimed and not yet expanded.
+    unfinished: Vec<u64>,
+    memo: Option<Memo>,
+    recalled: Recalled,
     parents: Vec<u64>,
     successors: Vec<u64>,
     ends: Vec<usize>,
     patcher: Patcher,
-    /// Must be reset when keys change their form.
-    pub recent: Recent,
+    recent: Recent,
     outbox: Outbox,
     unmeasured_words: usize,
 }
 
 impl<'m> Worker<'m> {
-    pub fn new(stepper: Stepper<'m>) -> Self {
+    pub fn new(compiled: &Compiled<'m>, codec: &Codec) -> Self {
         Worker {
-            stepper,
+            stepper: Stepper::new(compiled),
             transitions: 0,
             deadlocks: 0,
             fresh: Vec::new(),
             problem: None,
             pause: None,
-            unfinished: 0..0,
+            unfinished: Vec::new(),
+            memo: Memo::new(compiled, codec),
+            recalled: Recalled::default(),
             parents: Vec::new(),
             successors: vec![0; 4 * BATCH_WORDS],
             ends: Vec::new(),
@@ -109,6 +120,18 @@ impl<'m> Worker<'m> {
             outbox: Outbox::default(),
             unmeasured_words: 0,
         }
+    }
+
+    /// Moves to a wider layout.
+    pub fn adopt(&mut self, compiled: &Compiled<'m>, codec: &Codec) {
+        (self.stepper, self.memo) = (Stepper::new(compiled), Memo::new(compiled, codec));
+    }
+
+    pub fn recode(&mut self, recoding: &mut Recoding, codec: &Codec, budget: &Budget) -> Result<(), Limit> {
+        (self.recent, self.memo) = (Recent::default(), self.memo.take().and_then(|memo| memo.rekeyed(codec)));
+        self.fresh = recoding.list(codec, &self.fresh, budget)?;
+        self.unfinished = recoding.list(codec, &self.unfinished, budget)?;
+        Ok(())
     }
 
     /// Works until the level is done or paused. Every successor of what it has counted is then in the store.
@@ -121,55 +144,107 @@ impl<'m> Worker<'m> {
     }
 
     fn expand_blocks(&mut self, level: &Level) -> Result<(), Pause> {
-        let (key_words, words) = (level.codec.key_words(), level.layout.words());
-        let block = (BLOCK_WORDS / words).max(1);
-        while !level.progress.paused.load(Relaxed) {
-            if self.unfinished.is_empty() {
-                let start = level.progress.claimed.fetch_add(block, Relaxed);
-                self.unfinished = start..(start + block).min(level.keys.len() / key_words);
-                if self.unfinished.is_empty() {
-                    break;
-                }
+        let (key_words, block) = (level.codec.key_words(), level.block());
+        loop {
+            let mut keys = std::mem::take(&mut self.unfinished);
+            let mut rest = &keys[..];
+            let outcome = self.expand_all(level, &mut rest);
+            keys.drain(..keys.len() - rest.len());
+            self.unfinished = keys;
+            outcome?;
+            if level.progress.paused.load(Relaxed) {
+                return Ok(());
             }
+            let count = if self.memo.is_some() { memo::BLOCK } else { block };
+            let start = level.progress.claimed.fetch_add(count, Relaxed) * key_words;
+            let Some(keys) = level.keys.get(start..).and_then(|rest| rest.chunks(count * key_words).next()) else {
+                return Ok(());
+            };
             level.budget.check(0).map_err(Pause::Limit)?;
-            let keys = &level.keys[self.unfinished.start * key_words..self.unfinished.end * key_words];
-            let (mut parents, first) = (std::mem::take(&mut self.parents), self.unfinished.start);
-            level.codec.decode(keys, &mut parents);
-            while !self.unfinished.is_empty() {
-                let done = self.unfinished.start - first;
-                self.expand_batch(level, &keys[done * key_words..], &parents[done * words..])?;
+            if self.recall(level, keys) {
+                self.flush(level, false).map_err(Pause::Limit)?;
+            } else {
+                self.memo = None;
+                self.unfinished.extend_from_slice(keys);
+            }
+        }
+    }
+
+    /// Expands what parents the memo can, and leaves the others unfinished. False if the memo is of no more use.
+    fn recall(&mut self, level: &Level, keys: &[u64]) -> bool {
+        let (Some(memo), key_words) = (&mut self.memo, level.codec.key_words()) else { return false };
+        memo.recall(keys, key_words, &mut self.recalled);
+        for keys in self.recalled.to_judge.chunks(level.block() * key_words) {
+            level.codec.decode(keys, &mut self.parents);
+            let mut states = self.parents[..self.parents.len() - PADDING].chunks_exact(level.layout.words());
+            // The search ends with this level, and has to see each of the states that a lookalike stands for.
+            if !states.all(|state| self.stepper.passes(level.goal, state)) {
+                return false;
+            }
+        }
+        if !memo.pays() {
+            return false;
+        }
+        if !level.progress.is_last.load(Relaxed) {
+            let start = self.outbox.keys.len();
+            self.outbox.keys.extend_from_slice(&self.recalled.successors);
+            self.recent.filter(&mut self.outbox.keys, start, key_words);
+        }
+        self.transitions += (self.recalled.successors.len() / key_words) as u64;
+        self.unfinished.extend_from_slice(&self.recalled.others);
+        true
+    }
+
+    /// Expands these states by their code, and cuts each off `keys` once it is counted.
+    fn expand_all(&mut self, level: &Level, keys: &mut &[u64]) -> Result<(), Pause> {
+        let (key_words, words, mut parents) =
+            (level.codec.key_words(), level.layout.words(), std::mem::take(&mut self.parents));
+        for mut block in keys.chunks(level.block() * key_words) {
+            level.codec.decode(block, &mut parents);
+            let mut states = &parents[..];
+            while !block.is_empty() {
+                let done = self.expand_batch(level, block, states)?;
+                (*keys, block, states) =
+                    (&keys[done * key_words..], &block[done * key_words..], &states[done * words..]);
                 self.flush(level, false).map_err(Pause::Limit)?;
             }
-            self.parents = parents;
         }
+        self.parents = parents;
         Ok(())
     }
 
-    /// Expands the first few parents, and counts them as finished unless it fails.
-    fn expand_batch(&mut self, level: &Level, parent_keys: &[u64], parents: &[u64]) -> Result<(), Pause> {
-        let (words, mut end, mut deadlocks) = (level.layout.words(), 0, 0);
+    /// Expands and counts the first few parents, and says how many. The memo learns from one at a time.
+    fn expand_batch(&mut self, level: &Level, parent_keys: &[u64], parents: &[u64]) -> Result<usize, Pause> {
+        let (key_words, words, mut end, mut deadlocks) = (level.codec.key_words(), level.layout.words(), 0, 0);
+        let count = if self.memo.is_some() { 1 } else { parent_keys.len() / key_words };
         self.ends.clear();
-        for parent in parents.chunks_exact(words).take(self.unfinished.len()) {
-            let written = self.expand(level, parent, end)?;
-            if written == Some(0) {
-                deadlocks += u64::from(self.is_deadlock(level, parent));
+        while self.ends.len() < count && end < BATCH_WORDS {
+            let rest = &parents[self.ends.len() * words..count * words];
+            let room = self.successors.len() - PADDING;
+            let (room, is_check) = (&mut self.successors[..room], level.goal != Goal::Explore);
+            if !self.stepper.expand_ordinary(rest, is_check, room, BATCH_WORDS, &mut self.ends) {
+                end = self.ends.last().copied().unwrap_or(0);
+                let parent = &parents[self.ends.len() * words..][..words];
+                let written = self.expand(level, parent, end)?;
+                if written == Some(0) {
+                    deadlocks += u64::from(self.is_deadlock(level, parent));
+                }
+                self.ends.push(end + written.unwrap_or(0));
             }
-            end += written.unwrap_or(0);
-            self.ends.push(end);
-            if end >= BATCH_WORDS {
-                break;
-            }
+            end = self.ends.last().copied().unwrap_or(0);
         }
         if !level.progress.is_last.load(Relaxed) {
             let families = Families { parent_keys, parents, successors: &self.successors, ends: &self.ends };
             let start = self.outbox.keys.len();
             self.patcher.encode(level.codec, families, &mut self.outbox.keys).map_err(|Crowded| Pause::Crowded)?;
-            self.recent.filter(&mut self.outbox.keys, start, level.codec.key_words());
+            if let (Some(memo), Stepper::Native(runner)) = (&mut self.memo, &self.stepper) {
+                memo.learn(runner, level.codec, &parent_keys[..key_words], &self.outbox.keys[start..]);
+            }
+            self.recent.filter(&mut self.outbox.keys, start, key_words);
         }
         self.transitions += (end / words) as u64;
         self.deadlocks += deadlocks;
-        self.unfinished.start += self.ends.len();
-        Ok(())
+        Ok(self.ends.len())
     }
 
     /// Judges a state and writes its successors from word `start` on. Returns their length, or `None` after a fault.

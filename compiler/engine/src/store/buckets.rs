@@ -1,4 +1,4 @@
-//! A set of keys of one or two words, stored in place in buckets of one cache line.
+//! A set of keys of one or two words, stored in place in buckets of eight.
 
 use std::hint::select_unpredictable;
 
@@ -8,22 +8,32 @@ use super::pages::Pages;
 use super::vector::{self, Compare, Kernel, Line, prefetch};
 use super::{PREFETCH_DISTANCE, hash};
 
+const SLOTS: usize = 8;
 const FIRST_BUCKETS: usize = 1 << 8;
-/// Below this many buckets the table grows fourfold, and from there on twofold.
-const FAST_GROWTH: usize = 1 << 17;
+/// The table grows fourfold up to the first size in bytes, twofold up to the second, and then by a third.
+const FAST_GROWTH: usize = 4 << 20;
+const STEADY_GROWTH: usize = 128 << 20;
+/// Keys are gathered from so many buckets at a time.
+const GATHERED_BUCKETS: usize = 64;
 
-/// A bucket fills from its start and overflows into the next. Zeros mark a free slot.
+/// One cache line for each word of a key. A bucket fills from its start and overflows into the next.
+/// Zeros mark a free slot.
+type Bucket<const K: usize> = [Line; K];
+
 pub struct Buckets<const K: usize> {
     words: Pages,
     len: usize,
     has_zero: bool,
+    /// How many tables like this one the store has.
+    siblings: usize,
     /// The keys of the current batch that met a full bucket, each with the bucket to try next.
     deferred: Vec<([u64; K], usize)>,
 }
 
 impl<const K: usize> Buckets<K> {
-    pub fn new() -> Result<Self, Limit> {
-        Ok(Buckets { words: Pages::zeroed(8 * FIRST_BUCKETS)?, len: 0, has_zero: false, deferred: Vec::new() })
+    pub fn new(siblings: usize) -> Result<Self, Limit> {
+        let words = Pages::zeroed(K * SLOTS * FIRST_BUCKETS)?;
+        Ok(Buckets { words, len: 0, has_zero: false, siblings, deferred: Vec::new() })
     }
 
     /// Appends the keys that were not yet in the set to `fresh`.
@@ -39,39 +49,65 @@ impl<const K: usize> Buckets<K> {
     }
 
     pub fn reserve(&mut self, additional: usize, budget: &Budget) -> Result<(), Limit> {
-        let mut buckets = self.words.len() / 8;
-        while 5 * (self.len + additional) > 4 * (buckets * 8 / K) {
-            buckets *= if buckets < FAST_GROWTH { 4 } else { 2 };
+        let mut words = self.words.len();
+        while 5 * K * (self.len + additional) > 4 * words {
+            words = match 8 * words * self.siblings {
+                ..FAST_GROWTH => 4 * words,
+                FAST_GROWTH..STEADY_GROWTH => 2 * words,
+                _ => (words + words / 3).next_multiple_of(K * SLOTS),
+            };
         }
-        if 8 * buckets == self.words.len() {
+        if words == self.words.len() {
             return Ok(());
         }
         // Both tables are in the order of the hash, so one is written as the other is read and given back.
-        budget.reserve(64 * buckets - 8 * self.words.len())?;
-        let old = std::mem::replace(&mut self.words, Pages::zeroed(8 * buckets)?);
-        old.drain(|page| vector::run(Refill { set: self, slots: page.as_chunks().0 }));
+        budget.reserve(8 * (words - self.words.len()) + words / SLOTS)?;
+        let old = std::mem::replace(&mut self.words, Pages::zeroed(words)?);
+        let buckets = as_buckets::<K>(&mut self.words);
+        let mut used = vec![0; buckets.len()];
+        old.drain(|page| gather(page, |keys| refill(buckets, &mut used, keys)));
         Ok(())
     }
 
+    /// Hands over all keys, some at a time, and gives their memory back as it goes.
+    pub fn drain(self, mut visit: impl FnMut(&[u64])) {
+        self.words.drain(|page| gather::<K>(page, |keys| visit(keys.as_flattened())));
+        if self.has_zero {
+            visit(&[0; K]);
+        }
+    }
+
     pub fn for_each(&self, mut visit: impl FnMut(&[u64])) {
-        self.words.as_chunks::<K>().0.iter().filter(|key| **key != [0; K]).for_each(|key| visit(key));
+        gather::<K>(&self.words, |keys| keys.iter().for_each(|key| visit(key)));
         if self.has_zero {
             visit(&[0; K]);
         }
     }
 }
 
-/// The bucket of a key, among `buckets`, a power of two.
-#[inline(always)]
-fn home<const K: usize>(key: &[u64; K], buckets: usize) -> usize {
-    (hash(key) >> (64 - buckets.trailing_zeros())) as usize
+fn as_buckets<const K: usize>(words: &mut [u64]) -> &mut [Bucket<K>] {
+    words.as_chunks_mut::<SLOTS>().0.as_chunks_mut().0
 }
 
-/// One bit for each slot that holds the key, at the slot's first word.
 #[inline(always)]
-fn holding<const K: usize>(compare: impl Compare, bucket: &Line, key: &[u64; K]) -> u32 {
-    let equal = compare.equal(bucket, &std::array::from_fn(|word| key[word % K]));
-    if K == 1 { equal } else { equal & equal >> 1 & 0x55 }
+fn home<const K: usize>(key: &[u64; K], buckets: usize) -> usize {
+    ((u128::from(hash(key)) * buckets as u128) >> 64) as usize
+}
+
+#[inline(always)]
+fn fetch<const K: usize>(buckets: &[Bucket<K>], bucket: usize) {
+    (0..K).for_each(|line| prefetch(buckets.as_flattened().as_flattened(), SLOTS * (K * bucket + line)));
+}
+
+/// One bit for each slot that holds the key.
+#[inline(always)]
+fn holding<const K: usize>(compare: impl Compare, bucket: &Bucket<K>, key: &[u64; K]) -> u32 {
+    // A closure would be compiled without the vector instructions.
+    let mut slots = u32::MAX;
+    for word in 0..K {
+        slots &= compare.equal(&bucket[word], &[key[word]; SLOTS]);
+    }
+    slots
 }
 
 struct Insert<'a, const K: usize> {
@@ -87,42 +123,47 @@ impl<const K: usize> Kernel for Insert<'_, K> {
     #[inline(always)]
     fn run(self, compare: impl Compare) -> usize {
         let Insert { set: Buckets { words, has_zero, deferred, .. }, keys, fresh } = self;
-        let lines = words.as_chunks_mut::<8>().0;
-        let (buckets, mut added) = (lines.len(), 0);
+        let (buckets, mut added, mut discard) = (as_buckets::<K>(words), 0, [[0; SLOTS]; K]);
         let mut homes = [0; PREFETCH_DISTANCE];
         for (key, slot) in keys.iter().zip(&mut homes) {
-            *slot = home(key, buckets);
-            prefetch(lines.as_flattened(), 8 * *slot);
+            *slot = home(key, buckets.len());
+            fetch(buckets, *slot);
         }
         for (index, key) in keys.iter().enumerate() {
             let bucket = homes[index % PREFETCH_DISTANCE];
             if let Some(later) = keys.get(index + PREFETCH_DISTANCE) {
-                homes[index % PREFETCH_DISTANCE] = home(later, buckets);
-                prefetch(lines.as_flattened(), 8 * homes[index % PREFETCH_DISTANCE]);
+                homes[index % PREFETCH_DISTANCE] = home(later, buckets.len());
+                fetch(buckets, homes[index % PREFETCH_DISTANCE]);
             }
             fresh[added] = *key;
             if *key == [0; K] {
                 added += usize::from(!std::mem::replace(has_zero, true));
                 continue;
             }
-            match place(compare, &mut lines[bucket], key) {
+            match place(compare, &mut buckets[bucket], key, &mut discard) {
                 Some(is_new) => added += usize::from(is_new),
                 None => {
                     // The next bucket is another miss, which is not worth waiting for.
-                    prefetch(lines.as_flattened(), 8 * (bucket + 1));
+                    fetch(buckets, bucket + 1);
                     deferred.push((*key, bucket + 1));
                 }
             }
         }
-        for (key, mut bucket) in deferred.drain(..) {
-            fresh[added] = key;
-            loop {
-                if let Some(is_new) = place(compare, &mut lines[bucket & (buckets - 1)], &key) {
-                    added += usize::from(is_new);
-                    break;
+        while !deferred.is_empty() {
+            let mut waiting = 0;
+            for index in 0..deferred.len() {
+                let (key, bucket) = deferred[index];
+                let bucket = if bucket == buckets.len() { 0 } else { bucket };
+                (fresh[added], deferred[waiting]) = (key, (key, bucket + 1));
+                match place(compare, &mut buckets[bucket], &key, &mut discard) {
+                    Some(is_new) => added += usize::from(is_new),
+                    None => {
+                        fetch(buckets, bucket + 1);
+                        waiting += 1;
+                    }
                 }
-                bucket += 1;
             }
+            deferred.truncate(waiting);
         }
         added
     }
@@ -130,36 +171,44 @@ impl<const K: usize> Kernel for Insert<'_, K> {
 
 /// Puts the key into the bucket and says whether it is new. `None` if the bucket is full of others.
 #[inline(always)]
-fn place<const K: usize>(compare: impl Compare, bucket: &mut Line, key: &[u64; K]) -> Option<bool> {
+fn place<const K: usize>(
+    compare: impl Compare,
+    bucket: &mut Bucket<K>,
+    key: &[u64; K],
+    discard: &mut Bucket<K>,
+) -> Option<bool> {
     let (found, free) = (holding(compare, bucket, key), holding(compare, bucket, &[0; K]));
-    let slot = bucket.as_chunks_mut::<K>().0.get_mut((found | free).trailing_zeros() as usize / K)?;
+    let slot = Some((found | free).trailing_zeros() as usize).filter(|slot| *slot < SLOTS)?;
     // A bucket that is only read need not be written back to memory.
-    *select_unpredictable(found == 0, slot, &mut [0; K]) = *key;
+    let target = select_unpredictable(found == 0, bucket, discard);
+    (0..K).for_each(|word| target[word][slot] = key[word]);
     Some(found == 0)
 }
 
-/// Adds the keys in the slots of a smaller table.
-struct Refill<'a, const K: usize> {
-    set: &'a mut Buckets<K>,
-    slots: &'a [[u64; K]],
+/// Hands the keys in some whole buckets to `visit`, a few at a time.
+fn gather<const K: usize>(words: &[u64], mut visit: impl FnMut(&[[u64; K]])) {
+    let mut keys = [[0; K]; SLOTS * GATHERED_BUCKETS];
+    for buckets in words.as_chunks::<SLOTS>().0.as_chunks::<K>().0.chunks(GATHERED_BUCKETS) {
+        let mut count = 0;
+        for bucket in buckets {
+            let held: [[u64; K]; SLOTS] = std::array::from_fn(|slot| bucket.map(|line| line[slot]));
+            keys[count..count + SLOTS].copy_from_slice(&held);
+            count += held.iter().filter(|key| key.iter().fold(0, |bits, word| bits | word) != 0).count();
+        }
+        visit(&keys[..count]);
+    }
 }
 
-impl<const K: usize> Kernel for Refill<'_, K> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run(self, compare: impl Compare) {
-        let lines = self.set.words.as_chunks_mut::<8>().0;
-        for key in self.slots.iter().filter(|key| **key != [0; K]) {
-            let mut bucket = home(key, lines.len());
-            loop {
-                let free = holding(compare, &lines[bucket], &[0; K]);
-                if free != 0 {
-                    lines[bucket].as_chunks_mut::<K>().0[free.trailing_zeros() as usize / K] = *key;
-                    break;
-                }
-                bucket = (bucket + 1) & (lines.len() - 1);
-            }
+/// Adds keys that are new. `used` counts the keys in each bucket, so that no bucket has to be read.
+fn refill<const K: usize>(buckets: &mut [Bucket<K>], used: &mut [u8], keys: &[[u64; K]]) {
+    let mut homes = [0; SLOTS * GATHERED_BUCKETS];
+    homes.iter_mut().zip(keys).for_each(|(slot, key)| *slot = home(key, buckets.len()));
+    for (key, mut bucket) in keys.iter().zip(homes) {
+        while usize::from(used[bucket]) == SLOTS {
+            bucket = if bucket + 1 == buckets.len() { 0 } else { bucket + 1 };
         }
+        let slot = usize::from(used[bucket]) % SLOTS;
+        used[bucket] += 1;
+        (0..K).for_each(|word| buckets[bucket][word][slot] = key[word]);
     }
 }

@@ -100,6 +100,19 @@ impl Codec {
         self.key_words
     }
 
+    /// The field of each segment, if keys consist of their numbers alone.
+    pub fn numbered_fields(&self) -> Option<Vec<Field>> {
+        let fields = self.columns.iter().map(|column| column.dictionary.as_ref().map(|_| column.field));
+        fields.collect::<Option<Vec<Field>>>().filter(|fields| !fields.is_empty())
+    }
+
+    /// A value of a numbered segment, with only those bits that `mask`, a state, has.
+    pub fn masked_value(&self, segment: usize, number: u64, mask: &[u64]) -> Vec<u64> {
+        let Column { words, dictionary, .. } = &self.columns[segment];
+        let value = dictionary.iter().flat_map(|dictionary| dictionary.value(number));
+        value.zip(&mask[words.clone()]).map(|(word, mask)| word & mask).collect()
+    }
+
     /// Answers [`Crowded`]. If fields have to move, each gets at least `slack` bits to spare.
     pub fn make_room(&mut self, slack: u32, budget: &Budget) -> Result<Option<Rekeying>, Limit> {
         let (mut old, mut must_move) = (Vec::new(), false);
@@ -196,13 +209,15 @@ impl Codec {
 }
 
 impl Rekeying {
-    /// Appends the key that `old` has become.
+    /// Appends what the keys have become.
     pub fn apply(&self, codec: &Codec, old: &[u64], keys: &mut Vec<u64>) {
         let start = keys.len();
-        keys.resize(start + codec.key_words, 0);
-        for ((field, lost), column) in self.old.iter().zip(&codec.columns) {
-            let number = lost.as_ref().map_or(field.get(old), |dictionary| dictionary.word(field.get(old), 0));
-            keys[start + column.field.word] |= number << column.field.shift;
+        keys.resize(start + old.len() / self.old_words * codec.key_words, 0);
+        for ((from, lost), Column { field: to, .. }) in self.old.iter().zip(&codec.columns) {
+            let numbers = old.chunks_exact(self.old_words).map(|key| from.get(key));
+            for (number, key) in numbers.zip(keys[start..].chunks_exact_mut(codec.key_words)) {
+                key[to.word] |= lost.as_ref().map_or(number, |dictionary| dictionary.word(number, 0)) << to.shift;
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Arranging bit fields in the words of a key.
 
 use std::collections::BinaryHeap;
+use std::hint::select_unpredictable;
 
 #[derive(Clone, Copy, Default)]
 pub struct Field {
@@ -13,6 +14,30 @@ impl Field {
     #[inline(always)]
     pub fn get(self, key: &[u64]) -> u64 {
         key[self.word] >> self.shift & self.mask
+    }
+
+    /// Like `get`, for a key of `K` words that stays in registers. `K` is 0 for any length.
+    #[inline(always)]
+    pub fn get_in<const K: usize>(self, key: &[u64]) -> u64 {
+        let word = match K {
+            1 => key[0],
+            2 => select_unpredictable(self.word == 0, key[0], key[1]),
+            _ => key[self.word],
+        };
+        word >> self.shift & self.mask
+    }
+
+    #[inline(always)]
+    pub fn flip_in<const K: usize>(self, key: &mut [u64], bits: u64) {
+        let bits = bits << self.shift;
+        match K {
+            1 => key[0] ^= bits,
+            2 => {
+                let low = select_unpredictable(self.word == 0, bits, 0);
+                (key[0], key[1]) = (key[0] ^ low, key[1] ^ low ^ bits);
+            }
+            _ => key[self.word] ^= bits,
+        }
     }
 
     #[inline(always)]

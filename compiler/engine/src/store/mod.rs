@@ -19,6 +19,7 @@ use rpoo_lts::{Budget, Limit};
 
 use buckets::Buckets;
 pub use codec::{Codec, Crowded, PADDING};
+pub use fields::Field;
 pub use numbered::Numbered;
 pub use patch::{Families, Patcher};
 pub use recent::Recent;
@@ -61,12 +62,12 @@ pub struct Outbox {
 
 impl Store {
     pub fn new(key_words: usize, threads: usize) -> Result<Store, Limit> {
+        let shards = if threads == 1 { 1 } else { (4 * threads).next_power_of_two().min(256) };
         let shard = |_| match key_words {
-            1 => Buckets::new().map(Shard::One),
-            2 => Buckets::new().map(Shard::Two),
+            1 => Buckets::new(shards).map(Shard::One),
+            2 => Buckets::new(shards).map(Shard::Two),
             _ => Numbered::new(key_words).map(Shard::Many),
         };
-        let shards = if threads == 1 { 1 } else { (4 * threads).next_power_of_two().min(256) };
         Ok(Store {
             key_words,
             shards: (0..shards).map(|index| shard(index).map(Mutex::new)).collect::<Result<_, _>>()?,
@@ -108,6 +109,15 @@ impl Store {
             Shard::Two(set) => set.reserve(share, budget),
             Shard::Many(set) => set.reserve(share, budget),
         })
+    }
+
+    /// Empties the store into `visit`, some keys at a time.
+    fn drain(&mut self, mut visit: impl FnMut(&[u64])) {
+        self.shards.drain(..).for_each(|shard| match shard.into_inner().unwrap_or_else(PoisonError::into_inner) {
+            Shard::One(set) => set.drain(&mut visit),
+            Shard::Two(set) => set.drain(&mut visit),
+            Shard::Many(set) => set.keys().chunks(BATCH * self.key_words).for_each(&mut visit),
+        });
     }
 
     pub fn for_each(&self, mut visit: impl FnMut(&[u64])) {

@@ -3,8 +3,6 @@
 //! Most successors in a breadth-first search repeat one that was made a moment ago. Dropping those in a table that
 //! fits the second-level cache spares them a probe in main memory, and the page walk that comes with it.
 
-use super::hash;
-
 const WORDS: usize = 1 << 15;
 
 /// Direct-mapped; each slot holds a key that is in the store or on its way there.
@@ -36,10 +34,18 @@ impl Recent {
         let mut next = 0;
         for index in 0..keys.len() {
             let key = keys[index];
-            let seen = std::mem::replace(&mut table[(hash(&key) >> (64 - slots.trailing_zeros())) as usize], key);
+            let seen = std::mem::replace(&mut table[(quick_hash(&key) >> (64 - slots.trailing_zeros())) as usize], key);
             keys[next] = key;
             next += usize::from((0..K).fold(0, |difference, word| difference | seen[word] ^ key[word]) != 0);
         }
         kept + next
     }
+}
+
+/// A collision here costs only a probe, so one multiplication for each word will do.
+#[inline(always)]
+fn quick_hash(key: &[u64]) -> u64 {
+    const FACTORS: [u64; 4] =
+        [0x9e37_79b9_7f4a_7c15, 0xd6e8_feb8_6659_fd93, 0xc2b2_ae3d_27d4_eb4f, 0xff51_afd7_ed55_8ccd];
+    key.iter().zip(FACTORS).fold(0, |hash, (word, factor)| hash.wrapping_add((word ^ word >> 32).wrapping_mul(factor)))
 }

@@ -75,12 +75,13 @@ impl Recoding {
         }
     }
 
+    /// Appends what the keys have become.
     fn apply(&mut self, codec: &Codec, old: &[u64], keys: &mut Vec<u64>) {
         match self {
             Recoding::Rekey(rekeying) => rekeying.apply(codec, old, keys),
-            Recoding::Migrate(migrator) => {
-                codec.encode(migrator.state(old), keys).expect("the codec has seen every state")
-            }
+            Recoding::Migrate(migrator) => old.chunks_exact(migrator.old.key_words()).for_each(|key| {
+                codec.encode(migrator.state(key), keys).expect("the codec has seen every state");
+            }),
         }
     }
 
@@ -89,7 +90,7 @@ impl Recoding {
         let words = old.len() / self.old_key_words() * codec.key_words();
         budget.reserve(8 * words)?;
         let mut keys = Vec::with_capacity(words);
-        old.chunks_exact(self.old_key_words()).for_each(|key| self.apply(codec, key, &mut keys));
+        old.chunks(super::BATCH * self.old_key_words()).for_each(|old| self.apply(codec, old, &mut keys));
         Ok(keys)
     }
 
@@ -104,10 +105,11 @@ impl Recoding {
         Ok(new)
     }
 
+    /// Empties `old`.
     pub fn store(
         &mut self,
         codec: &Codec,
-        old: &Store,
+        old: &mut Store,
         states: u64,
         threads: usize,
         budget: &Budget,
@@ -116,13 +118,11 @@ impl Recoding {
         budget.reserve(8 * states as usize * (codec.key_words() + 3))?;
         new.reserve(states as usize, budget)?;
         let (mut outbox, mut fresh, mut outcome) = (Outbox::default(), Vec::new(), Ok(()));
-        old.for_each(|key| {
+        old.drain(|keys| {
             if outcome.is_ok() {
-                self.apply(codec, key, &mut outbox.keys);
-                if outbox.keys.len() >= 4 * super::BATCH {
-                    fresh.clear();
-                    outcome = budget.check(0).and_then(|()| new.insert(&mut outbox, false, &mut fresh, budget));
-                }
+                self.apply(codec, keys, &mut outbox.keys);
+                fresh.clear();
+                outcome = budget.check(0).and_then(|()| new.insert(&mut outbox, false, &mut fresh, budget));
             }
         });
         outcome?;

@@ -140,10 +140,12 @@ impl Generator<'_, '_> {
         }
         let (arguments, sender) = (self.evaluate_all(arguments), self.reference(self.this()));
         if let Some(target) = &target {
+            self.is_delivering = true;
             self.dispatch(target, |this, receiver| {
                 let is_alive = this.is_alive(receiver);
                 this.when(is_alive, |this| this.deliver(receiver, &sender, message, &arguments, span));
             });
+            self.is_delivering = false;
         }
         self.log_action(PlannedAction { sender: Some(sender), receiver: target, message, is_reply: false, arguments });
     }

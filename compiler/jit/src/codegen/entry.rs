@@ -56,7 +56,7 @@ impl<'f> Generator<'f, '_> {
     /// A function for the next few units. It returns the end of the successors that it has written.
     pub fn successors<'u>(mut self, units: &mut Peekable<impl Iterator<Item = &'u Unit>>) -> FunctionBuilder<'f> {
         while let Some(unit) = units.next_if(|_| self.asm.instructions() < FUNCTION_INSTRUCTIONS) {
-            self.each_live(unit.class, unit.instances.clone(), |this, instance| {
+            self.each_live(unit.class, unit.instances.clone(), true, |this, instance| {
                 unit.transitions.clone().for_each(|transition| this.transition(instance, transition));
             });
         }
@@ -64,10 +64,17 @@ impl<'f> Generator<'f, '_> {
         self.finish(end)
     }
 
-    fn each_live(&mut self, class: ClassId, instances: Range<usize>, body: impl FnOnce(&mut Self, Instance)) {
+    fn each_live(
+        &mut self,
+        class: ClassId,
+        instances: Range<usize>,
+        fires: bool,
+        body: impl FnOnce(&mut Self, Instance),
+    ) {
         let exit = self.asm.block();
         let (index, next) = self.asm.count(Num::size(instances.start), Num::size(instances.end), exit);
         let instance = Instance { class, index };
+        self.initiator = fires.then_some(instance);
         let is_alive = self.is_alive(instance);
         self.asm.require(is_alive, next);
         body(self, instance);
@@ -122,7 +129,7 @@ impl<'f> Generator<'f, '_> {
             self.reset(None);
             return self.test(&property.body, wanted, otherwise);
         };
-        self.each_live(class, 0..self.layout.census.instances(class).len(), |this, instance| {
+        self.each_live(class, 0..self.layout.census.instances(class).len(), false, |this, instance| {
             this.reset(Some(instance));
             this.test(&property.body, wanted, otherwise);
         });

@@ -169,7 +169,10 @@ impl Generator<'_, '_> {
                 this.clear(&object);
             });
         }
+        // Only what this firing has put or delivered can break a bound.
+        self.is_delivering = true;
         std::mem::take(&mut self.firing.bounds).into_iter().for_each(|bounded| self.check_bound(bounded));
+        self.is_delivering = false;
     }
 
     /// Runs `body` for each participant, if it does take part.

@@ -47,6 +47,8 @@ pub struct Tables {
     pub log_entries: Vec<Entry>,
     /// For each class, the flag of its first transition.
     pub first_flags: Vec<usize>,
+    /// The slots that properties read.
+    pub judged_slots: FxHashSet<(ClassId, usize)>,
     scratch_start: usize,
     pub context_bytes: usize,
     pub too_large: Option<String>,
@@ -84,6 +86,10 @@ pub struct Generator<'f, 'm> {
     /// While effects are translated: the state that they read and change.
     successor: Option<location::Home>,
     frame: Frame,
+    /// The object whose transition is being written; `None` in a property.
+    initiator: Option<Instance>,
+    /// Whether other objects are touched only to deliver a message to them.
+    is_delivering: bool,
     firing: Firing<'m>,
     backtrack: Block,
     exits: FxHashMap<Stop, Block>,
@@ -124,6 +130,8 @@ impl<'f, 'm> Generator<'f, 'm> {
             parent,
             successor: None,
             frame: Frame::default(),
+            initiator: None,
+            is_delivering: false,
             firing: Firing::default(),
             exits: FxHashMap::default(),
             exit_order: Vec::new(),

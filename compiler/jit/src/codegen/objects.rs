@@ -8,9 +8,10 @@ use super::location::{Home, Location, Region};
 use super::operand::Operand;
 use crate::layout::bits::WORD;
 use crate::layout::schema::{Schema, as_object};
+use crate::runtime::context;
 
 /// An object whose class is known.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Instance {
     pub class: ClassId,
     /// Its position among the instances of the class.
@@ -28,6 +29,9 @@ impl<'f> Generator<'f, '_> {
 
     /// The whole object: in the successor while effects run, and else in the parent.
     pub(super) fn object(&mut self, instance: Instance) -> Location {
+        if self.features.outreach && !self.is_delivering && self.initiator.is_some_and(|own| own != instance) {
+            self.asm.store(self.context, context::REACHED_OUT, Num::ONE);
+        }
         let state = self.successor.unwrap_or(Home::Memory { address: self.parent, offset: 0, region: Region::Parent });
         let class = self.layout.class(instance.class);
         if class.shape.bits == 0 || class.positions.is_empty() {
@@ -42,6 +46,9 @@ impl<'f> Generator<'f, '_> {
     }
 
     pub(super) fn slot(&mut self, instance: Instance, slot: usize) -> Location {
+        if self.initiator.is_none() {
+            self.tables.judged_slots.insert((instance.class, slot));
+        }
         let object = self.object(instance);
         self.field(&object, slot)
     }

@@ -34,8 +34,11 @@ struct Conversion {
 impl Migration {
     /// `new` must come from a profile that covers `old`.
     pub fn new(old: &Layout, new: &Layout) -> Migration {
-        let mut migration =
-            Migration { moves: Vec::new(), conversions: Vec::new(), segments: [old.segments(), new.segments()] };
+        let mut migration = Migration {
+            moves: Vec::new(),
+            conversions: Vec::new(),
+            segments: [old, new].map(|layout| layout.segments().to_vec()),
+        };
         for (old_class, new_class) in old.classes.iter().zip(&new.classes) {
             for (from, to) in old_class.positions.iter().zip(&new_class.positions) {
                 migration.plan(old_class.alive_bit(*from), (*from, &old_class.shape), (*to, &new_class.shape));

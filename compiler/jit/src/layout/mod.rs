@@ -12,7 +12,7 @@ pub(crate) mod shape;
 use std::ops::Range;
 use std::sync::Arc;
 
-use rpoo_ir::{ClassId, Model, ObjectId, State, Value};
+use rpoo_ir::{ClassId, Condition, ConditionKind, Model, Node, ObjectId, State, Value};
 
 use crate::TooLarge;
 use bits::{Allocator, WORD};
@@ -37,6 +37,7 @@ pub struct Layout<'m> {
     pub(crate) census: Census,
     classes: Vec<ClassLayout>,
     used_bits: Vec<usize>,
+    segments: Vec<Segment>,
 }
 
 /// Words of a wide state that belong together, and are expected to take few different values.
@@ -70,10 +71,11 @@ impl<'m> Layout<'m> {
         if sizes.fold(0, usize::saturating_add) / 8 > MAX_STATE_BYTES {
             return Err(TooLarge(format!("one state needs more than {} MiB", MAX_STATE_BYTES >> 20)));
         }
-        let mut layout = Layout { model: profile.model, census, classes, used_bits: Vec::new() };
+        let mut layout = Layout { model: profile.model, census, classes, used_bits: Vec::new(), segments: Vec::new() };
         layout.place_objects(WORD);
-        if !layout.is_direct() {
+        if layout.words() > DIRECT_WORDS {
             layout.place_objects(SHARED_BITS);
+            layout.segments = layout.cut();
         }
         Ok(layout)
     }
@@ -89,21 +91,48 @@ impl<'m> Layout<'m> {
         self.used_bits = if allocator.used.is_empty() { vec![0] } else { allocator.used };
     }
 
+    pub fn model(&self) -> &'m Model {
+        self.model
+    }
+
     pub fn words(&self) -> usize {
         self.used_bits.len()
     }
 
     /// Whether states are small enough to be stored without compression.
     pub fn is_direct(&self) -> bool {
-        self.words() <= DIRECT_WORDS
+        self.segments.is_empty()
     }
 
     /// All the words in order, unless the layout is direct.
-    pub fn segments(&self) -> Vec<Segment> {
+    pub fn segments(&self) -> &[Segment] {
+        &self.segments
+    }
+
+    /// Whether each object lies in one segment, and most transitions depend on their own object alone.
+    pub fn suits_memo(&self) -> bool {
+        let transitions = || self.model.classes.iter().flat_map(|class| &class.transitions);
+        let is_call = |node| matches!(node, Node::Condition(Condition { kind: ConditionKind::Call { .. }, .. }));
+        !self.is_direct()
+            && self.classes.iter().all(|class| class.positions.is_empty() || self.is_whole(class))
+            && 4 * transitions().filter(|transition| transition.nodes().any(is_call)).count() <= transitions().count()
+    }
+
+    /// The segment in which the object starts.
+    pub fn segment_of(&self, object: ObjectId) -> usize {
+        let class = self.model.class_of(object);
+        let at = self.class(class).positions[self.census.position(class, object).expect("it has a place")];
+        self.segments.partition_point(|segment| segment.words.end <= at / WORD)
+    }
+
+    /// An object that is most of the state has about as many values as there are states.
+    fn is_whole(&self, class: &ClassLayout) -> bool {
+        class.shape.words() <= SEGMENT_WORDS && 2 * class.shape.words() <= self.words()
+    }
+
+    fn cut(&self) -> Vec<Segment> {
         let mut lengths = vec![1; self.words()];
-        // An object that is most of the state has about as many values as there are states.
-        let is_whole = |words: usize| words > 1 && words <= SEGMENT_WORDS && 2 * words <= self.words();
-        for class in self.classes.iter().filter(|class| is_whole(class.shape.words())) {
+        for class in self.classes.iter().filter(|class| class.shape.is_wide() && self.is_whole(class)) {
             class.positions.iter().for_each(|at| lengths[at / WORD] = class.shape.words());
         }
         let starts = std::iter::successors(Some(0), |start| Some(start + lengths.get(*start)?));
@@ -111,7 +140,7 @@ impl<'m> Layout<'m> {
             let words = start..start + lengths[start];
             Segment { used_bits: self.used_bits[words.clone()].iter().sum(), words }
         };
-        starts.take_while(|start| !self.is_direct() && *start < self.words()).map(segment).collect()
+        starts.take_while(|start| *start < self.words()).map(segment).collect()
     }
 
     /// Overwrites `words`. `None` if the state does not fit.
@@ -130,6 +159,19 @@ impl<'m> Layout<'m> {
             (id, Arc::new(class.schema.to_object(self.model, id, slots.parts())))
         });
         State { objects: objects.collect() }
+    }
+
+    /// A state that has all the bits of these slots, in every instance.
+    pub(crate) fn bits_of(&self, slots: impl Iterator<Item = (ClassId, usize)>) -> Vec<u64> {
+        let mut words = vec![0; self.words()];
+        for (class, slot) in slots {
+            let (class, (offset, shape)) = (self.class(class), &self.class(class).shape.fields()[slot]);
+            let width = shape.bits.min(WORD);
+            for at in class.positions.iter().flat_map(|at| (at + offset..at + offset + shape.bits).step_by(WORD)) {
+                bits::set(&mut words, at, width, bits::mask(width));
+            }
+        }
+        words
     }
 
     pub(crate) fn class(&self, class: ClassId) -> &ClassLayout {
