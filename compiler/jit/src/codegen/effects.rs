@@ -142,8 +142,11 @@ impl Generator<'_, '_> {
         if let Some(target) = &target {
             self.is_delivering = true;
             self.dispatch(target, |this, receiver| {
-                let is_alive = this.is_alive(receiver);
-                this.when(is_alive, |this| this.deliver(receiver, &sender, message, &arguments, span));
+                // The shape of a reference may have room for classes that its type rules out.
+                if this.schema(receiver.class).receives(message) {
+                    let is_alive = this.is_alive(receiver);
+                    this.when(is_alive, |this| this.deliver(receiver, &sender, message, &arguments, span));
+                }
             });
             self.is_delivering = false;
         }

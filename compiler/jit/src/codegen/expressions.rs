@@ -162,7 +162,13 @@ impl Generator<'_, '_> {
             Operator::Divide | Operator::Remainder => {
                 let by_zero = self.fault(FaultKind::DivisionByZero, whole.span);
                 let overflow = self.fault(FaultKind::Arithmetic, whole.span);
-                let (quotient, remainder) = self.asm.divide(left.number(), right.number(), by_zero, overflow);
+                let mut divisor = right.number();
+                if operator == Operator::Remainder && left.number().low == i64::MIN {
+                    // The remainder by -1 exists even where the quotient does not, and is that by 1.
+                    let is_minus_one = self.asm.equal(divisor, Num::of(-1));
+                    divisor = self.asm.select(is_minus_one, Num::ONE, divisor);
+                }
+                let (quotient, remainder) = self.asm.divide(left.number(), divisor, by_zero, overflow);
                 if operator == Operator::Divide { quotient } else { remainder }
             }
         }

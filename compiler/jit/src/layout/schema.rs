@@ -82,6 +82,10 @@ impl Schema {
         self.inbox..self.links
     }
 
+    pub fn receives(&self, message: MessageId) -> bool {
+        self.messages.binary_search(&message).is_ok()
+    }
+
     /// The message's bag among the inbox slots, or its variant in a queue.
     pub fn rank(&self, message: MessageId) -> usize {
         self.messages.partition_point(|other| *other < message)
