@@ -211,6 +211,16 @@ impl Loader<'_> {
     }
 }
 
+/// The help for a name that a module of the library declares after one of `keywords`.
+pub fn library_help(keywords: &[&str], name: &str) -> Option<String> {
+    let declares = |line: &str| {
+        let mut words = line.split(|character: char| !character.is_alphanumeric() && character != '_');
+        words.next().is_some_and(|first| keywords.contains(&first)) && words.next() == Some(name)
+    };
+    let (module, _) = rpoo_stdlib::MODULES.iter().find(|(_, text)| text.lines().any(declares))?;
+    Some(format!("the library has one: `use std::{module};`"))
+}
+
 fn encloses(outer: Span, inner: Span) -> bool {
     outer.start <= inner.start && inner.end <= outer.end
 }

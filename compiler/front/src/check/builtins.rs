@@ -208,7 +208,9 @@ impl<'a> Body<'_, 'a> {
             self.checker.members_of(class).is_incomplete
                 || overlaps(&other_type.classes, &self.checker.model.class(class).linkable)
         };
-        if !types::reference(&owner_type).is_some_and(|owner| owner.classes.iter().any(may_link)) {
+        // A module may speak of an interface that no class implements yet.
+        let is_implemented = !other_type.classes.is_empty();
+        if is_implemented && !types::reference(&owner_type).is_some_and(|owner| owner.classes.iter().any(may_link)) {
             let label = format!("`{owner_type}` does not declare `links {}`", other_type.name);
             self.warnings.push(warning(code::NEVER_LINKED, "this is never true").at(span, label));
         }

@@ -9,7 +9,7 @@ use rpoo_ir::{ClassId, Expr, ExprKind, StructType, Type};
 use super::Body;
 use super::builtins::{BUILTINS, QUANTIFIERS};
 use crate::declare::{DefinitionId, Meaning};
-use crate::diagnostic::{Checked, Diagnostic, Failure, all, both, code, counted, duplicate, error};
+use crate::diagnostic::{Checked, Diagnostic, Failure, Position, all, both, code, counted, duplicate, error};
 use crate::types;
 
 pub enum Callee<'a> {
@@ -130,6 +130,14 @@ impl<'a> Body<'_, 'a> {
         let members = self.checker.members_of(class);
         let (taker, types) =
             (Taker::declared(&members.syntax.name), members.parameters.clone().ok_or_else(Failure::default)?);
+        let names: Vec<_> = members.syntax.parameters.iter().map(|parameter| &parameter.name).collect();
+        if let Err(failure) = taker.takes(types.len(), arguments.len(), name.span)
+            && names.iter().any(|name| self.checker.is_in_template(name.span.in_ir()))
+        {
+            let names: Vec<_> = names.iter().map(|name| name.text.as_str()).collect();
+            let help = format!("with what it includes, it is `{}({})`", name.text, names.join(", "));
+            return Err(failure.advise(code::ARGUMENTS, &help));
+        }
         Ok((class, self.arguments(taker, arguments, &types, name.span)?))
     }
 

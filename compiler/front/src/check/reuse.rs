@@ -15,6 +15,7 @@ use super::{Body, Context, Fixed, constant};
 use crate::declare::{Checker, distinct};
 use crate::diagnostic::{Checked, Failure, Position, all, both, code, error};
 use crate::limits::{MAX_PURPOSE_LINES, MAX_REUSE_CHAIN};
+use crate::load::library_help;
 
 type Block = [ast::PurposeLine];
 
@@ -134,6 +135,7 @@ impl<'a> Body<'_, 'a> {
                     .at(name.span, "not found")
                     .help(format!("an action has a receiver, as in `_.{}(..);`", name.text))
                     .maybe_help(self.checker.suggest(&name.text, names))
+                    .maybe_help(library_help(&["purpose"], &name.text))
                     .fail()
             }
         }

@@ -126,9 +126,11 @@ impl<'a> Checker<'a> {
         for class in self.model.class_ids() {
             let ClassMembers { syntax, interfaces: own, .. } = self.members_of(class);
             let (syntax, own): (_, Vec<_>) = (*syntax, own.iter().map(|id| interfaces[id].clone()).collect());
+            let known = self.diagnostics.len();
             self.declare_parameters(class, syntax);
             self.declare_data(class, syntax);
             self.declare_messages(class, &syntax.members, &own);
+            self.explain_templates(class, known);
         }
     }
 
@@ -213,12 +215,14 @@ impl<'a> Checker<'a> {
     pub(super) fn define_classes(&mut self) {
         for class in self.model.class_ids() {
             let members = &self.members_of(class).syntax.members;
+            let known = self.diagnostics.len();
             self.define_setup(class, members);
             let transitions = members.iter().filter_map(|member| match &member.kind {
                 ast::MemberKind::Transition(name, statements, weight) => Some((name, statements, weight, member.span)),
                 _ => None,
             });
-            self.report(distinct(transitions.clone().map(|(name, ..)| name)));
+            let names = distinct(transitions.clone().map(|(name, ..)| name));
+            self.report(names.map_err(|failure| self.offer_without(failure)));
             for (name, statements, weight, span) in transitions {
                 if !self.program.is_damaged(span) {
                     let transition = Body::new(self, span, Context::Transition, Some(class)).transition(
@@ -231,6 +235,7 @@ impl<'a> Checker<'a> {
                     }
                 }
             }
+            self.explain_templates(class, known);
         }
     }
 

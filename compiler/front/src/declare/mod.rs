@@ -11,6 +11,7 @@ mod messages;
 mod objects;
 mod properties;
 mod scopes;
+mod templates;
 
 use std::cell::Cell;
 use std::collections::{BTreeSet, HashMap};

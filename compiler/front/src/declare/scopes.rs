@@ -7,6 +7,7 @@ use rpoo_grammar::ast::{Item, ItemKind, Name};
 
 use super::{Checker, DefinitionId};
 use crate::diagnostic::{Diagnostic, code, duplicate, error};
+use crate::load::library_help;
 use crate::types::OPTION_VARIANTS;
 
 #[derive(Default)]
@@ -128,6 +129,7 @@ impl<'a> Checker<'a> {
     ) -> Diagnostic {
         let unknown = error(code::UNKNOWN_NAME, format!("unknown {what} `{name}`")).at(span, "not found");
         let declares = |scope: &Scope| scope.names.get(name).or(scope.functions.get(name)).map(|&(id, _)| id);
+        let unknown = unknown.maybe_help(library_help(&["class", "interface", "enum", "fn"], name));
         let here = self.scopes.get(span.file as usize).unwrap_or(&self.scopes[0]);
         let is_template = |item: &Item| matches!(&item.kind, ItemKind::Template(_, class) if class.name.text == name);
         match self.scopes.iter().find_map(declares).filter(|_| declares(here).is_none()) {

@@ -52,9 +52,21 @@ fn mistakes_with_templates() {
     assert_help(reports("E0201", &format!("{CELL} class C {{ include Cell<bool> without «sow»; }}")), "`show`");
     assert_help(reports("E0201", &format!("{CELL} object c = «Cell»(1);")), "include Cell");
     reports("E0201", &format!("{CELL} class C {{ include Cell<«Bool»>; }}"));
-    reports("E0202", &format!("{CELL} class C {{ include Cell<bool>; transition «stay» {{ }} }}"));
+    let twice = reports("E0202", &format!("{CELL} class C {{ include Cell<bool>; transition «stay» {{ }} }}"));
+    assert_help(twice, "without");
+    let too_few = reports("E0302", &format!("{CELL} class C(n: int) {{ include Cell<bool>; }} object c = «C»(1);"));
+    assert_help(too_few, "`C(first, n)`");
+    let inside = reports("E0305", "template T<V> { transition t { choose _v in «V»; } } class C { include T<int>; }");
+    assert_eq!(inside.labels[1].1, "as part of this class");
     reports("E0202", "template A { include B; } template B { include «A»; } class C { include A; }");
     reports("E0202", "template A { } template «A» { }");
+}
+
+#[test]
+fn a_name_from_the_library_says_what_to_bring_in() {
+    assert_help(reports("E0201", "class C { include «Mobile»; }"), "`use std::mobility;`");
+    assert_help(reports("E0201", "class C(home: «Agency») { }"), "`use std::mobility;`");
+    assert_help(reports("E0201", "purpose p { «traveller»(1); }"), "`use std::test_patterns;`");
 }
 
 #[test]

@@ -16,7 +16,7 @@ use super::flatten::key;
 use crate::declare::distinct;
 use crate::diagnostic::{Checked, code, counted, error};
 use crate::limits::MAX_REUSE_CHAIN;
-use crate::load::Program;
+use crate::load::{Program, library_help};
 
 struct Template {
     types: Vec<Name>,
@@ -131,6 +131,7 @@ impl<'l> Expansion<'l, '_> {
                 .help("only what is declared with `template` can be included")
                 .maybe_help(rpoo_grammar::closest(&name.text, names).map(|meant| format!("did you mean `{meant}`?"))),
         }
+        .maybe_help(library_help(&["template"], &name.text))
         .fail()
     }
 
