@@ -2,6 +2,7 @@
 
 use crate::ast::{Expr, ExprKind, Name, Operator};
 use crate::error::ParseError;
+use crate::origin::{Stretch, joined, origin};
 use crate::{Span, SyntaxError, SyntaxErrorKind};
 
 pub struct Builder<'text> {
@@ -10,6 +11,8 @@ pub struct Builder<'text> {
     /// The places at which the parser had to recover.
     pub unexpected: Vec<ParseError>,
     pub errors: Vec<SyntaxError>,
+    /// Empty unless the text is generated.
+    pub stretches: Vec<Stretch>,
     is_too_deep: bool,
 }
 
@@ -24,21 +27,28 @@ pub fn append<T>(mut list: Vec<T>, last: Option<T>) -> Vec<T> {
 
 impl<'text> Builder<'text> {
     pub fn new(file: u32, text: &'text str) -> Self {
-        Builder { file, text, unexpected: Vec::new(), errors: Vec::new(), is_too_deep: false }
+        Builder { file, text, unexpected: Vec::new(), errors: Vec::new(), stretches: Vec::new(), is_too_deep: false }
     }
 
     pub fn span(&self, start: u32, end: u32) -> Span {
+        if self.stretches.is_empty() { self.in_text(start, end) } else { origin(&self.stretches, start, end) }
+    }
+
+    /// A range of the text itself, even if that is generated.
+    pub fn in_text(&self, start: u32, end: u32) -> Span {
         Span { file: self.file, start, end }
     }
 
     pub fn name(&self, start: u32, end: u32) -> Name {
-        let span = self.span(start, end);
-        Name { text: self.text[span.range()].to_owned(), span }
+        Name { text: self.text[self.in_text(start, end).range()].to_owned(), span: self.span(start, end) }
+    }
+
+    pub fn node(&mut self, kind: ExprKind, start: u32, end: u32) -> Expr {
+        self.node_at(kind, self.span(start, end))
     }
 
     /// Cuts the tree off where it gets too deep, since even dropping it recurses.
-    pub fn node(&mut self, kind: ExprKind, start: u32, end: u32) -> Expr {
-        let span = self.span(start, end);
+    fn node_at(&mut self, kind: ExprKind, span: Span) -> Expr {
         let mut deepest = 0;
         kind.for_each_child(|child| deepest = deepest.max(child.depth));
         let depth = deepest + levels(&kind);
@@ -53,8 +63,8 @@ impl<'text> Builder<'text> {
 
     pub fn chain(&mut self, first: Expr, rest: Vec<(Operator, Expr)>) -> Expr {
         let Some((_, last)) = rest.last() else { return first };
-        let (start, end) = (first.span.start, last.span.end);
-        self.node(ExprKind::Chain(Box::new(first), rest), start, end)
+        let span = joined(first.span, last.span);
+        self.node_at(ExprKind::Chain(Box::new(first), rest), span)
     }
 
     pub fn integer(&mut self, span: Span) -> i64 {

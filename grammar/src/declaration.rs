@@ -1,7 +1,7 @@
 //! The declarations of a file and of a class.
 
 use crate::Span;
-use crate::ast::{Binding, BoundaryLine, Expr, Name, PurposeLine, Statement};
+use crate::ast::{ActionItem, Binding, BoundaryLine, Expr, Name, PurposeLine, Statement};
 
 #[derive(Clone, Debug)]
 pub struct Item {
@@ -19,6 +19,7 @@ pub enum ItemKind {
     Enum(Name, Vec<Variant>),
     Struct(Name, Vec<Parameter>),
     Function(Function),
+    Atomic(ActionItem),
     Interface(Name, Vec<Member>),
     Class(Class),
     /// The type parameters, and what a class gains by including it.

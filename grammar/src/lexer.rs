@@ -54,6 +54,23 @@ pub enum Token {
     #[token("while")] While,
 
     // Words that only open a declaration or a clause, and are names elsewhere.
+    #[token("action")] Action,
+    #[token("by")] By,
+    #[token("call")] Call,
+    #[token("coordinator")] Coordinator,
+    #[token("enter")] Enter,
+    #[token("exception")] Exception,
+    #[token("external")] External,
+    #[token("handle")] Handle,
+    #[token("may")] May,
+    #[token("on")] On,
+    #[token("raise")] Raise,
+    #[token("role")] Role,
+    #[token("run")] Run,
+    #[token("signal")] Signal,
+    #[token("signals")] Signals,
+    #[token("uses")] Uses,
+
     #[token("all")] All,
     #[token("and")] And,
     #[token("boundary")] Boundary,

@@ -2,11 +2,13 @@
 //!
 //! Broken text still yields a tree, which lacks the statements and declarations that could not be read.
 
+mod action;
 mod builder;
 mod declaration;
 mod error;
 mod expression;
 mod lexer;
+mod origin;
 mod print;
 mod spelling;
 mod statement;
@@ -19,11 +21,13 @@ lalrpop_util::lalrpop_mod!(
 use builder::Builder;
 pub use error::{SyntaxError, SyntaxErrorKind};
 use lexer::{Lexed, Token};
+pub use origin::Stretch;
 pub use print::{Edits, print_expression, print_items};
 pub use spelling::closest;
 
 /// The syntax tree.
 pub mod ast {
+    pub use crate::action::*;
     pub use crate::declaration::*;
     pub use crate::expression::*;
     pub use crate::statement::*;
@@ -54,6 +58,14 @@ pub struct Parsed<T> {
 /// Parses a file, which must be shorter than 4 GiB.
 pub fn parse_file(file: u32, text: &str) -> Parsed<Vec<ast::Item>> {
     parse(file, text, Vec::new(), |builder, tokens| parser::FileParser::new().parse(builder, tokens))
+}
+
+/// Parses declarations that a compiler pass wrote. The tree gets the spans of what they stand for.
+pub fn parse_generated(text: &str, stretches: &[Stretch]) -> Parsed<Vec<ast::Item>> {
+    parse(0, text, Vec::new(), |builder, tokens| {
+        builder.stretches = stretches.to_vec();
+        parser::FileParser::new().parse(builder, tokens)
+    })
 }
 
 pub fn parse_expression(file: u32, text: &str) -> Parsed<ast::Expr> {

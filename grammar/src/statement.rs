@@ -1,7 +1,7 @@
 //! The lines of transitions, boundaries and purposes.
 
 use crate::Span;
-use crate::ast::{Addressed, Binding, Expr, Let, Name, Operator};
+use crate::ast::{Addressed, Binding, Entry, Expr, Let, Name, Operator};
 
 /// A condition or an effect.
 #[derive(Clone, Debug)]
@@ -26,6 +26,8 @@ pub enum StatementKind {
     Assign(Expr, Option<Operator>, Expr),
     /// A send, a call, `new` or `clone`.
     Do(Expr),
+    /// Takes a role in an action.
+    Enter(Entry),
     Link(Expr),
     Unlink(Expr),
     End,

@@ -2,6 +2,7 @@
 
 /// The name and the source of each module, ascending by name.
 pub const MODULES: &[(&str, &str)] = &[
+    ("actions", include_str!("../modules/actions.rpoo")),
     ("channels", include_str!("../modules/channels.rpoo")),
     ("collections", include_str!("../modules/collections.rpoo")),
     ("design_patterns", include_str!("../modules/design_patterns.rpoo")),

@@ -7,13 +7,19 @@ use serde_json::{Value as Json, json};
 use crate::support::{ENGINES, expectation, files_in, read, rpoo};
 
 /// Holds a model to the text of its `// expect:` line. That is `holds`, counts, or one of `fault`, `deadlock`,
-/// `violated=NAME` and `unreachable=NAME`; `depth=N` gives the length of the trace.
+/// `violated=NAME`, `contract=NAME` and `unreachable=NAME`; `depth=N` gives the length of the trace.
 pub fn assert_answer(model: &[&str], expected: &str) {
     let expected: HashMap<&str, &str> =
         expected.split_whitespace().map(|word| word.split_once('=').unwrap_or((word, ""))).collect();
     let run = |command| rpoo(&[&[command, "--json"], model].concat());
     let number = |key| expected.get(key).map(|text| text.parse::<usize>().unwrap());
-    let kinds = [("fault", "fault"), ("deadlock", "deadlock"), ("violated", "invariant"), ("unreachable", "reachable")];
+    let kinds = [
+        ("contract", "contract"),
+        ("fault", "fault"),
+        ("deadlock", "deadlock"),
+        ("violated", "invariant"),
+        ("unreachable", "reachable"),
+    ];
 
     if let Some((word, kind)) = kinds.into_iter().find(|(word, _)| expected.contains_key(word)) {
         let finding = &run("check").exits(1).json()["findings"][0];

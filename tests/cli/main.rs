@@ -1,5 +1,6 @@
 //! End-to-end tests of the `rpoo` binary. They are one crate, since linking is slow.
 
+mod actions;
 mod answers;
 mod aut;
 mod counterexamples;

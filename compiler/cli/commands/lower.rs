@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::flags::Shared;
 use crate::model::render_all;
-use crate::{Error, Verdict, console};
+use crate::{Error, Model, Verdict, console};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,8 +30,26 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     }
     match &arguments.output {
         Some(path) => model.output_file(path)?.write_text(&source)?,
-        None if arguments.shared.json => console::print(json!({ "source": source }))?,
+        None if arguments.shared.json => {
+            console::print(json!({ "source": source, "exception_flow": exception_flow(&model) }))?
+        }
         None => console::print(source.trim_end())?,
     }
     Ok(Verdict::Holds)
+}
+
+/// The graph of raises, resolutions, handlers and signals. An edge is a pair of positions among the nodes.
+fn exception_flow(model: &Model) -> serde_json::Value {
+    let atomic = &model.ir().atomic;
+    let node = |node: &rpoo_ir::FlowNode| {
+        let action = &atomic.actions[node.action];
+        json!({
+            "kind": format!("{:?}", node.kind).to_lowercase(),
+            "action": action.name,
+            "role": node.role.map(|role| &action.roles[role].name),
+            "exception": atomic.exceptions.name(node.exception),
+            "position": model.position(node.span),
+        })
+    };
+    json!({ "nodes": atomic.flow.nodes.iter().map(node).collect::<Vec<_>>(), "edges": atomic.flow.edges })
 }

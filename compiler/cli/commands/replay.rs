@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 
 use crate::console::{self, counted};
 use crate::flags::Shared;
-use crate::testing::{Purpose, Subject, indented};
+use crate::testing::{ProtocolLog, Purpose, Subject, indented};
 use crate::tgv::{self, LabelFiles};
 use crate::{Error, Verdict, files, watcher};
 
@@ -34,7 +34,15 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     let subject = Subject::load(&arguments.shared.model, &arguments.shared.defines)?;
     let rules = arguments.label_files.read()?;
     let purpose = arguments.purpose.as_deref().map(|name| Purpose::find(&subject, name, &rules)).transpose()?;
-    let text = files::read(&arguments.trace)?;
+    let mut text = files::read(&arguments.trace)?;
+    if let Some(model) = subject.model().filter(|model| !model.ir().atomic.actions.is_empty() && Log::is_meant(&text))
+        && let Some(mut log) = ProtocolLog::read(model, &arguments.trace, &text)?
+    {
+        text = std::mem::take(&mut log.rest);
+        if let Some(verdict) = log.report(model, &arguments.trace, arguments.shared.json)? {
+            return Ok(verdict);
+        }
+    }
     let log = Log::is_meant(&text).then(|| Log::parse(&text)).transpose();
     let log = log.map_err(|message| tgv::error_at(&arguments.trace, &message))?;
     let trace = Trace::parse(if log.is_some() { "" } else { &text });

@@ -25,6 +25,7 @@ impl<'a> Found<'a> {
             let what = match self.kind {
                 FindingKind::Fault { .. } => "a fault",
                 FindingKind::Deadlock => "a deadlock",
+                FindingKind::Observed { .. } => "a broken property of an action",
                 FindingKind::Invariant(_) | FindingKind::Unreachable(_) => "a broken invariant",
             };
             paragraphs.push(match story.moves.len() as u64 {
@@ -55,6 +56,7 @@ impl<'a> Found<'a> {
         let (kind, name) = match &self.kind {
             FindingKind::Fault { .. } => ("fault", self.faulting_code()),
             FindingKind::Deadlock => ("deadlock", ""),
+            FindingKind::Observed { kind, name, .. } => (*kind, name.as_str()),
             FindingKind::Invariant(index) => ("invariant", &*ir.properties[*index].name),
             FindingKind::Unreachable(index) => ("reachable", &*ir.properties[*index].name),
         };
@@ -73,6 +75,7 @@ impl<'a> Found<'a> {
         let ir = self.model.ir();
         match &self.kind {
             FindingKind::Fault { fault, .. } => fault.message.clone(),
+            FindingKind::Observed { message, .. } => message.clone(),
             FindingKind::Deadlock => "deadlock: nothing can fire, and no `final` holds".to_owned(),
             FindingKind::Invariant(index) => {
                 let property = &ir.properties[*index];
@@ -112,6 +115,7 @@ impl<'a> Found<'a> {
         match &self.kind {
             FindingKind::Fault { fault, .. } => Some((fault.span, "the fault is here")),
             FindingKind::Deadlock => None,
+            FindingKind::Observed { span, .. } => Some((*span, "broken by that run")),
             FindingKind::Invariant(index) => Some((properties[*index].span, "false in that state")),
             FindingKind::Unreachable(index) => Some((properties[*index].span, "false in every state")),
         }

@@ -44,6 +44,9 @@ impl<'a> Outcome<'a> {
 
     pub(crate) fn search(model: &'a Model, goal: Goal, options: &Options) -> Outcome<'a> {
         let mut report = rpoo_engine::search(model.ir(), goal, options);
+        if let Goal::Check { allow_deadlock } = goal {
+            rpoo_actions::observe(model.ir(), options, allow_deadlock, &mut report);
+        }
         let findings = report.findings.drain(..).map(|finding| Found::new(model, finding)).collect();
         Outcome { model, goal, report, findings }
     }

@@ -71,6 +71,12 @@ impl Outcome<'_> {
             let count = properties.iter().filter(|property| property.kind == kind).count() as u64;
             facts.extend((count > 0).then(|| counted(count, noun)));
         }
+        let actions = &self.model.ir().atomic.actions;
+        facts.extend(
+            (!actions.is_empty()).then(|| format!("the protocol of {}", counted(actions.len() as u64, "action"))),
+        );
+        let contracts: usize = actions.iter().map(|action| action.contracts.len()).sum();
+        facts.extend((contracts > 0).then(|| counted(contracts as u64, "contract")));
         format!("Everything holds: {}.", facts.join(", "))
     }
 }

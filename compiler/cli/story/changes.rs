@@ -46,7 +46,10 @@ impl Comparison<'_> {
     fn objects(&mut self, old: &Object, new: &Object) {
         let model = self.model;
         let class = model.class(model.class_of(self.id));
-        for (index, variable) in class.variables.iter().enumerate() {
+        let id = self.id;
+        for (index, variable) in
+            class.variables.iter().enumerate().filter(|(index, _)| model.is_authors_variable(id, *index))
+        {
             self.values(&variable.name, &variable.ty, &old.variables[index], &new.variables[index]);
         }
         for (index, place) in class.places.iter().enumerate() {

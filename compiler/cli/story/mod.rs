@@ -34,6 +34,9 @@ pub struct Scene {
     way: usize,
     parts: Vec<Role>,
     changes: Vec<Change>,
+    /// What a role or a coordinator did, in the words of actions. In text it stands for the label and the parts.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    told: Vec<String>,
 }
 
 /// One object's share in a firing.
@@ -51,13 +54,14 @@ impl Scene {
             Ok(firing) => (&firing.parts, changes::between(model, before, &firing.next)),
             Err(faulted) => (&faulted.parts, Vec::new()),
         };
+        let told = rpoo_actions::tell(model, label_of(&step.attempt), parts);
         let parts = parts.iter().map(|part| Role::new(model, part)).collect();
-        Scene { label: model.show_label(label_of(&step.attempt)).to_string(), way: step.way, parts, changes }
+        Scene { label: model.show_label(label_of(&step.attempt)).to_string(), way: step.way, parts, changes, told }
     }
 
     /// The label, and what tells this firing from others that share it.
     pub fn summary(&self) -> String {
-        let roles = self.role_lines();
+        let roles = if self.told.is_empty() { self.role_lines() } else { self.told.clone() };
         if roles.is_empty() { self.label.clone() } else { format!("{}  ({})", self.label, roles.join("; ")) }
     }
 
@@ -73,8 +77,12 @@ impl Scene {
 
 impl Display for Scene {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.label)?;
-        let lines = self.role_lines().into_iter().chain(self.changes.iter().map(Change::to_string));
+        let (headline, details) = self
+            .told
+            .split_first()
+            .map_or_else(|| (&self.label, self.role_lines()), |(first, rest)| (first, rest.to_vec()));
+        f.write_str(headline)?;
+        let lines = details.into_iter().chain(self.changes.iter().map(Change::to_string));
         abridge(lines.collect()).iter().try_for_each(|line| write!(f, "\n        {line}"))
     }
 }

@@ -6,8 +6,17 @@ use super::{abridge, shorten};
 
 /// One indented line for each object that holds anything. A large state is abridged.
 pub fn describe_state(model: &Model, state: &State) -> String {
+    // Of the machinery of actions, only what has changed is worth reading.
+    let initial = (!model.atomic.actions.is_empty()).then(|| rpoo_interp::initial_state(model).ok()).flatten();
     let lines = state.objects.iter().filter_map(|(&id, object)| {
-        let items: Vec<String> = describe_object(model, id, object).iter().map(|item| shorten(item)).collect();
+        let first = initial.as_ref().and_then(|initial| initial.objects.get(&id));
+        let is_idle = |index: usize| {
+            let is_unchanged =
+                first.and_then(|first| first.variables.get(index)).is_some_and(|it| *it == object.variables[index]);
+            is_unchanged && !model.is_authors_variable(id, index)
+        };
+        let items = describe_object(model, id, object).into_iter().enumerate().filter(|&(index, _)| !is_idle(index));
+        let items: Vec<String> = items.map(|(_, item)| shorten(&item)).collect();
         (!items.is_empty()).then(|| format!("{}: {}", model.show_object(id), items.join(", ")))
     });
     let lines = abridge(lines.collect());

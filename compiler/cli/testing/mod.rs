@@ -1,5 +1,6 @@
 //! What the commands that test share: the model as a tester sees it, its purposes, and ways to show steps.
 
+mod protocol;
 mod purposes;
 mod subject;
 
@@ -7,6 +8,7 @@ use std::fmt::Display;
 
 use serde_json::json;
 
+pub use self::protocol::ProtocolLog;
 pub use self::purposes::Purpose;
 pub use self::subject::{Subject, Unfolding, explain};
 use crate::{Error, Verdict, console};

@@ -81,6 +81,13 @@ pub enum FindingKind {
     /// An index into the model's properties.
     Invariant(usize),
     Unreachable(usize),
+    /// A property that something outside the search has found broken. `kind` is as `check --json` calls it.
+    Observed {
+        kind: &'static str,
+        name: String,
+        message: String,
+        span: Span,
+    },
 }
 
 /// One firing of a trace.

@@ -57,6 +57,19 @@ pub(crate) mod code {
 
     pub const NEVER_MATCHES: &str = "E0501";
 
+    pub const ACTION_ROLES: &str = "E0701";
+    pub const ACTION_OBJECTS: &str = "E0702";
+    pub const ACTION_CYCLE: &str = "E0703";
+    pub const ACTION_TALK: &str = "E0704";
+    pub const ACTION_SIGNAL: &str = "E0705";
+    pub const UNHANDLED: &str = "E0706";
+
+    pub const EMPTY_HANDLER: &str = "W0701";
+    pub const HANDLES_ROOT: &str = "W0702";
+    pub const SIGNALS_ROOT: &str = "W0703";
+    pub const MANY_SIGNALS: &str = "W0704";
+    pub const NEVER_RAISED: &str = "W0705";
+
     pub const UNUSED: &str = "W0001";
     pub const ALWAYS_FAULTS: &str = "W0002";
     pub const NEVER_LINKED: &str = "W0003";
@@ -170,6 +183,11 @@ impl Diagnostic {
     /// Replaces the help, if there is a better one.
     pub(crate) fn maybe_help(self, help: Option<String>) -> Self {
         Diagnostic { help: help.or(self.help), ..self }
+    }
+
+    /// Gives help, unless there is some.
+    pub(crate) fn or_help(self, help: String) -> Self {
+        Diagnostic { help: self.help.or(Some(help)), ..self }
     }
 
     pub(crate) fn fail<T>(self) -> Checked<T> {

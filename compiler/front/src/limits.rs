@@ -22,6 +22,11 @@ pub const MAX_ENUMERATED: usize = 1 << 16;
 pub const MAX_CONDITIONS: usize = 10_000;
 /// The transitions in a chain of sync calls.
 pub const MAX_CALL_CHAIN: usize = 256;
+pub const MAX_EXCEPTIONS: usize = 1000;
+/// An action counts once for each action that enters or calls it.
+pub const MAX_ACTIONS: usize = 250;
+/// The roles of one action.
+pub const MAX_ROLES: usize = 64;
 pub const MAX_REPEAT: i64 = 10_000;
 /// The lines of a purpose and of its whole array, with each `for` and each use of another written out.
 pub const MAX_PURPOSE_LINES: usize = 100_000;

@@ -10,6 +10,9 @@ use crate::diagnostic::{Diagnostic, code, error};
 use crate::limits::{MAX_FILE_BYTES, MAX_FILES};
 use crate::{Files, Source};
 
+/// The path of the module that a file with actions brings in without a `use`.
+pub const ACTIONS_MODULE: &str = "std::actions";
+
 #[derive(Debug, Default)]
 pub struct Program {
     /// Indexed like the sources.
@@ -23,6 +26,7 @@ pub struct Program {
     pub comments: HashMap<Span, String>,
     /// The generated aliases that carry a type into a template. Every file sees them.
     pub type_arguments: HashSet<String>,
+    pub actions: crate::lower::LoweredActions,
 }
 
 #[derive(Debug, Default)]
@@ -157,6 +161,10 @@ impl Loader<'_> {
             let imported = match &item.kind {
                 ItemKind::UseLibrary(library, module) => self.library_module(library, module),
                 ItemKind::UseFile(path, span) => self.file(index, path, *span),
+                ItemKind::Atomic(_) => {
+                    let [library, module] = ["std", "actions"].map(|text| Name { text: text.into(), span: item.span });
+                    self.library_module(&library, &module)
+                }
                 _ => continue,
             };
             match imported {

@@ -3,6 +3,7 @@
 //! A [`Model`] is well typed by construction. Constants are folded in, names are indices, and every
 //! range check is an explicit [`ExprKind::Check`]. Operands are evaluated left to right.
 
+mod atomic;
 mod code;
 mod display;
 mod fault;
@@ -16,6 +17,7 @@ mod types;
 mod value;
 mod walk;
 
+pub use atomic::*;
 pub use code::*;
 pub use fault::*;
 pub use label::*;

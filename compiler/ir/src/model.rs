@@ -10,6 +10,7 @@ pub struct Model {
     pub classes: Vec<Class>,
     pub messages: Vec<Message>,
     pub functions: Vec<Function>,
+    pub atomic: crate::Atomic,
     /// In declared order.
     pub objects: Vec<DeclaredObject>,
     pub properties: Vec<Property>,

@@ -20,6 +20,8 @@ pub fn summarise(expected: &[&str]) -> String {
         })
     } else if has("class") {
         Some("a declaration")
+    } else if has("role") {
+        Some("a member of an action")
     } else if has("transition") {
         Some("a member of a class")
     } else {

@@ -49,6 +49,7 @@ impl<'a> Printer<'a> {
                 self.word(" -> ").expr(&function.result).word(" ").value_block(&function.body)
             }
             ItemKind::Interface(name, members) => self.word("interface ").name(&name.text).word(" ").members(members),
+            ItemKind::Atomic(_) => unreachable!("actions are lowered before they are printed"),
             ItemKind::Class(class) => self.word("class ").name(&class.name.text).class(class),
             ItemKind::Template(types, class) => {
                 let name = |printer: &mut Self, name: &'a Name| _ = printer.name(&name.text);

@@ -22,6 +22,10 @@ impl<'a> Printer<'a> {
             StatementKind::Link(object) => self.simple("link ", object),
             StatementKind::Unlink(object) => self.simple("unlink ", object),
             StatementKind::Do(action) => self.simple("", action),
+            StatementKind::Enter(entry) => {
+                self.word(&format!("enter {}.{}", entry.action.text, entry.role.text));
+                self.arguments(&entry.arguments).word(";")
+            }
             StatementKind::End => self.word("end;"),
             StatementKind::Let(line) => self.let_line(line),
             StatementKind::Choose(binding) => self.word("choose ").binding(binding).word(";"),

@@ -2,11 +2,13 @@
 
 mod bindings;
 mod data_flow;
+mod exceptions;
 mod messages;
 mod sends;
 mod transitions;
 
 use self::data_flow::{DataFlow, Uses};
+use self::exceptions::{Aim, Exceptions};
 use self::{bindings::Bindings, messages::Messages, transitions::Transitions};
 use crate::{Criterion, Tested};
 
@@ -38,5 +40,35 @@ pub const CRITERIA: &[NamedCriterion] = &[
         name: "all-bindings",
         summary: "Each class behind an interface, at each send to it",
         build: |tested| Box::new(Bindings(tested)),
+    },
+    NamedCriterion {
+        name: "all-throw",
+        summary: "Each `raise` of an action",
+        build: |tested| Box::new(Exceptions::new(tested, Aim::Raises)),
+    },
+    NamedCriterion {
+        name: "all-catch",
+        summary: "Each handler of an action",
+        build: |tested| Box::new(Exceptions::new(tested, Aim::Handlers)),
+    },
+    NamedCriterion {
+        name: "all-e-defs",
+        summary: "Each `raise`, with some use of its exception",
+        build: |tested| Box::new(Exceptions::new(tested, Aim::SomeUse)),
+    },
+    NamedCriterion {
+        name: "all-e-uses",
+        summary: "Each `raise`, with each use of its exception",
+        build: |tested| Box::new(Exceptions::new(tested, Aim::EachUse)),
+    },
+    NamedCriterion {
+        name: "all-e-act",
+        summary: "Each `raise`, with some handler or `signal` that ends its exception",
+        build: |tested| Box::new(Exceptions::new(tested, Aim::SomeEnd)),
+    },
+    NamedCriterion {
+        name: "all-e-deact",
+        summary: "Each `raise`, with each handler or `signal` that can end its exception",
+        build: |tested| Box::new(Exceptions::new(tested, Aim::EachEnd)),
     },
 ];

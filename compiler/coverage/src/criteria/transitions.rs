@@ -15,7 +15,12 @@ impl Transitions<'_> {
 impl Criterion for Transitions<'_> {
     fn requirements(&self) -> Vec<Requirement> {
         let of_classes = self.0.classes().flat_map(|(id, class)| {
-            class.transitions.iter().enumerate().map(move |(index, transition)| Requirement {
+            let own = class
+                .transitions
+                .iter()
+                .enumerate()
+                .filter(move |(index, _)| !self.0.model.serves_protocol(id, *index));
+            own.map(move |(index, transition)| Requirement {
                 name: format!("transition `{}.{}`", class.name, transition.name),
                 demand: Demand::Reach(self.site(id, index)),
             })

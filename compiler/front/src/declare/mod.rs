@@ -3,6 +3,7 @@
 //! Declarations stand in any order, so types, constants, objects and functions are resolved when first needed.
 //! The members of classes follow, and only then the code that may use all of them.
 
+mod actions;
 mod calls;
 mod classes;
 mod constants;
@@ -98,6 +99,7 @@ impl<'a> Checker<'a> {
         self.pass_object_arguments();
         self.define_classes();
         self.define_properties();
+        self.define_actions();
         self.define_tests();
         self.check_call_graph();
         self.check_listed_classes();

@@ -3,25 +3,29 @@
 //! Generated nodes carry the span of what they stand for, so that errors and faults point there, and so that they
 //! see the names of that file. Generated names come from [`Names`], and so never capture one of the author's.
 
+mod actions;
 mod flatten;
 mod names;
+mod quote;
 mod templates;
 
 use std::collections::HashMap;
 
 use rpoo_grammar::Span;
 
+pub use self::actions::LoweredActions;
 pub use self::flatten::flatten;
 use self::names::Names;
 use crate::diagnostic::Diagnostic;
 use crate::load::Program;
 
-/// In the order in which they run. Templates come last, so that a generated class may include one.
-const PASSES: &[fn(&mut Lowering)] = &[templates::lower];
+/// In the order in which they run. A generated class may include a template, and any class may enter an action.
+const PASSES: &[fn(&mut Lowering)] = &[templates::lower, actions::lower];
 
 /// What a pass works on. It rewrites the items of each module in place.
 pub struct Lowering<'a> {
     pub program: &'a mut Program,
+    pub sources: &'a [crate::Source],
     pub names: Names<'a>,
     /// After an error, the program is not checked any further.
     pub diagnostics: Vec<Diagnostic>,
@@ -31,7 +35,7 @@ pub struct Lowering<'a> {
 
 pub fn lower(program: &mut Program, sources: &[crate::Source]) -> Vec<Diagnostic> {
     let mut lowering =
-        Lowering { program, names: Names::new(sources), diagnostics: Vec::new(), comments: HashMap::new() };
+        Lowering { program, sources, names: Names::new(sources), diagnostics: Vec::new(), comments: HashMap::new() };
     for pass in PASSES {
         if lowering.program.is_readable {
             pass(&mut lowering);

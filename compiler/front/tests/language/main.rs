@@ -1,5 +1,6 @@
 //! The rules of the language, each tried on a small model.
 
+mod actions;
 mod classes;
 mod files;
 mod limits;

@@ -45,6 +45,7 @@ impl Renamer<'_> {
                 End => {}
                 Take(only) | Read(only) | Put(only) | When(only) | Reply(only) | Do(only) => self.expr(only),
                 Link(only) | Unlink(only) | Assert(only, _) => self.expr(only),
+                Enter(entry) => self.all(&mut entry.arguments),
                 Let(line) => self.let_line(line),
                 Choose(binding) => self.binding(binding),
                 Receive(receive) => self.all(receive.sender.iter_mut().chain(&mut receive.arguments)),

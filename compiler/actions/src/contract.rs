@@ -1,0 +1,51 @@
+//! Holds an action to its `requires` and `ensures`.
+
+use std::sync::Arc;
+
+use rpoo_ir::{ActionContract, Fault, Model, Moment, State, Value};
+
+use crate::observer::{Breach, Due};
+
+impl Due {
+    pub fn contracts<'m>(&self, model: &'m Model) -> impl Iterator<Item = &'m ActionContract> + use<'m> {
+        let now = self.moment;
+        model.atomic.actions[self.action].contracts.iter().filter(move |contract| match (contract.moment, now) {
+            (Moment::ExceptionalEnd(named), Moment::ExceptionalEnd(signalled)) => {
+                model.atomic.exceptions.is_under(signalled, &[named])
+            }
+            (moment, _) => moment == now,
+        })
+    }
+
+    /// Puts the values of the start where `old` looks for them. An object that has not told them is taken out.
+    pub fn with_old_values(&self, model: &Model, mut state: State) -> State {
+        for (&external, at_start) in model.atomic.actions[self.action].externals.iter().zip(&self.at_start) {
+            let external = &model.atomic.externals[external];
+            match (state.objects.get_mut(&external.object), at_start) {
+                (Some(object), Some(values)) => {
+                    Arc::make_mut(object).variables[external.variables] = Value::List([values.clone()].into());
+                }
+                _ => _ = state.objects.remove(&external.object),
+            }
+        }
+        state
+    }
+
+    /// `holds` is what the contract came to.
+    pub fn judge(&self, model: &Model, contract: &ActionContract, holds: Result<bool, Fault>) -> Result<(), Breach> {
+        let (action, property) = (&model.atomic.actions[self.action].name, &contract.property);
+        let (word, when) = match self.moment {
+            Moment::Start => ("requires", "starts".to_owned()),
+            Moment::NormalEnd => ("ensures", "ends normally".to_owned()),
+            Moment::ExceptionalEnd(it) => ("ensures", format!("signals `{}`", model.atomic.exceptions.name(it))),
+        };
+        let (kind, message, span) = match holds {
+            Ok(true) => return Ok(()),
+            Ok(false) => {
+                ("contract", format!("`{word} {}` does not hold when `{action}` {when}", property.name), property.span)
+            }
+            Err(fault) => ("fault", fault.message, fault.span),
+        };
+        Err(Breach { kind, property: property.name.clone(), message, span })
+    }
+}

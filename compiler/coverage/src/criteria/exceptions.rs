@@ -1,0 +1,181 @@
+//! The criteria for the exceptions of actions. A raise defines its exception, and the action carries it to its uses.
+
+use std::collections::BTreeSet;
+
+use rpoo_interp::Part;
+use rpoo_ir::{ActionRole, Atomic, FlowKind, FlowNode, LineKind, RoleLine, Span, Value};
+
+use crate::{Criterion, Demand, Happening, Mark, Requirement, Site, Slot, Tested};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Aim {
+    Raises,
+    Handlers,
+    /// A handler that starts for the exception, a statement that reads it, or an action that passes it on.
+    SomeUse,
+    EachUse,
+    /// A handler that finishes, or a `signal` that replaces the exception.
+    SomeEnd,
+    EachEnd,
+}
+
+pub struct Exceptions<'m> {
+    tested: Tested<'m>,
+    atomic: &'m Atomic,
+    aim: Aim,
+}
+
+impl<'m> Exceptions<'m> {
+    pub fn new(tested: Tested<'m>, aim: Aim) -> Self {
+        Exceptions { tested, atomic: &tested.model.atomic, aim }
+    }
+
+    fn site(&self, action: usize, span: Span) -> Site {
+        let class = self.tested.model.class_of(self.atomic.actions[action].coordinator);
+        Site { span, class, detail: action as u32 }
+    }
+
+    fn node_site(&self, node: usize) -> Site {
+        self.site(self.atomic.flow.nodes[node].action, self.atomic.flow.nodes[node].span)
+    }
+
+    /// What was raised in `origin`, and has come as far as `action`.
+    fn slot(&self, action: usize, origin: usize) -> Slot {
+        Slot { object: self.atomic.actions[action].coordinator, holder: 0, key: vec![Value::Int(origin as i64)] }
+    }
+
+    /// The action, and all that run inside it.
+    fn within(&self, action: usize) -> impl Iterator<Item = usize> {
+        let outwards =
+            |inner| std::iter::successors(Some(inner), |&inner: &usize| self.atomic.actions[inner].start.outer());
+        (action..self.atomic.actions.len()).filter(move |&inner| outwards(inner).any(|outer| outer == action))
+    }
+
+    fn role(&self, node: &FlowNode) -> Option<&'m ActionRole> {
+        Some(&self.atomic.actions[node.action].roles[node.role?]).filter(|role| self.tested.contains(role.object))
+    }
+
+    fn describe(&self, node: &FlowNode) -> String {
+        let exception = self.atomic.exceptions.name(node.exception);
+        let owner = self.role(node).map_or(&self.atomic.actions[node.action].name, |role| &role.name);
+        match node.kind {
+            FlowKind::Raise => format!("`raise {exception}` in `{owner}`"),
+            FlowKind::Handler => format!("`handle {exception}` in `{owner}`"),
+            FlowKind::Signal => format!("`signal {exception}` in `{owner}`"),
+            FlowKind::Resolution | FlowKind::Passing => format!("the signal of `{owner}`"),
+        }
+    }
+
+    /// The uses or the ends that the exception of a raise can come to.
+    fn destinations(&self, raise: usize) -> Vec<(Site, String)> {
+        let flow = &self.atomic.flow;
+        let wants_uses = matches!(self.aim, Aim::SomeUse | Aim::EachUse);
+        let (mut unseen, mut seen, mut found) = (vec![raise], BTreeSet::new(), Vec::new());
+        while let Some(index) = unseen.pop() {
+            let node = &flow.nodes[index];
+            let onward = flow.edges.iter().filter(|(from, _)| *from == index).map(|&(_, to)| to);
+            if node.kind != FlowKind::Handler {
+                unseen.extend(onward.filter(|&next| seen.insert(next)));
+                let is_use = wants_uses && node.kind == FlowKind::Passing;
+                found.extend(is_use.then(|| (self.passing_site(node.action), self.describe(node))));
+            } else if let Some(role) = self.role(node) {
+                found.push((self.node_site(index), self.describe(node)));
+                if wants_uses {
+                    let reads = role.lines.values().filter(|line| line.kind == LineKind::ReadsException(index));
+                    found.extend(
+                        reads.map(|line| (self.site(node.action, line.span), format!("its use in `{}`", role.name))),
+                    );
+                } else {
+                    let signals = onward.filter(|&next| flow.nodes[next].kind == FlowKind::Signal);
+                    found.extend(signals.map(|next| (self.node_site(next), self.describe(&flow.nodes[next]))));
+                }
+            }
+        }
+        found
+    }
+
+    fn passing_site(&self, action: usize) -> Site {
+        self.site(action, self.atomic.actions[action].span)
+    }
+
+    fn mark_line(&self, action: usize, line: &RoleLine, marks: &mut Vec<Mark>) {
+        let wants_uses = matches!(self.aim, Aim::SomeUse | Aim::EachUse);
+        let slots = || self.within(action).map(|origin| self.slot(action, origin));
+        let used_at = |site| slots().map(move |slot| Mark::Use(slot, site));
+        match line.kind {
+            LineKind::Raises(node) => marks.extend([
+                Mark::Reach(self.node_site(node)),
+                Mark::Define(self.slot(action, action), self.node_site(node)),
+            ]),
+            LineKind::RaisesInHandler(node) => {
+                marks.extend(slots().map(Mark::Clear));
+                marks.extend([
+                    Mark::Reach(self.node_site(node)),
+                    Mark::Define(self.slot(action, action), self.node_site(node)),
+                ]);
+            }
+            LineKind::StartsHandler(node) if wants_uses => marks.extend(used_at(self.node_site(node))),
+            LineKind::StartsHandler(node) => marks.push(Mark::Reach(self.node_site(node))),
+            LineKind::ReadsException(_) if wants_uses => marks.extend(used_at(self.site(action, line.span))),
+            LineKind::EndsHandler(node) if !wants_uses => marks.extend(used_at(self.node_site(node))),
+            LineKind::Signals(node) => {
+                marks.extend(used_at(self.node_site(node)).filter(|_| !wants_uses));
+                marks.extend(slots().map(Mark::Clear));
+            }
+            LineKind::EndsExceptionally => {
+                marks.extend(used_at(self.passing_site(action)).filter(|_| wants_uses));
+                if let Some(outer) = self.atomic.actions[action].start.outer() {
+                    marks.extend(
+                        self.within(action)
+                            .map(|origin| Mark::Copy(self.slot(action, origin), self.slot(outer, origin))),
+                    );
+                }
+                marks.extend(slots().map(Mark::Clear));
+            }
+            LineKind::EndsOtherwise => marks.extend(slots().map(Mark::Clear)),
+            _ => {}
+        }
+    }
+
+    /// The end of an action reaches all its roles, and counts at the first.
+    fn line_of(&self, part: &Part) -> Option<(usize, &'m RoleLine)> {
+        let ((action, role), line) =
+            (self.atomic.role_of(part.object)?, self.tested.model.role_line(part.object, part.transition)?);
+        (role == 0 || !matches!(line.kind, LineKind::EndsExceptionally | LineKind::EndsOtherwise))
+            .then_some((action, line))
+    }
+}
+
+impl Criterion for Exceptions<'_> {
+    fn requirements(&self) -> Vec<Requirement> {
+        let wanted = if self.aim == Aim::Handlers { FlowKind::Handler } else { FlowKind::Raise };
+        let nodes = self
+            .atomic
+            .flow
+            .nodes
+            .iter()
+            .enumerate()
+            .filter(|(_, node)| node.kind == wanted && self.role(node).is_some());
+        let of_node = |(index, node)| {
+            let (name, definition) = (self.describe(node), self.node_site(index));
+            let flow = |name, usage| Requirement { name, demand: Demand::Flow { definition, usage } };
+            match self.aim {
+                Aim::Raises | Aim::Handlers => vec![Requirement { name, demand: Demand::Reach(definition) }],
+                Aim::SomeUse => vec![flow(format!("{name}, with a use"), None)],
+                Aim::SomeEnd => vec![flow(format!("{name}, with an end"), None)],
+                Aim::EachUse | Aim::EachEnd => self
+                    .destinations(index)
+                    .into_iter()
+                    .map(|(site, what)| flow(format!("{name}, with {what}"), Some(site)))
+                    .collect(),
+            }
+        };
+        nodes.flat_map(of_node).collect()
+    }
+
+    fn mark(&self, happening: &Happening, marks: &mut Vec<Mark>) {
+        for (action, line) in happening.parts.iter().filter_map(|part| self.line_of(part)) {
+            self.mark_line(action, line, marks);
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! The rules and warnings of coordinated atomic actions.
+
+use crate::support::{accepts, assert_help, reports};
+
+const CELL: &str = "external cell { var n: 0..=3 = 0; }";
+
+/// A model that runs one action with these members.
+fn top(members: &str) -> String {
+    format!("{CELL} action Top uses cell {{ {members} }} run Top;")
+}
+
+#[test]
+fn nested_roles_are_taken_by_roles_of_the_parent() {
+    reports("E0701", &top("role a { enter In.x(); } action In { role x { } role «y» { } }"));
+    reports("E0701", &top("role a { } action «In» { role x { } }"));
+    reports(
+        "E0701",
+        &top(
+            "role a { enter Mid.m(); enter «In».x(); } action Mid { role m { enter In.x(); } action In { role x { } } }",
+        ),
+    );
+    reports("E0701", &top("role a { enter In.x(); } action In { role x by «it»: Box { } }"));
+    reports("E0701", &top("role a(«n»: int) { }"));
+    reports("E0701", &format!("{} class Box {{ transition t {{ enter Top.«a»(); }} }}", top("role a { }")));
+    reports("E0201", &top("role a { enter In.x(); enter In.«z»(); } action In { role x { } }"));
+    reports("E0302", &top("role a { enter In.«x»(1); } action In { role x { } }"));
+}
+
+#[test]
+fn nested_objects_are_among_the_parents_and_composed_ones_are_not() {
+    let other = "external other { var n: int = 0; }";
+    reports("E0702", &format!("{other} {}", top("role a { enter In.x(); } action In uses «other» { role x { } }")));
+    reports("E0702", &format!("{other} {}", top("role a { «other».n = 1; }")));
+    reports("E0702", &top("role a { call Aside; } action Aside uses «cell» { role x { } }"));
+    accepts(&format!("{other} {}", top("role a { call Aside; } action Aside uses other { role x { other.n = 1; } }")));
+}
+
+#[test]
+fn nesting_has_no_cycle() {
+    reports("E0703", "action A { role a { enter B.b(); } } action B { role b { enter «A».a(); } } run A;");
+    reports("E0703", &top("role a { call «Top»; }"));
+    reports("E0703", &top("role a { enter In.x(); } action In { role x { enter «In».x(); } }"));
+}
+
+#[test]
+fn roles_talk_only_inside_their_action() {
+    reports("E0704", &top("message m(); role a { enter In.x(); } role b { ?m(); } action In { role x { «b».m(); } }"));
+    reports("E0704", &top("message m(); role a { «x»?m(); } role b { enter In.x(); } action In { role x { } }"));
+    reports("E0704", &format!("class Box {{ message m(); }} object box = Box(); {}", top("role a { «box».m(); }")));
+    reports("E0704", &top("message m(); role a { «a».m(); }"));
+    assert_help(reports("E0201", &top("message ping(); role a { b.«pign»(); } role b { }")), "`ping`");
+}
+
+#[test]
+fn only_what_has_a_parent_signals_and_only_what_it_declares() {
+    reports("E0705", "exception X; action Top signals «X» { role a { raise X; } } run Top;");
+    reports("E0705", &format!("exception X; {}", top("role a { raise X; } handle X { signal «X»; }")));
+    reports(
+        "E0705",
+        &format!(
+            "exception X; {}",
+            top("role a { enter In.x(); } action In { role x { raise X; } handle X { signal «X»; } }")
+        ),
+    );
+    reports("E0104", &format!("exception X; {}", top("role a { «signal X;» }")));
+    reports("E0104", &format!("exception X; {}", top("role a { } on abort { «raise X;» }")));
+}
+
+#[test]
+fn every_role_handles_what_resolution_can_yield() {
+    let model = |members: &str| format!("exception Both {{ X, Y }} {}", top(&members.replace("..", "{ cell.n = 0; }")));
+    reports("E0706", &model("role a { may raise X; raise Y; } handle Both .. role «b» { } handle X .."));
+    let together = reports("E0706", &model("role «a» { raise X; } handle X, Y .. role b { raise Y; } handle Both .."));
+    assert!(together.message.contains("`Both`"), "{together:?}");
+    accepts(&model("role a { may raise X; raise Y; } handle X, Y .."));
+    accepts(&model("role a { may raise X; enter In.x(); } handle X, Y .. action In signals Y { role x { raise Y; } }"));
+    let failing = "action In { role x { raise X; } handle X { raise Y; } }";
+    assert!(reports("E0706", &model(&format!("role «a» {{ enter In.x(); }} {failing}"))).message.contains("`Failure`"));
+}
+
+#[test]
+fn five_warnings() {
+    reports("W0701", &format!("exception X; {}", top("role a { raise X; } handle X «{ }»")));
+    reports("W0702", &format!("exception X; {}", top("role a { raise X; } handle «Exception» { cell.n = 0; }")));
+    let both =
+        "role a { raise X; } handle Exception { cell.n = 0; } role b { raise Y; } handle Exception { cell.n = 0; }";
+    accepts(&format!("exception X, Y; {}", top(both)));
+    let signalling = |listed: &str, body: &str| {
+        top(&format!(
+            "role a {{ enter In.x(); }} handle All {{ cell.n = 0; }} action In signals {listed} {{ role x {{ {body} }} }}"
+        ))
+    };
+    reports("W0703", &format!("exception All; {}", signalling("«Exception»", "raise All;")));
+    let raises = ["A", "B", "C", "D", "E", "F"].map(|name| format!("may raise {name};")).concat();
+    reports("W0704", &format!("exception All {{ A, B, C, D, E, F }} {}", signalling("«A, B, C, D, E, F»", &raises)));
+    reports("W0705", &format!("exception All {{ A, «B» }} {}", signalling("A", "raise A;")));
+}
+
+#[test]
+fn mistakes_in_a_role_are_reported_where_they_stand() {
+    reports("E0301", &top("role a { cell.n = «true»; }"));
+    reports("E0301", &top("role a { let x = 1; if «x» { } }"));
+    reports("E0301", &top("message m(n: int); role a { b.m(«true»); } role b { }"));
+    reports("E0201", &top("role a { if true { let x = 1; assert x == 1; } assert «x» == 1; }"));
+    reports("E0201", &top("role a { let x = cell.«m»; assert x == 0; }"));
+    reports("E0201", &top("role a { raise «Oops»; }"));
+    reports("E0203", &top("role a { let x = 1; «x» = 2; }"));
+    reports("E0205", &top("message m(n: int); role a { let n = 1; b?m(«n»); } role b { }"));
+    reports("E0303", &top("role a { let «xs» = []; }"));
+    reports("E0104", &top("role a { «put Done»; }"));
+    reports("E0202", &top("message «suspend»(); role a { }"));
+    reports("E0402", &top("requires early: «old(cell.n)» == 0; role a { }"));
+    reports("W0001", &top("role a { choose «x» in bool; }"));
+    reports("W0001", "action «Idle» { role a { } }");
+}
+
+#[test]
+fn the_words_of_actions_are_names_elsewhere() {
+    accepts(
+        "class Box { var role: int = 0; var raise: int = 0; transition call { raise = role; } } object run = Box();",
+    );
+    accepts(&top("role a { var signal: int = 0; var at: int = 1; signal = at; assert signal == 1; }"));
+}

@@ -1,0 +1,225 @@
+//! What the classes of a model were before lowering: its coordinated atomic actions. No engine reads this.
+
+use std::collections::BTreeMap;
+
+use crate::{ClassId, ObjectId, Property, Span};
+
+/// The class that coordinates an action unless the model brings its own.
+pub const LIBRARY_COORDINATOR: &str = "ActionCoordinator";
+
+/// Everything here refers to the rest by position.
+#[derive(Clone, Debug, Default)]
+pub struct Atomic {
+    pub exceptions: ExceptionTree,
+    pub externals: Vec<External>,
+    /// Each comes after the action that it is nested in or called by.
+    pub actions: Vec<AtomicAction>,
+    pub flow: ExceptionFlow,
+}
+
+/// In the order of the variants of `Exception`: the name of each, and its parent. The root is its own.
+#[derive(Clone, Debug, Default)]
+pub struct ExceptionTree(pub Vec<(String, usize)>);
+
+#[derive(Clone, Debug)]
+pub struct External {
+    pub name: String,
+    pub object: ObjectId,
+    /// How many variables the author declared. They come first, and the next is the stack of saved values.
+    pub variables: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct AtomicAction {
+    /// That of its coordinator.
+    pub name: String,
+    pub span: Span,
+    pub coordinator: ObjectId,
+    pub start: Start,
+    pub roles: Vec<ActionRole>,
+    pub externals: Vec<usize>,
+    pub signals: Vec<usize>,
+    pub contracts: Vec<ActionContract>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Start {
+    /// Once, by `run`.
+    Run,
+    /// Whenever objects have taken its roles.
+    Taken,
+    Nested(usize),
+    Called(usize),
+    Never,
+}
+
+#[derive(Clone, Debug)]
+pub struct ActionRole {
+    /// That of its object.
+    pub name: String,
+    pub object: ObjectId,
+    pub has_abort_block: bool,
+    /// The names that its code binds.
+    pub locals: Vec<String>,
+    /// What the transitions of its class stand for, by their names.
+    pub lines: BTreeMap<String, RoleLine>,
+}
+
+#[derive(Clone, Debug)]
+pub struct RoleLine {
+    pub span: Span,
+    pub number: usize,
+    /// The statement, as a trace shows it. A transition that only serves the protocol has none.
+    pub text: Option<String>,
+    pub kind: LineKind,
+}
+
+/// What a transition does with exceptions. A number is a node of the [`ExceptionFlow`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LineKind {
+    Plain,
+    Raises(usize),
+    RaisesInHandler(usize),
+    Signals(usize),
+    StartsHandler(usize),
+    /// A statement of this handler that reads the exception.
+    ReadsException(usize),
+    EndsHandler(usize),
+    EndsExceptionally,
+    EndsOtherwise,
+}
+
+#[derive(Clone, Debug)]
+pub struct ActionContract {
+    pub moment: Moment,
+    /// It reads `old` values from the top of each external object's stack.
+    pub property: Property,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    Start,
+    NormalEnd,
+    /// An end with this exception, or one below it.
+    ExceptionalEnd(usize),
+}
+
+/// Where exceptions can go, as far as the text tells.
+#[derive(Clone, Debug, Default)]
+pub struct ExceptionFlow {
+    pub nodes: Vec<FlowNode>,
+    pub edges: Vec<(usize, usize)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct FlowNode {
+    pub kind: FlowKind,
+    pub action: usize,
+    pub role: Option<usize>,
+    pub exception: usize,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FlowKind {
+    Raise,
+    /// One result that resolution can yield.
+    Resolution,
+    Handler,
+    /// A handler's `signal`.
+    Signal,
+    /// The action signals a resolved exception as it is, or `Failure` for one raised in a handler.
+    Passing,
+}
+
+impl ExceptionTree {
+    pub const ROOT: usize = 0;
+    pub const FAILURE: usize = 1;
+
+    pub fn name(&self, exception: usize) -> &str {
+        &self.0[exception].0
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.0.iter().position(|(known, _)| known == name)
+    }
+
+    /// The exception, its parent, and so on up to the root.
+    pub fn ancestry(&self, exception: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(exception), |&below| (below != Self::ROOT).then(|| self.0[below].1))
+    }
+
+    /// Whether it is one of `ancestors`, or lies below one.
+    pub fn is_under(&self, exception: usize, ancestors: &[usize]) -> bool {
+        self.ancestry(exception).any(|ancestor| ancestors.contains(&ancestor))
+    }
+
+    /// The nearest common ancestor.
+    pub fn resolve(&self, one: usize, other: usize) -> usize {
+        self.ancestry(one).find(|&ancestor| self.is_under(other, &[ancestor])).unwrap_or(Self::ROOT)
+    }
+}
+
+impl Start {
+    /// The action that receives the signals.
+    pub fn outer(self) -> Option<usize> {
+        match self {
+            Start::Nested(outer) | Start::Called(outer) => Some(outer),
+            _ => None,
+        }
+    }
+}
+
+impl Atomic {
+    /// The action that has an object as a role, and the position of the role.
+    pub fn role_of(&self, object: ObjectId) -> Option<(usize, usize)> {
+        let position = |action: &AtomicAction| action.roles.iter().position(|role| role.object == object);
+        self.actions.iter().enumerate().find_map(|(index, action)| Some((index, position(action)?)))
+    }
+
+    /// Whether an object is a role, a coordinator or an external object.
+    pub fn has(&self, object: ObjectId) -> bool {
+        self.role_of(object).is_some() || self.coordinated_by(object).or(self.external_of(object)).is_some()
+    }
+
+    pub fn coordinated_by(&self, object: ObjectId) -> Option<usize> {
+        self.actions.iter().position(|action| action.coordinator == object)
+    }
+
+    pub fn external_of(&self, object: ObjectId) -> Option<usize> {
+        self.externals.iter().position(|external| external.object == object)
+    }
+}
+
+impl crate::Model {
+    /// Whether a transition belongs to the machinery of actions, and stands for no statement of a role.
+    pub fn serves_protocol(&self, class: ClassId, transition: usize) -> bool {
+        if self.atomic.actions.is_empty() {
+            return false;
+        }
+        let first = self.objects.iter().position(|object| object.class == class);
+        match first.map(|index| ObjectId::Declared(index as u32)).filter(|&object| self.atomic.has(object)) {
+            Some(object) => self.role_line(object, transition).is_none_or(|line| line.text.is_none()),
+            None => self.class(class).name == LIBRARY_COORDINATOR,
+        }
+    }
+
+    /// Whether a variable is one that the author wrote, rather than one of the machinery of actions.
+    pub fn is_authors_variable(&self, object: ObjectId, variable: usize) -> bool {
+        match self.atomic.external_of(object) {
+            Some(external) => variable < self.atomic.externals[external].variables,
+            None if self.atomic.coordinated_by(object).is_some() => {
+                self.class(self.class_of(object)).name != LIBRARY_COORDINATOR
+            }
+            None => self.atomic.role_of(object).is_none(),
+        }
+    }
+
+    /// What a transition of a role stands for.
+    pub fn role_line(&self, object: ObjectId, transition: usize) -> Option<&RoleLine> {
+        let (action, role) = self.atomic.role_of(object)?;
+        self.atomic.actions[action].roles[role]
+            .lines
+            .get(&self.class(self.class_of(object)).transitions[transition].name)
+    }
+}
