@@ -178,18 +178,20 @@ impl<'a, 'm> Search<'a, 'm> {
             budget: &self.options.budget,
             keys: &self.level,
             progress: &self.progress,
+            threads,
         };
-        match &mut self.workers[..threads] {
-            [only] => only.run(level),
-            [first, others @ ..] => std::thread::scope(|scope| {
-                for worker in others {
-                    // The interpreter recurses as deep as the model nests. Without a thread, the first worker does the work.
-                    let _ = std::thread::Builder::new().stack_size(256 << 20).spawn_scoped(scope, || worker.run(level));
-                }
-                first.run(level);
-            }),
-            [] => {}
-        }
+        let Some((first, others)) = self.workers[..threads].split_first_mut() else { return };
+        let mut has_run = vec![false; others.len()];
+        std::thread::scope(|scope| {
+            for (worker, has_run) in others.iter_mut().zip(&mut has_run) {
+                // The interpreter recurses as deep as the model nests.
+                let thread = std::thread::Builder::new().stack_size(256 << 20);
+                *has_run = thread.spawn_scoped(scope, || worker.run(level)).is_ok();
+            }
+            first.run(level);
+        });
+        // A worker that got no thread may still hold states from before a pause.
+        others.iter_mut().zip(has_run).filter(|(_, has_run)| !has_run).for_each(|(worker, _)| worker.run(level));
     }
 
     fn widen(&mut self, parent: &[u64], shortage: Option<rpoo_jit::Shortage>) -> Result<(), Limit> {

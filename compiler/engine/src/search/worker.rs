@@ -1,5 +1,6 @@
 //! One thread's share of a level: expand blocks of states, and feed their successors to the store in batches.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use rpoo_ir::{FaultKind, PropertyKind, Span, State};
@@ -12,10 +13,11 @@ use crate::compiled::Compiled;
 use crate::stepper::{Hitch, Stepper, enlarge};
 use crate::store::{Codec, Crowded, Families, Outbox, PADDING, Patcher, Recent, Recoding, Store};
 
-/// The words of the parents that a thread claims at once, and of the successors in one batch.
+/// The words of the parents that a thread unpacks at once, and of the successors in one batch.
 /// Together they stay in the first-level cache.
 const BLOCK_WORDS: usize = 512;
 const BATCH_WORDS: usize = 1024;
+const SHORTEST_CLAIM: usize = 64;
 /// The memory in use is measured whenever a thread has written this many words more.
 const WORDS_BETWEEN_MEASUREMENTS: usize = 1 << 17;
 
@@ -28,9 +30,19 @@ pub struct Level<'a, 'm> {
     pub budget: &'a Budget,
     pub keys: &'a [u64],
     pub progress: &'a Progress,
+    pub threads: usize,
 }
 
 impl Level<'_, '_> {
+    /// The next run of states. Runs are long, so that a thread sees most repeated successors itself, and get shorter
+    /// towards the end, so that the threads finish together.
+    fn claim(&self) -> Range<usize> {
+        let states = self.keys.len() / self.codec.key_words();
+        let end = |start: usize| states.min(start + ((states - start) / (2 * self.threads)).max(SHORTEST_CLAIM));
+        let start = self.progress.claimed.update(Relaxed, Relaxed, end);
+        start..end(start)
+    }
+
     /// How many states are unpacked at once.
     fn block(&self) -> usize {
         (BLOCK_WORDS / self.layout.words()).max(1)
@@ -87,7 +99,9 @@ pub struct Worker<'m> {
     /// The least by rank and then by state, which makes the choice the same for any number of threads.
     pub problem: Option<(Problem, State)>,
     pub pause: Option<Pause>,
-    /// The keys of the states that it has claimed and not yet expanded.
+    /// The states of the level that it has claimed and not yet begun.
+    claim: Range<usize>,
+    /// The keys of the states that it has begun and not yet counted.
     unfinished: Vec<u64>,
     memo: Option<Memo>,
     recalled: Recalled,
@@ -109,6 +123,7 @@ impl<'m> Worker<'m> {
             fresh: Vec::new(),
             problem: None,
             pause: None,
+            claim: 0..0,
             unfinished: Vec::new(),
             memo: Memo::new(compiled, codec),
             recalled: Recalled::default(),
@@ -155,11 +170,15 @@ impl<'m> Worker<'m> {
             if level.progress.paused.load(Relaxed) {
                 return Ok(());
             }
-            let count = if self.memo.is_some() { memo::BLOCK } else { block };
-            let start = level.progress.claimed.fetch_add(count, Relaxed) * key_words;
-            let Some(keys) = level.keys.get(start..).and_then(|rest| rest.chunks(count * key_words).next()) else {
+            if self.claim.is_empty() {
+                self.claim = level.claim();
+            }
+            let count = self.claim.len().min(if self.memo.is_some() { memo::BLOCK } else { block });
+            if count == 0 {
                 return Ok(());
-            };
+            }
+            let keys = &level.keys[self.claim.start * key_words..][..count * key_words];
+            self.claim.start += count;
             level.budget.check(0).map_err(Pause::Limit)?;
             if self.recall(level, keys) {
                 self.flush(level, false).map_err(Pause::Limit)?;

@@ -4,9 +4,10 @@ use std::hint::select_unpredictable;
 
 use rpoo_lts::{Budget, Limit};
 
+use super::PREFETCH_DISTANCE;
+use super::batch::{Probe, Share};
 use super::pages::Pages;
 use super::vector::{self, Compare, Kernel, Line, prefetch};
-use super::{PREFETCH_DISTANCE, hash};
 
 const SLOTS: usize = 8;
 const FIRST_BUCKETS: usize = 1 << 8;
@@ -27,7 +28,7 @@ pub struct Buckets<const K: usize> {
     /// How many tables like this one the store has.
     siblings: usize,
     /// The keys of the current batch that met a full bucket, each with the bucket to try next.
-    deferred: Vec<([u64; K], usize)>,
+    deferred: Vec<(Probe, usize)>,
 }
 
 impl<const K: usize> Buckets<K> {
@@ -36,15 +37,9 @@ impl<const K: usize> Buckets<K> {
         Ok(Buckets { words, len: 0, has_zero: false, siblings, deferred: Vec::new() })
     }
 
-    /// Appends the keys that were not yet in the set to `fresh`.
-    pub fn insert(&mut self, keys: &[u64], fresh: &mut Vec<u64>, budget: &Budget) -> Result<(), Limit> {
-        self.reserve(keys.len() / K, budget)?;
-        let start = fresh.len();
-        fresh.resize(start + keys.len(), 0);
-        let added =
-            vector::run(Insert { set: self, keys: keys.as_chunks().0, fresh: fresh[start..].as_chunks_mut().0 });
-        fresh.truncate(start + added * K);
-        self.len += added;
+    pub fn insert(&mut self, share: Share, budget: &Budget) -> Result<(), Limit> {
+        self.reserve(share.probes.len(), budget)?;
+        self.len += vector::run(Insert { set: self, share });
         Ok(())
     }
 
@@ -90,11 +85,6 @@ fn as_buckets<const K: usize>(words: &mut [u64]) -> &mut [Bucket<K>] {
 }
 
 #[inline(always)]
-fn home<const K: usize>(key: &[u64; K], buckets: usize) -> usize {
-    ((u128::from(hash(key)) * buckets as u128) >> 64) as usize
-}
-
-#[inline(always)]
 fn fetch<const K: usize>(buckets: &[Bucket<K>], bucket: usize) {
     (0..K).for_each(|line| prefetch(buckets.as_flattened().as_flattened(), SLOTS * (K * bucket + line)));
 }
@@ -112,55 +102,49 @@ fn holding<const K: usize>(compare: impl Compare, bucket: &Bucket<K>, key: &[u64
 
 struct Insert<'a, const K: usize> {
     set: &'a mut Buckets<K>,
-    keys: &'a [[u64; K]],
-    fresh: &'a mut [[u64; K]],
+    share: Share<'a>,
 }
 
 impl<const K: usize> Kernel for Insert<'_, K> {
     type Output = usize;
 
-    /// Whether a key is new cannot be predicted, so nothing here branches on it.
+    /// Returns the number of new keys. Whether a key is new cannot be predicted, so nothing here branches on it.
     #[inline(always)]
     fn run(self, compare: impl Compare) -> usize {
-        let Insert { set: Buckets { words, has_zero, deferred, .. }, keys, fresh } = self;
-        let (buckets, mut added, mut discard) = (as_buckets::<K>(words), 0, [[0; SLOTS]; K]);
-        let mut homes = [0; PREFETCH_DISTANCE];
-        for (key, slot) in keys.iter().zip(&mut homes) {
-            *slot = home(key, buckets.len());
-            fetch(buckets, *slot);
-        }
-        for (index, key) in keys.iter().enumerate() {
-            let bucket = homes[index % PREFETCH_DISTANCE];
-            if let Some(later) = keys.get(index + PREFETCH_DISTANCE) {
-                homes[index % PREFETCH_DISTANCE] = home(later, buckets.len());
-                fetch(buckets, homes[index % PREFETCH_DISTANCE]);
+        let Insert { set: Buckets { words, has_zero, deferred, .. }, share: Share { keys, probes, novelty } } = self;
+        let (keys, buckets) = (keys.as_chunks::<K>().0, as_buckets::<K>(words));
+        let (mut added, mut discard) = (0, [[0; SLOTS]; K]);
+        probes.iter().take(PREFETCH_DISTANCE).for_each(|probe| fetch(buckets, probe.home(buckets.len())));
+        for (at, probe) in probes.iter().enumerate() {
+            if let Some(later) = probes.get(at + PREFETCH_DISTANCE) {
+                fetch(buckets, later.home(buckets.len()));
             }
-            fresh[added] = *key;
-            if *key == [0; K] {
-                added += usize::from(!std::mem::replace(has_zero, true));
+            let (key, bucket) = (&keys[probe.index()], probe.home(buckets.len()));
+            let is_new = if *key == [0; K] {
+                !std::mem::replace(has_zero, true)
+            } else if let Some(is_new) = place(compare, &mut buckets[bucket], key, &mut discard) {
+                is_new
+            } else {
+                // The next bucket is another miss, which is not worth waiting for.
+                fetch(buckets, bucket + 1);
+                deferred.push((*probe, bucket + 1));
                 continue;
-            }
-            match place(compare, &mut buckets[bucket], key, &mut discard) {
-                Some(is_new) => added += usize::from(is_new),
-                None => {
-                    // The next bucket is another miss, which is not worth waiting for.
-                    fetch(buckets, bucket + 1);
-                    deferred.push((*key, bucket + 1));
-                }
-            }
+            };
+            novelty.note(*probe, is_new);
+            added += usize::from(is_new);
         }
         while !deferred.is_empty() {
             let mut waiting = 0;
-            for index in 0..deferred.len() {
-                let (key, bucket) = deferred[index];
+            for at in 0..deferred.len() {
+                let (probe, bucket) = deferred[at];
                 let bucket = if bucket == buckets.len() { 0 } else { bucket };
-                (fresh[added], deferred[waiting]) = (key, (key, bucket + 1));
-                match place(compare, &mut buckets[bucket], &key, &mut discard) {
-                    Some(is_new) => added += usize::from(is_new),
-                    None => {
-                        fetch(buckets, bucket + 1);
-                        waiting += 1;
-                    }
+                if let Some(is_new) = place(compare, &mut buckets[bucket], &keys[probe.index()], &mut discard) {
+                    novelty.note(probe, is_new);
+                    added += usize::from(is_new);
+                } else {
+                    fetch(buckets, bucket + 1);
+                    deferred[waiting] = (probe, bucket + 1);
+                    waiting += 1;
                 }
             }
             deferred.truncate(waiting);
@@ -202,7 +186,7 @@ fn gather<const K: usize>(words: &[u64], mut visit: impl FnMut(&[[u64; K]])) {
 /// Adds keys that are new. `used` counts the keys in each bucket, so that no bucket has to be read.
 fn refill<const K: usize>(buckets: &mut [Bucket<K>], used: &mut [u8], keys: &[[u64; K]]) {
     let mut homes = [0; SLOTS * GATHERED_BUCKETS];
-    homes.iter_mut().zip(keys).for_each(|(slot, key)| *slot = home(key, buckets.len()));
+    homes.iter_mut().zip(keys).for_each(|(slot, key)| *slot = Probe::new(key, 0).home(buckets.len()));
     for (key, mut bucket) in keys.iter().zip(homes) {
         while usize::from(used[bucket]) == SLOTS {
             bucket = if bucket + 1 == buckets.len() { 0 } else { bucket + 1 };

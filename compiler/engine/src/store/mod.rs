@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+mod batch;
 mod buckets;
 mod codec;
 mod dictionary;
@@ -13,10 +14,11 @@ mod recent;
 mod recode;
 mod vector;
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
 
 use rpoo_lts::{Budget, Limit};
 
+use batch::{Batch, Share};
 use buckets::Buckets;
 pub use codec::{Codec, Crowded, PADDING};
 pub use fields::Field;
@@ -29,8 +31,9 @@ pub use recode::{Keys, Recoding};
 const PREFETCH_DISTANCE: usize = 32;
 /// The keys that a thread gathers for a shard before it takes the lock.
 const BATCH: usize = 1024;
+/// A thread tries so many locks before it sleeps on one.
+const PATIENCE: usize = 256;
 
-/// Tables use the top bits of the hash, and shards others.
 #[inline(always)]
 fn hash(key: &[u64]) -> u64 {
     let mixed = key.iter().fold(0x243f_6a88_85a3_08d3, |hash: u64, word| {
@@ -57,12 +60,14 @@ enum Shard {
 #[derive(Default)]
 pub struct Outbox {
     pub keys: Vec<u64>,
-    by_shard: Vec<Vec<u64>>,
+    batch: Batch,
+    /// The shards that have not yet had their share of the batch.
+    waiting: Vec<usize>,
 }
 
 impl Store {
     pub fn new(key_words: usize, threads: usize) -> Result<Store, Limit> {
-        let shards = if threads == 1 { 1 } else { (4 * threads).next_power_of_two().min(256) };
+        let shards = if threads == 1 { 1 } else { (2 * threads).next_power_of_two().min(256) };
         let shard = |_| match key_words {
             1 => Buckets::new(shards).map(Shard::One),
             2 => Buckets::new(shards).map(Shard::Two),
@@ -74,31 +79,49 @@ impl Store {
         })
     }
 
-    /// Inserts the full batches in the outbox, or with `all` everything. Appends the new keys to `fresh`.
+    /// Inserts the outbox once it holds a batch, or with `all` in any case. Appends the new keys to `fresh`.
+    #[inline]
     pub fn insert(&self, outbox: &mut Outbox, all: bool, fresh: &mut Vec<u64>, budget: &Budget) -> Result<(), Limit> {
-        let batch = BATCH * self.key_words.min(4);
-        if let [shard] = &self.shards[..] {
-            if all || outbox.keys.len() >= batch {
-                lock(shard).insert(&mut outbox.keys, fresh, budget)?;
-            }
-            return Ok(());
-        }
-        outbox.by_shard.resize(self.shards.len(), Vec::new());
         match self.key_words {
-            1 => outbox.scatter(1),
-            2 => outbox.scatter(2),
-            words => outbox.scatter(words),
+            words if !all && outbox.keys.len() < BATCH * words.min(4) * self.shards.len() => Ok(()),
+            1 => self.insert_all::<1>(outbox, fresh, budget),
+            2 => self.insert_all::<2>(outbox, fresh, budget),
+            _ => self.insert_all::<0>(outbox, fresh, budget),
         }
-        for (shard, keys) in self.shards.iter().zip(&mut outbox.by_shard) {
-            if (all && !keys.is_empty()) || keys.len() >= 64 * batch {
-                lock(shard).insert(keys, fresh, budget)?;
-            } else if keys.len() >= batch
-                && let Ok(mut shard) = shard.try_lock()
-            {
-                shard.insert(keys, fresh, budget)?;
+    }
+
+    /// `K` is the length of a key, or 0 for any.
+    #[inline(never)]
+    fn insert_all<const K: usize>(
+        &self,
+        outbox: &mut Outbox,
+        fresh: &mut Vec<u64>,
+        budget: &Budget,
+    ) -> Result<(), Limit> {
+        let (key_words, Outbox { keys, batch, waiting }) = (if K == 0 { self.key_words } else { K }, outbox);
+        for keys in keys.chunks(batch::MAX_KEYS * key_words) {
+            batch.scatter(keys, key_words, self.shards.len());
+            waiting.splice(.., 0..self.shards.len());
+            let outcome = std::iter::from_fn(|| self.any_of(waiting))
+                .try_for_each(|(index, mut shard)| shard.insert(batch.share(keys, index), budget));
+            batch.gather(keys, key_words, fresh);
+            outcome?;
+        }
+        keys.clear();
+        Ok(())
+    }
+
+    /// Takes a shard off the list, a free one if there is one, and locks it.
+    fn any_of(&self, waiting: &mut Vec<usize>) -> Option<(usize, MutexGuard<'_, Shard>)> {
+        // Another thread holds a shard for some microseconds, which is less than it takes to sleep and wake.
+        for at in (0..waiting.len()).rev().cycle().take(PATIENCE) {
+            match self.shards[waiting[at]].try_lock() {
+                Err(TryLockError::WouldBlock) => (0..16).for_each(|_| std::hint::spin_loop()),
+                Err(TryLockError::Poisoned(_)) => break,
+                Ok(shard) => return Some((waiting.swap_remove(at), shard)),
             }
         }
-        Ok(())
+        waiting.pop().map(|index| (index, lock(&self.shards[index])))
     }
 
     /// Prepares an empty store for this many keys.
@@ -130,33 +153,15 @@ impl Store {
 }
 
 impl Shard {
-    /// Empties `keys`.
-    fn insert(&mut self, keys: &mut Vec<u64>, fresh: &mut Vec<u64>, budget: &Budget) -> Result<(), Limit> {
+    fn insert(&mut self, share: Share, budget: &Budget) -> Result<(), Limit> {
         match self {
-            Shard::One(set) => set.insert(keys, fresh, budget)?,
-            Shard::Two(set) => set.insert(keys, fresh, budget)?,
-            Shard::Many(set) => {
-                let known = set.keys().len();
-                set.insert(keys, budget, |_| ())?;
-                fresh.extend_from_slice(&set.keys()[known..]);
-            }
+            Shard::One(set) => set.insert(share, budget),
+            Shard::Two(set) => set.insert(share, budget),
+            Shard::Many(set) => set.insert_share(share, budget),
         }
-        keys.clear();
-        Ok(())
     }
 }
 
-impl Outbox {
-    #[inline(always)]
-    fn scatter(&mut self, key_words: usize) {
-        let last = self.by_shard.len() - 1;
-        for key in self.keys.chunks_exact(key_words) {
-            self.by_shard[(hash(key) >> 24) as usize & last].extend_from_slice(key);
-        }
-        self.keys.clear();
-    }
-}
-
-fn lock(shard: &Mutex<Shard>) -> std::sync::MutexGuard<'_, Shard> {
+fn lock(shard: &Mutex<Shard>) -> MutexGuard<'_, Shard> {
     shard.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,6 +2,7 @@
 
 use rpoo_lts::{Budget, Limit};
 
+use super::batch::Share;
 use super::pages::Pages;
 use super::vector::prefetch;
 use super::{PREFETCH_DISTANCE, hash};
@@ -39,13 +40,32 @@ impl Numbered {
     /// Gives each key's number to `visit`.
     pub fn insert(&mut self, keys: &[u64], budget: &Budget, mut visit: impl FnMut(u32)) -> Result<(), Limit> {
         let width = self.key_words;
-        self.reserve(keys.len() / width, budget)?;
+        self.insert_each(keys.len() / width, |at| &keys[at * width..][..width], budget, |_, number, _| visit(number))
+    }
+
+    pub(super) fn insert_share(&mut self, share: Share, budget: &Budget) -> Result<(), Limit> {
+        let (width, Share { keys, probes, novelty }) = (self.key_words, share);
+        let key = |at: usize| &keys[probes[at].index() * width..][..width];
+        self.insert_each(probes.len(), key, budget, |at, _, is_new| novelty.note(probes[at], is_new))
+    }
+
+    /// Tells `visit` the position and the number of each key, and whether it is new.
+    #[inline(always)]
+    fn insert_each<'k>(
+        &mut self,
+        keys: usize,
+        key: impl Fn(usize) -> &'k [u64],
+        budget: &Budget,
+        mut visit: impl FnMut(usize, u32, bool),
+    ) -> Result<(), Limit> {
+        let width = self.key_words;
+        self.reserve(keys, budget)?;
         let mut hashes = std::mem::take(&mut self.hashes);
         hashes.clear();
-        hashes.extend(keys.chunks_exact(width).map(hash));
+        hashes.extend((0..keys).map(|at| hash(key(at))));
         hashes.iter().take(2 * PREFETCH_DISTANCE).for_each(|hash| prefetch(&self.slots, self.home(*hash)));
         let mut count = self.len() as u32;
-        for (index, key) in keys.chunks_exact(width).enumerate() {
+        for index in 0..keys {
             // A probe misses the cache twice: at the slot, and then at the key.
             if let Some(hash) = hashes.get(index + 2 * PREFETCH_DISTANCE) {
                 prefetch(&self.slots, self.home(*hash));
@@ -55,9 +75,9 @@ impl Numbered {
                 prefetch(&self.keys, (number as usize * width).wrapping_sub(width));
                 prefetch(&self.keys, (number as usize * width).wrapping_sub(1));
             }
-            let number = self.find_or_add(key, hashes[index], count);
+            let number = self.find_or_add(key(index), hashes[index], count);
+            visit(index, number, number == count);
             count += u32::from(number == count);
-            visit(number);
         }
         self.hashes = hashes;
         Ok(())
