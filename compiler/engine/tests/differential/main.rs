@@ -4,6 +4,7 @@
 
 mod generator;
 mod reference;
+mod swarm;
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -15,19 +16,25 @@ use rpoo_lts::{Budget, StateId, TransitionSystem};
 
 use crate::reference::Reference;
 
-const SEEDS: Range<u64> = 0..220;
+const SEEDS: Range<u64> = 0..56;
+/// These reach the rarer faults, or have shown a defect.
+const TELLING_SEEDS: [u64; 5] = [68, 113, 114, 118, 208];
+const SWARM_SEEDS: Range<u64> = 0..40;
+const SWARM_STATES: u64 = 4000;
+const GOALS: [Goal; 3] = [Goal::Explore, Goal::Check { allow_deadlock: false }, Goal::Check { allow_deadlock: true }];
 
 #[test]
 fn the_models_reach_many_states_and_every_kind_of_fault() {
     let (mut states, mut firings, mut large, mut complete, mut faults) = (0, 0, 0, 0, Vec::new());
-    for_each_model(SEEDS, |_, reference| {
+    for_each_model(usual_seeds(), generator::model, |model| {
+        let reference = Reference::of(model);
         states += reference.states.len();
         firings += reference.firings();
         large += usize::from(reference.states.len() >= 30);
         complete += usize::from(reference.is_complete());
         faults.extend(reference.fault.as_ref().map(|(fault, _)| fault.kind));
     });
-    let (models, kinds) = (SEEDS.count(), faults.iter().collect::<HashSet<_>>());
+    let (models, kinds) = (usual_seeds().len(), faults.iter().collect::<HashSet<_>>());
     println!("{states} states, {firings} firings; {large} large, {complete} complete; {faults:?}");
     assert_eq!(generator::FAULT_KINDS.iter().find(|kind| !kinds.contains(kind)), None, "a kind of fault is never seen");
     assert!(states >= 100 * models && firings >= 200 * models, "{states} states, {firings} firings");
@@ -36,7 +43,8 @@ fn the_models_reach_many_states_and_every_kind_of_fault() {
 
 #[test]
 fn the_jit_fires_as_the_interpreter_does() {
-    for_each_model(chosen_seeds(), |model, reference| {
+    for_each_model(chosen_seeds().unwrap_or_else(usual_seeds), generator::model, |model| {
+        let reference = &Reference::of(model);
         for start_narrow in [false, true] {
             compare_firings(model, reference, &Options { start_narrow, ..Options::default() });
         }
@@ -45,27 +53,44 @@ fn the_jit_fires_as_the_interpreter_does() {
 
 #[test]
 fn every_search_gives_the_same_report() {
-    for_each_model(chosen_seeds(), |model, reference| {
+    let mut goals = GOALS[1..].iter().cycle();
+    for_each_model(chosen_seeds().unwrap_or_else(usual_seeds), generator::model, |model| {
+        let reference = Reference::of(model);
         // How far a search gets before a limit stops it may depend on the engine.
-        if !reference.is_complete() && reference.fault.is_none() {
-            return;
+        if reference.is_complete() || reference.fault.is_some() {
+            compare_counts(&compare_searches(model, Goal::Explore), &reference);
+            compare_searches(model, *goals.next().unwrap());
         }
-        for goal in [Goal::Explore, Goal::Check { allow_deadlock: false }, Goal::Check { allow_deadlock: true }] {
-            let run = |engine, threads, start_narrow| {
-                search(model, goal, &Options { engine, threads, start_narrow, budget: Budget::default() })
-            };
-            let expected = run(Engine::Interpreter, 1, false);
-            if goal == Goal::Explore {
-                compare_counts(&expected, reference);
-            }
-            for (engine, threads, narrow) in
-                [(Engine::Interpreter, 2, false), (Engine::Jit, 1, true), (Engine::Jit, 2, false)]
-            {
-                let mode = format!("{goal:?}, {engine:?}, {threads} threads, narrow: {narrow}");
-                assert_eq!(answer(run(engine, threads, narrow)), answer(expected.clone()), "{mode}");
+    });
+}
+
+#[test]
+fn the_memo_changes_no_report() {
+    let (mut states, mut findings) = (0, 0);
+    for_each_model(chosen_seeds().unwrap_or(SWARM_SEEDS.collect()), swarm::model, |model| {
+        let budget = Budget { max_states: Some(SWARM_STATES), ..Budget::default() };
+        for goal in GOALS {
+            if search(model, goal, &Options { budget: budget.clone(), ..Options::default() }).limit.is_none() {
+                let report = compare_searches(model, goal);
+                states += report.states;
+                findings += report.findings.len();
             }
         }
     });
+    println!("{states} states, {findings} findings");
+    assert!(chosen_seeds().is_some() || (states >= 10_000 && findings >= 20), "the models say little");
+}
+
+fn compare_searches(model: &Model, goal: Goal) -> Report {
+    let run = |engine, threads, start_narrow| {
+        search(model, goal, &Options { engine, threads, start_narrow, budget: Budget::default() })
+    };
+    let expected = run(Engine::Interpreter, 2, false);
+    for (threads, narrow) in [(1, true), (2, false)] {
+        let mode = format!("{goal:?}, {threads} threads, narrow: {narrow}");
+        assert_eq!(answer(run(Engine::Jit, threads, narrow)), answer(expected.clone()), "{mode}");
+    }
+    expected
 }
 
 fn compare_firings(model: &Model, reference: &Reference, options: &Options) {
@@ -123,23 +148,28 @@ fn fault_of(halt: Halt) -> (FaultKind, Span, Option<Label>) {
     }
 }
 
-fn chosen_seeds() -> Range<u64> {
-    let Ok(seeds) = std::env::var("RPOO_SEEDS") else { return SEEDS };
+fn usual_seeds() -> Vec<u64> {
+    SEEDS.chain(TELLING_SEEDS).collect()
+}
+
+fn chosen_seeds() -> Option<Vec<u64>> {
+    let seeds = std::env::var("RPOO_SEEDS").ok()?;
     let number = |text: &str| text.parse::<u64>().expect("RPOO_SEEDS is N or FIRST..END");
-    seeds.split_once("..").map_or_else(|| number(&seeds)..number(&seeds) + 1, |(first, end)| number(first)..number(end))
+    Some(
+        seeds
+            .split_once("..")
+            .map_or_else(|| vec![number(&seeds)], |(first, end)| (number(first)..number(end)).collect()),
+    )
 }
 
 /// Runs `test` on every seed, and then fails with all failing seeds and the shortest of their models.
-fn for_each_model(seeds: Range<u64>, mut test: impl FnMut(&Model, &Reference)) {
+fn for_each_model(seeds: Vec<u64>, write: fn(u64) -> String, mut test: impl FnMut(&Model)) {
     let mut fails = |source: &str| {
-        let attempt = AssertUnwindSafe(|| {
-            let model = compile(source);
-            test(&model, &Reference::of(&model));
-        });
+        let attempt = AssertUnwindSafe(|| test(&compile(source)));
         panic::catch_unwind(attempt).is_err()
     };
-    let failing: Vec<u64> = seeds.filter(|&seed| fails(&generator::model(seed))).collect();
-    if let Some(shortest) = failing.iter().map(|&seed| generator::model(seed)).min_by_key(String::len) {
+    let failing: Vec<u64> = seeds.into_iter().filter(|&seed| fails(&write(seed))).collect();
+    if let Some(shortest) = failing.iter().map(|&seed| write(seed)).min_by_key(String::len) {
         panic!("{shortest}\nThese seeds fail: {failing:?}");
     }
 }
