@@ -29,6 +29,7 @@ pub struct Action {
 pub enum ActionMember {
     /// Only a message belongs here.
     Core(Member),
+    /// A contract without a name has its keyword for one.
     Requires(Name, Expr),
     /// With the exception, if it is about an exceptional end.
     Ensures(Name, Option<Name>, Expr),

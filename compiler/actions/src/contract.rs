@@ -39,11 +39,10 @@ impl Due {
             Moment::NormalEnd => ("ensures", "ends normally".to_owned()),
             Moment::ExceptionalEnd(it) => ("ensures", format!("signals `{}`", model.atomic.exceptions.name(it))),
         };
+        let name = if property.name == word { word.to_owned() } else { format!("{word} {}", property.name) };
         let (kind, message, span) = match holds {
             Ok(true) => return Ok(()),
-            Ok(false) => {
-                ("contract", format!("`{word} {}` does not hold when `{action}` {when}", property.name), property.span)
-            }
+            Ok(false) => ("contract", format!("`{name}` does not hold when `{action}` {when}"), property.span),
             Err(fault) => ("fault", fault.message, fault.span),
         };
         Err(Breach { kind, property: property.name.clone(), message, span })

@@ -46,7 +46,7 @@ impl Comparison<'_> {
     fn objects(&mut self, old: &Object, new: &Object) {
         let model = self.model;
         let class = model.class(model.class_of(self.id));
-        let id = self.id;
+        let id = model.class_of(self.id);
         for (index, variable) in
             class.variables.iter().enumerate().filter(|(index, _)| model.is_authors_variable(id, *index))
         {

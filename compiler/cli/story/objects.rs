@@ -13,7 +13,7 @@ pub fn describe_state(model: &Model, state: &State) -> String {
         let is_idle = |index: usize| {
             let is_unchanged =
                 first.and_then(|first| first.variables.get(index)).is_some_and(|it| *it == object.variables[index]);
-            is_unchanged && !model.is_authors_variable(id, index)
+            is_unchanged && !model.is_authors_variable(model.class_of(id), index)
         };
         let items = describe_object(model, id, object).into_iter().enumerate().filter(|&(index, _)| !is_idle(index));
         let items: Vec<String> = items.map(|(_, item)| shorten(&item)).collect();

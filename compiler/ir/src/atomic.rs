@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{ClassId, ObjectId, Property, Span};
+use crate::{ClassId, Message, MessageKind, ObjectId, Property, Span};
 
 /// The class that coordinates an action unless the model brings its own.
 pub const LIBRARY_COORDINATOR: &str = "ActionCoordinator";
@@ -192,26 +192,41 @@ impl Atomic {
 }
 
 impl crate::Model {
+    /// The role, coordinator or external object that a class was made for.
+    fn object_in_action(&self, class: ClassId) -> Option<ObjectId> {
+        let roles = self.atomic.actions.iter().flat_map(|action| &action.roles).map(|role| role.object);
+        let coordinators = self.atomic.actions.iter().map(|action| action.coordinator);
+        let externals = self.atomic.externals.iter().map(|external| external.object);
+        roles.chain(coordinators).chain(externals).find(|&object| self.class_of(object) == class)
+    }
+
+    fn is_library_coordinator(&self, class: ClassId) -> bool {
+        !self.atomic.actions.is_empty() && self.class(class).name == LIBRARY_COORDINATOR
+    }
+
     /// Whether a transition belongs to the machinery of actions, and stands for no statement of a role.
     pub fn serves_protocol(&self, class: ClassId, transition: usize) -> bool {
-        if self.atomic.actions.is_empty() {
-            return false;
-        }
-        let first = self.objects.iter().position(|object| object.class == class);
-        match first.map(|index| ObjectId::Declared(index as u32)).filter(|&object| self.atomic.has(object)) {
+        match self.object_in_action(class) {
             Some(object) => self.role_line(object, transition).is_none_or(|line| line.text.is_none()),
-            None => self.class(class).name == LIBRARY_COORDINATOR,
+            None => self.is_library_coordinator(class),
         }
     }
 
     /// Whether a variable is one that the author wrote, rather than one of the machinery of actions.
-    pub fn is_authors_variable(&self, object: ObjectId, variable: usize) -> bool {
-        match self.atomic.external_of(object) {
+    pub fn is_authors_variable(&self, class: ClassId, variable: usize) -> bool {
+        let object = self.object_in_action(class);
+        match object.and_then(|object| self.atomic.external_of(object)) {
             Some(external) => variable < self.atomic.externals[external].variables,
-            None if self.atomic.coordinated_by(object).is_some() => {
-                self.class(self.class_of(object)).name != LIBRARY_COORDINATOR
-            }
-            None => self.atomic.role_of(object).is_none(),
+            None => object.and_then(|it| self.atomic.role_of(it)).is_none() && !self.is_library_coordinator(class),
+        }
+    }
+
+    /// The same for a message of a class. Of the calls to a role, only mail and `takeRole` name their sender.
+    pub fn is_authors_message(&self, class: ClassId, message: &Message) -> bool {
+        let is_mail = message.from.is_some() && message.name != "takeRole";
+        match self.object_in_action(class) {
+            Some(object) => self.atomic.role_of(object).is_some() && (message.kind != MessageKind::Sync || is_mail),
+            None => !self.is_library_coordinator(class),
         }
     }
 

@@ -137,3 +137,11 @@ fn six_criteria_cover_exceptions() {
         assert_eq!(counts, [covered, infeasible, 0], "{criterion}: {report:#}");
     }
 }
+
+#[test]
+fn other_criteria_leave_out_the_protocol() {
+    for (criterion, requirements) in [("transitions", 18), ("messages", 7), ("all-defs", 3)] {
+        let report = rpoo(&["synth", BANK, "--cover", criterion, "--engine", "interpreter"]).exits(0);
+        report.prints(&format!("{criterion}: {requirements} requirements"));
+    }
+}

@@ -63,7 +63,11 @@ impl<'m> DataFlow<'m> {
     fn requirements_of(&self, id: ClassId, class: &Class) -> Vec<Requirement> {
         let site = |access: &Access| Site { span: access.span, class: id, detail: access.holder.number() };
         let (uses, mut requirements) = (accesses(class, used), Vec::new());
-        for write in initial_values(class).chain(accesses(class, defined)) {
+        let is_authors = |write: &Access| match write.holder {
+            Holder::Variable(variable) => self.tested.model.is_authors_variable(id, variable),
+            Holder::Place(_) => true,
+        };
+        for write in initial_values(class).chain(accesses(class, defined)).filter(is_authors) {
             let origin = write.transition.map_or("at the start".to_owned(), |name| format!("in `{name}`"));
             let name = format!("`{}.{}` written {origin}", class.name, write.holder.name(class));
             let flow = |usage| Demand::Flow { definition: site(&write), usage };

@@ -46,6 +46,7 @@ impl Criterion for Messages<'_> {
                 messages.extend(send.target.classes.iter().map(|&receiver| (receiver, send.message)));
             }
         }
+        messages.retain(|&(class, message)| self.0.model.is_authors_message(class, self.0.model.message(message)));
         messages.into_iter().filter_map(|(class, message)| self.requirement(class, message)).collect()
     }
 

@@ -47,6 +47,9 @@ fn roles_talk_only_inside_their_action() {
     reports("E0704", &top("message m(); role a { enter In.x(); } role b { ?m(); } action In { role x { «b».m(); } }"));
     reports("E0704", &top("message m(); role a { «x»?m(); } role b { enter In.x(); } action In { role x { } }"));
     reports("E0704", &format!("class Box {{ message m(); }} object box = Box(); {}", top("role a { «box».m(); }")));
+    let asked = "class Box { sync message m() -> int; } object box = Box();";
+    reports("E0704", &format!("{asked} {}", top("role a { var x: int = «box»!m(); }")));
+    reports("E0704", &format!("{asked} {}", top("role a { var x: int = 0; x = «box»!m(); }")));
     reports("E0704", &top("message m(); role a { «a».m(); }"));
     assert_help(reports("E0201", &top("message ping(); role a { b.«pign»(); } role b { }")), "`ping`");
 }
@@ -120,4 +123,16 @@ fn the_words_of_actions_are_names_elsewhere() {
         "class Box { var role: int = 0; var raise: int = 0; transition call { raise = role; } } object run = Box();",
     );
     accepts(&top("role a { var signal: int = 0; var at: int = 1; signal = at; assert signal == 1; }"));
+}
+
+#[test]
+fn generated_code_is_not_captured_by_the_authors_names() {
+    let names = "const limit = 1; enum Fault { None, Some, Idle, Working } exception Failing;";
+    let members = "requires true; ensures cell.n < 3; ensures true;
+        role a { var saved: int = 1; enter In.x(2); call Aside; } handle Failing { cell.n = saved; }
+        action In uses cell { role x(limit: 0..=2) { let n = limit; let a = n; cell.n = n + a - 2; } }
+        action Aside signals Failing { role y { may raise Failing; } }";
+    accepts(&format!("{names} {}", top(members)));
+    reports("E0202", &format!("«fn last() -> int {{ 1 }}» {}", top("role a { }")));
+    reports("E0202", &format!("«enum Exception {{ Mine }}» {}", top("role a { }")));
 }

@@ -18,6 +18,9 @@ use crate::lower::flatten::key;
 const LIBRARY_NAMES: [&str; 6] =
     ["Exception", "ActionRole", "ActionObject", "AtomicAction", "ActionPlan", "ActionCoordinator"];
 
+/// The built-in functions that it calls there.
+const CALLED: [&str; 5] = ["last", "len", "pop", "push", "set"];
+
 pub struct Declarations<'a> {
     pub tree: ExceptionTree,
     /// Those of the author, with their positions in the tree.
@@ -129,15 +132,13 @@ impl<'a> Declarations<'a> {
             _ => None,
         });
         self.objects = objects.chain(self.externals.iter().map(|it| it.name)).map(|name| name.text.clone()).collect();
-        let core = modules.flat_map(|module| &module.items).filter_map(|item| match key(item) {
-            Some((name, false)) => Some((name, item.span)),
-            _ => None,
-        });
-        for (name, span) in core.chain(own().map(|name| (name.text.as_str(), name.span))) {
-            self.taken.insert(name.to_owned());
-            if LIBRARY_NAMES.contains(&name) {
+        let core = modules.flat_map(|module| &module.items).filter_map(|item| Some((key(item)?, item.span)));
+        for ((name, is_function), span) in core.chain(own().map(|name| ((name.text.as_str(), false), name.span))) {
+            self.taken.extend((!is_function).then(|| name.to_owned()));
+            let needed: &[&str] = if is_function { &CALLED } else { &LIBRARY_NAMES };
+            if needed.contains(&name) {
                 let message = format!("a model with actions cannot declare `{name}`");
-                let label = "`std::actions` has this name";
+                let label = "the classes that actions become need this name";
                 lowering.diagnostics.push(error(code::DUPLICATE, message).at(span, label).help("pick another"));
             }
         }

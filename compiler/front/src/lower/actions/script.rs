@@ -69,7 +69,8 @@ impl<'a> Script<'a> {
         }
         for step in &role.body.steps {
             let StepKind::Variable(variable, value) = &step.kind else { break };
-            if names_in(value).iter().any(|(name, _)| declarations.external(name).is_some()) {
+            let reads_external = names_in(value).iter().any(|(name, _)| declarations.external(name).is_some());
+            if reads_external || matches!(value.kind, ExprKind::Message(..)) {
                 break;
             }
             let local = script.declare(&variable.name, Some(&variable.ty), true);

@@ -125,11 +125,15 @@ impl<'e, 'p, 'a, 'l> RoleWriter<'e, 'p, 'a, 'l> {
         format!("when {} == {};", self.at, self.emitter.word(rest))
     }
 
-    /// A local may share its name with a role, whose object would be in its way.
+    /// A local may share its name with a role, and a parameter with anything at the top level.
     pub fn local_name(&mut self, local: usize) -> String {
         let name = self.script.locals[local].name;
         let is_object = self.emitter.plan.actions.iter().flat_map(|action| &action.roles).any(|role| role.name == name);
-        if is_object { self.emitter.word(name) } else { name.to_owned() }
+        if is_object || self.emitter.plan.declarations.taken.contains(name) {
+            self.emitter.word(name)
+        } else {
+            name.to_owned()
+        }
     }
 
     /// The name as a pattern, where the author bound it.
