@@ -128,7 +128,9 @@ impl Comparison<'_, '_, '_> {
     fn refused_input(&mut self, actual: &Offer, expected: &Offer) -> Result<Option<StepId>, Stop> {
         let Some(silent) = self.implementation.after(self.actual, StepId::QUIET)? else { return Ok(None) };
         let silent = self.names.offer(Side::Implementation, self.implementation, silent)?;
-        let is_refused = |name, input: Move| match input.is_certain {
+        // What an object outside the boundary sends is the tester's choice, even where the model makes it unseen.
+        let steps = self.specification.steps();
+        let is_refused = |name, input: Move| match input.is_certain && steps[input.step].is_refusable {
             true => !silent.get(name).is_some_and(|taken| taken.is_certain),
             false => input.is_safe && actual.get(name).is_none(),
         };

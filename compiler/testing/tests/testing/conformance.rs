@@ -18,9 +18,8 @@ fn naive_distance(implementation: &Behaviour, specification: &Behaviour) -> Opti
             let (done, allowed) = (implementation.moves(&actual), specification.moves(&expected));
             let futures = actual.iter().map(|moment| implementation.eventual_steps(moment));
             let silent: Vec<_> = futures.filter(|steps| steps.iter().all(|step| step.is_input)).collect();
-            let is_refused = |input| match expected
-                .iter()
-                .all(|moment| specification.eventual_steps(moment).contains(input))
+            let is_refused = |input| match specification.is_refusable(input)
+                && expected.iter().all(|moment| specification.eventual_steps(moment).contains(input))
             {
                 true => silent.iter().any(|steps| !steps.contains(input)),
                 false => specification.may_hold(&expected, input) && !silent.is_empty() && !done.contains_key(input),

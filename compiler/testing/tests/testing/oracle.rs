@@ -53,12 +53,14 @@ impl<'m> Behaviour<'m> {
         moves.into_iter().map(|(step, next)| (step, self.closure(next))).collect()
     }
 
-    pub fn may_hold(&self, moments: &Moments, step: &Step) -> bool {
+    pub fn is_refusable(&self, step: &Step) -> bool {
         let is_call =
             |action: &Action| self.model.message(action.message).kind == MessageKind::Sync && !action.is_reply;
-        let is_refusable =
-            step.is_input && step.actions.iter().any(|action| action.sender.is_none() || is_call(action));
-        !is_refusable || moments.iter().all(|moment| self.eventual_steps(moment).contains(step))
+        step.is_input && step.actions.iter().any(|action| action.sender.is_none() || is_call(action))
+    }
+
+    pub fn may_hold(&self, moments: &Moments, step: &Step) -> bool {
+        !self.is_refusable(step) || moments.iter().all(|moment| self.eventual_steps(moment).contains(step))
     }
 
     /// The steps that can follow after internal firings.
