@@ -1,7 +1,7 @@
 //! The declarations of a file and of a class.
 
 use crate::Span;
-use crate::ast::{ActionItem, Binding, BoundaryLine, Expr, Name, PurposeLine, Statement};
+use crate::ast::{ActionItem, Binding, BoundaryLine, Capsule, Connector, Expr, Name, Protocol, PurposeLine, Statement};
 
 #[derive(Clone, Debug)]
 pub struct Item {
@@ -24,6 +24,9 @@ pub enum ItemKind {
     Class(Class),
     /// The type parameters, and what a class gains by including it.
     Template(Vec<Name>, Class),
+    Protocol(Protocol),
+    Capsule(Box<Capsule>),
+    Connector(Connector),
     Object(Object),
     Property(Property),
     /// The name, and the whole comparison as an expression.

@@ -48,6 +48,8 @@ pub enum ExprKind {
     Message(Box<Expr>, Addressed),
     New(Name, Vec<Expr>),
     Clone(Box<Expr>),
+    /// `capsule is Outer.Inner`
+    Is(Box<Expr>, Vec<Name>),
     /// The conditions and blocks of `if` and of each `else if`, and the block of `else`.
     If(Vec<(Expr, Expr)>, Box<Expr>),
     Match(Box<Expr>, Vec<(Expr, Expr)>),
@@ -130,7 +132,7 @@ impl ExprKind {
         match self {
             Bool(_) | Int(_) | String(_) | This | Env | Name(_) | Qualified(..) | Made(..) => {}
             Wildcard | Rest(_) | Broken => {}
-            Not(inner) | Negate(inner) | Field(inner, _) | Clone(inner) => visit(inner),
+            Not(inner) | Negate(inner) | Field(inner, _) | Clone(inner) | Is(inner, _) => visit(inner),
             Labelled(_, inner) | Compare(inner) | Generic(_, inner) => visit(inner),
             Repeat(first, second) | Index(first, second) => [&**first, second].into_iter().for_each(visit),
             Range(range) => [&range.start, &range.end].into_iter().for_each(visit),

@@ -53,6 +53,28 @@ pub enum Token {
     #[token("when")] When,
     #[token("while")] While,
 
+    // The words of capsules, which are names elsewhere.
+    #[token("capsule")] Capsule,
+    #[token("choice")] Choice,
+    #[token("connect")] Connect,
+    #[token("defer")] Defer,
+    #[token("disconnect")] Disconnect,
+    #[token("entry")] Entry,
+    #[token("exit")] Exit,
+    #[token("ignore")] Ignore,
+    #[token("is")] Is,
+    #[token("junction")] Junction,
+    #[token("optional")] Optional,
+    #[token("out")] Out,
+    #[token("part")] Part,
+    #[token("port")] Port,
+    #[token("protocol")] Protocol,
+    #[token("relay")] Relay,
+    #[token("state")] State,
+    #[token("timer")] Timer,
+    #[token("with")] With,
+    #[token("~")] Tilde,
+
     // Words that only open a declaration or a clause, and are names elsewhere.
     #[token("action")] Action,
     #[token("by")] By,

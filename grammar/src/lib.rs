@@ -4,6 +4,7 @@
 
 mod action;
 mod builder;
+mod capsule;
 mod declaration;
 mod error;
 mod expression;
@@ -28,6 +29,7 @@ pub use spelling::closest;
 /// The syntax tree.
 pub mod ast {
     pub use crate::action::*;
+    pub use crate::capsule::*;
     pub use crate::declaration::*;
     pub use crate::expression::*;
     pub use crate::statement::*;

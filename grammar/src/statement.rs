@@ -30,6 +30,8 @@ pub enum StatementKind {
     Enter(Entry),
     Link(Expr),
     Unlink(Expr),
+    Connect(Expr, Expr),
+    Disconnect(Expr),
     End,
     Assert(Expr, Option<String>),
     /// The conditions and blocks of `if` and of each `else if`, and the block of `else`.

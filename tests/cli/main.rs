@@ -3,6 +3,7 @@
 mod actions;
 mod answers;
 mod aut;
+mod capsules;
 mod counterexamples;
 mod library;
 mod limits;

@@ -4,7 +4,7 @@ use rpoo_engine::Goal;
 use rpoo_lts::Limit;
 use serde_json::{Value as Json, json};
 
-use super::{Found, Outcome};
+use super::{Found, Outcome, Unhandled};
 
 impl Outcome<'_> {
     pub(crate) fn json(&self) -> Json {
@@ -28,7 +28,10 @@ impl Outcome<'_> {
                 object["deadlocks"] = report.deadlocks.into();
                 object["violated"] = self.violated().into();
             }
-            Goal::Check { .. } => object["unfired"] = self.unfired().map(|(name, _)| name).collect(),
+            Goal::Check { .. } => {
+                object["unfired"] = self.unfired().map(|(name, _)| name).collect();
+                object["unhandled"] = self.unhandled.iter().map(Unhandled::json).collect();
+            }
         }
         object
     }

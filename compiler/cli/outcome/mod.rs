@@ -3,6 +3,7 @@
 mod finding;
 mod json;
 mod text;
+mod unhandled;
 
 use std::fmt::{self, Display};
 
@@ -10,6 +11,7 @@ use rpoo_engine::{Goal, Halt, Options, Report};
 
 pub(crate) use self::finding::Found;
 pub(crate) use self::text::describe_limit;
+use self::unhandled::Unhandled;
 use crate::{Error, Model, Verdict, console};
 
 /// What a search found. It prints as the command line shows it.
@@ -18,6 +20,7 @@ pub struct Outcome<'a> {
     goal: Goal,
     report: Report,
     findings: Vec<Found<'a>>,
+    unhandled: Vec<Unhandled<'a>>,
 }
 
 impl<'a> Outcome<'a> {
@@ -48,7 +51,8 @@ impl<'a> Outcome<'a> {
             rpoo_actions::observe(model.ir(), options, allow_deadlock, &mut report);
         }
         let findings = report.findings.drain(..).map(|finding| Found::new(model, finding)).collect();
-        Outcome { model, goal, report, findings }
+        let unhandled = if goal == Goal::Explore { Vec::new() } else { Unhandled::find_all(model, &report, options) };
+        Outcome { model, goal, report, findings, unhandled }
     }
 
     /// Takes in why the work that followed the search stopped.

@@ -4,7 +4,7 @@ use rpoo_engine::Goal;
 use rpoo_ir::{PropertyKind, Span};
 use rpoo_lts::Limit;
 
-use super::Outcome;
+use super::{Outcome, Unhandled};
 use crate::Verdict;
 use crate::console::counted;
 use crate::story::abridge;
@@ -33,13 +33,20 @@ impl Outcome<'_> {
     pub(super) fn warnings(&self) -> Vec<String> {
         let warning =
             |(name, span)| format!("warning: transition `{name}` never fires ({})", self.model.position(span));
-        if self.goal == Goal::Explore { Vec::new() } else { abridge(self.unfired().map(warning).collect()) }
+        let warnings = self.unhandled.iter().map(Unhandled::text).chain(self.unfired().map(warning));
+        if self.goal == Goal::Explore { Vec::new() } else { abridge(warnings.collect()) }
     }
 
     /// Each as `Class.transition`. Only a complete search shows that a transition never fires.
     /// A model need not use all that the library offers.
     pub(super) fn unfired(&self) -> impl Iterator<Item = (String, Span)> {
-        let unfired = self.report.unfired.iter().filter(|_| self.report.complete).map(|&(class, index)| {
+        let (ir, unfired) = (self.model.ir(), &self.report.unfired);
+        let is_unfired = move |&&(class, index): &&_| {
+            ir.is_written(class, index)
+                && ir.namesakes(class, index).next() == Some(index)
+                && ir.namesakes(class, index).all(|other| other == index || unfired.contains(&(class, other)))
+        };
+        let unfired = unfired.iter().filter(|_| self.report.complete).filter(is_unfired).map(|&(class, index)| {
             let class = self.model.ir().class(class);
             (format!("{}.{}", class.name, class.transitions[index].name), class.transitions[index].span)
         });

@@ -7,7 +7,7 @@ mod trace;
 use std::fmt::{self, Display};
 
 use rpoo_interp::{Faulted, Firing, Part};
-use rpoo_ir::{ConditionKind, EffectKind, Label, LocalId, Model, Pattern, State, Transition};
+use rpoo_ir::{ConditionKind, EffectKind, Label, LocalId, Model, Pattern, State, Transition, UNSPOKEN};
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
@@ -92,13 +92,14 @@ impl Role {
         let transition = &model.class(model.class_of(part.object)).transitions[part.transition];
         let bindings = outer_locals(transition).into_iter().filter_map(|LocalId(index)| {
             let (local, value) = (&transition.locals[index as usize], part.bindings[index as usize].as_ref()?);
-            Some((local.name.clone(), model.show_value(value, &local.ty).to_string().into()))
+            (local.name != UNSPOKEN)
+                .then(|| (local.name.clone(), model.show_value(value, &local.ty).to_string().into()))
         });
         Role {
             object: model.show_object(part.object).to_string(),
             transition: transition.name.clone(),
             bindings: bindings.collect(),
-            consumed: part.consumed.iter().map(|pending| describe_pending(model, pending)).collect(),
+            consumed: part.consumed.iter().map(|pending| describe_pending(model, part.object, pending)).collect(),
         }
     }
 

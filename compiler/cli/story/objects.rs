@@ -1,6 +1,6 @@
 //! What an object holds, in words.
 
-use rpoo_ir::{Model, Object, ObjectId, Pending, Place, State, Type, Value};
+use rpoo_ir::{Model, Object, ObjectId, Pending, Place, State, Type, UNSPOKEN, Value};
 
 use super::{abridge, shorten};
 
@@ -26,7 +26,7 @@ pub fn describe_state(model: &Model, state: &State) -> String {
 /// Its variables, and the places, inbox and links that are not empty, each as `name = content`.
 pub fn describe_object(model: &Model, id: ObjectId, object: &Object) -> Vec<String> {
     let class = model.class(model.class_of(id));
-    let variables = class.variables.iter().zip(&object.variables);
+    let variables = class.variables.iter().zip(&object.variables).filter(|(variable, _)| variable.name != UNSPOKEN);
     let mut items: Vec<String> = variables
         .map(|(variable, value)| format!("{} = {}", variable.name, model.show_value(value, &variable.ty)))
         .collect();
@@ -39,7 +39,10 @@ pub fn describe_object(model: &Model, id: ObjectId, object: &Object) -> Vec<Stri
         });
     }
     if !object.inbox.is_empty() {
-        items.push(format!("inbox = [{}]", join(object.inbox.iter().map(|pending| describe_pending(model, pending)))));
+        items.push(format!(
+            "inbox = [{}]",
+            join(object.inbox.iter().map(|pending| describe_pending(model, id, pending)))
+        ));
     }
     if !object.links.is_empty() {
         items.push(format!("links = {{{}}}", list_links(model, object)));
@@ -50,18 +53,18 @@ pub fn describe_object(model: &Model, id: ObjectId, object: &Object) -> Vec<Stri
 /// `Form(home: site)`.
 pub fn describe_origin(model: &Model, id: ObjectId, object: &Object) -> String {
     let class = model.class(model.class_of(id));
-    let parameters = class.parameters.iter().zip(&object.parameters);
+    let parameters = class.parameters.iter().zip(&object.parameters).filter(|(local, _)| local.name != UNSPOKEN);
     let parameters = parameters.map(|(local, value)| format!("{}: {}", local.name, model.show_value(value, &local.ty)));
     format!("{}({})", class.name, join(parameters))
 }
 
-/// `move(site) from Form#1`.
-pub fn describe_pending(model: &Model, pending: &Pending) -> String {
+/// `move(site) from Form#1`, or `server.pong(1)` for a signal at a port.
+pub fn describe_pending(model: &Model, receiver: ObjectId, pending: &Pending) -> String {
     let message = model.message(pending.message);
     let arguments = pending.arguments.iter().zip(&message.parameters);
     let arguments = join(arguments.map(|(value, ty)| model.show_value(value, ty).to_string()));
     let sender = pending.sender.map_or(String::new(), |sender| format!(" from {}", model.show_object(sender)));
-    format!("{}({arguments}){sender}", message.name)
+    format!("{}({arguments}){sender}", model.message_at(model.class_of(receiver), pending.message))
 }
 
 pub fn list_links(model: &Model, object: &Object) -> String {

@@ -69,6 +69,13 @@ pub(crate) mod code {
     pub const SIGNALS_ROOT: &str = "W0703";
     pub const MANY_SIGNALS: &str = "W0704";
     pub const NEVER_RAISED: &str = "W0705";
+    pub const INITIAL: &str = "E0801";
+    pub const TRIGGER: &str = "E0802";
+    pub const CONNECTION: &str = "E0803";
+    pub const MULTIPLICITY: &str = "E0804";
+    pub const SIGNAL: &str = "E0805";
+    pub const NO_ELSE: &str = "W0801";
+    pub const NEVER_ENTERED: &str = "W0802";
 
     pub const UNUSED: &str = "W0001";
     pub const ALWAYS_FAULTS: &str = "W0002";

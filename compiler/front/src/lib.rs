@@ -56,6 +56,8 @@ pub fn compile(path: &Path, text: String, defines: &[(String, String)], files: &
         let (checked, found) = with_room_to_recurse(|| Checker::declare(&program).finish());
         diagnostics.extend(found);
         model = Some(checked).filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
+        model.iter_mut().for_each(|model| program.capsules.annotate(model));
+        diagnostics.iter_mut().for_each(|diagnostic| program.capsules.reword(diagnostic));
     }
     Compilation { sources, diagnostics: tidy(diagnostics), model, program }
 }

@@ -34,5 +34,15 @@ pub const MAX_PURPOSE_LINES: usize = 100_000;
 pub const MAX_REUSE_CHAIN: usize = 32;
 /// The work of deciding whether one `match` is exhaustive, in patterns looked at.
 pub const MAX_MATCH_WORK: usize = 10_000_000;
+/// The depth of states in a capsule, and the pseudostates that one firing passes.
+pub const MAX_STATE_NESTING: usize = 64;
+/// The size of the transitions of one capsule, with each way through its choices and junctions written out.
+pub const MAX_MACHINE_STEPS: usize = 200_000;
+/// The slots of a port, the replicas of a part, and the parts at all depths of a capsule that is made by `new`.
+pub const MAX_REPLICAS: usize = 1000;
+/// The slots of a rewired port that has one peer in several.
+pub const MAX_REWIRED_TWINS: usize = 16;
+/// The turns of all `for` clauses of connectors.
+pub const MAX_CONNECTIONS: usize = 200_000;
 /// Of each severity.
 pub const MAX_DIAGNOSTICS: usize = 100;

@@ -8,6 +8,7 @@ use rpoo_grammar::{Span, SyntaxError, SyntaxErrorKind, closest};
 
 use crate::diagnostic::{Diagnostic, code, error};
 use crate::limits::{MAX_FILE_BYTES, MAX_FILES};
+use crate::lower::Capsules;
 use crate::{Files, Source};
 
 /// The path of the module that a file with actions brings in without a `use`.
@@ -27,6 +28,7 @@ pub struct Program {
     /// The generated aliases that carry a type into a template. Every file sees them.
     pub type_arguments: HashSet<String>,
     pub actions: crate::lower::LoweredActions,
+    pub capsules: Capsules,
 }
 
 #[derive(Debug, Default)]

@@ -212,8 +212,11 @@ impl crate::Model {
         }
     }
 
-    /// Whether a variable is one that the author wrote, rather than one of the machinery of actions.
+    /// Whether a variable is one that the author wrote, rather than one of the machinery of actions or capsules.
     pub fn is_authors_variable(&self, class: ClassId, variable: usize) -> bool {
+        if self.class(class).variables[variable].name == crate::UNSPOKEN {
+            return false;
+        }
         let object = self.object_in_action(class);
         match object.and_then(|object| self.atomic.external_of(object)) {
             Some(external) => variable < self.atomic.externals[external].variables,

@@ -8,6 +8,8 @@ use crate::{Boundary, Condition, Effect, Expr, ObjectId, Probability, Purpose, R
 pub struct Model {
     /// In ascending order of name, which makes the order of [`ObjectId`] the language's.
     pub classes: Vec<Class>,
+    /// For the classes that are capsules.
+    pub machines: Vec<crate::Machine>,
     pub messages: Vec<Message>,
     pub functions: Vec<Function>,
     pub atomic: crate::Atomic,

@@ -8,6 +8,7 @@ pub fn summarise(expected: &[&str]) -> String {
     let has = |name: &str| expected.contains(&name);
     let opening = if has("identifier") {
         Some(match () {
+            _ if has("else") && has(";") && has("}") => "a state, a transition or a member",
             _ if has("else") => "a name",
             _ if has("take") => "a condition or an effect",
             _ if has("true") => "an expression",
@@ -35,7 +36,7 @@ pub fn summarise(expected: &[&str]) -> String {
         let continues_operand =
             |name: &&str| has("[") && has(".") && [".", "!", "::", "("].contains(name) || has("==") && *name == ">";
         let punctuation = PUNCTUATION.into_iter().filter(|name| has(name) && !continues_operand(name));
-        punctuation.chain(keywords(expected).filter(|&word| word != "implies")).collect()
+        punctuation.chain(keywords(expected).filter(|&word| word != "implies" && word != "is")).collect()
     };
     parts.extend(listed.iter().map(|name| format!("`{name}`")));
     parts.extend(

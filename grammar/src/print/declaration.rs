@@ -55,6 +55,7 @@ impl<'a> Printer<'a> {
                 let name = |printer: &mut Self, name: &'a Name| _ = printer.name(&name.text);
                 self.word("template ").word(&class.name.text).angled(types, name).class(class)
             }
+            ItemKind::Protocol(_) | ItemKind::Capsule(_) | ItemKind::Connector(_) => self,
             ItemKind::Object(object) => self.object(object),
             ItemKind::Property(property) => self.property(property),
             ItemKind::Boundary(lines) => self.word("boundary ").lines(lines, Self::boundary_line),

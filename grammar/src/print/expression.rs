@@ -1,7 +1,8 @@
 //! Prints expressions, patterns and types, with the brackets that precedence needs.
 
 use super::Printer;
-use crate::ast::{Addressed, Binding, Expr, ExprKind, Let, Operator};
+use crate::Span;
+use crate::ast::{Addressed, Binding, Expr, ExprKind, Let, Name, Operator};
 
 /// How tightly an expression holds together, loosest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,6 +50,7 @@ impl<'a> Printer<'a> {
             ExprKind::Message(target, message) => self.operand(target, Tightness::Postfix).addressed(message),
             ExprKind::New(class, arguments) => self.word("new ").name(&class.text).arguments(arguments),
             ExprKind::Clone(original) => self.word("clone ").operand(original, Tightness::Postfix),
+            ExprKind::Is(object, path) => self.state_test(object, path, expr.span),
             ExprKind::If(branches, otherwise) => self.conditional(branches, otherwise),
             ExprKind::Match(scrutinee, arms) => self.matching(scrutinee, arms),
             ExprKind::Block(..) => self.value_block(expr),
@@ -106,6 +108,17 @@ impl<'a> Printer<'a> {
         });
         self.join_if_short(start);
         self
+    }
+
+    fn state_test(&mut self, object: &'a Expr, path: &'a [Name], span: Span) -> &mut Self {
+        let Some((variable, values)) = self.edits.state_tests.get(&span) else {
+            self.operand(object, Tightness::Sum).word(" is ");
+            return self.separated(path, ".", |printer, name| _ = printer.word(&name.text));
+        };
+        self.word("(").separated(values, " || ", |printer, value| {
+            printer.operand(object, Tightness::Postfix).word(&format!(".{variable} == {value}"));
+        });
+        self.word(")")
     }
 
     fn chain(&mut self, first: &'a Expr, rest: &'a [(Operator, Expr)]) -> &mut Self {

@@ -25,6 +25,8 @@ pub struct Edits {
     pub purposes: HashMap<Span, String>,
     /// The edits for the members that a class has from a template in another file.
     pub by_file: HashMap<u32, Rc<Edits>>,
+    /// For the `is` at each span: a variable of the object, and the values for which it holds.
+    pub state_tests: HashMap<Span, (String, Vec<String>)>,
 }
 
 pub fn print_items(items: &[Item], edits: &Edits) -> String {

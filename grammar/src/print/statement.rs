@@ -26,6 +26,8 @@ impl<'a> Printer<'a> {
                 self.word(&format!("enter {}.{}", entry.action.text, entry.role.text));
                 self.arguments(&entry.arguments).word(";")
             }
+            StatementKind::Connect(one, other) => self.word("connect ").expr(one).simple(" with ", other),
+            StatementKind::Disconnect(port) => self.simple("disconnect ", port),
             StatementKind::End => self.word("end;"),
             StatementKind::Let(line) => self.let_line(line),
             StatementKind::Choose(binding) => self.word("choose ").binding(binding).word(";"),

@@ -31,9 +31,9 @@ impl Session<'_> {
     }
 
     pub fn messages(&self, name: &str) -> Answer {
-        self.for_objects(name, "No pending messages.", |_, object| {
+        self.for_objects(name, "No pending messages.", |id, object| {
             let messages: Vec<_> =
-                object.inbox.iter().map(|pending| describe_pending(self.model.ir(), pending)).collect();
+                object.inbox.iter().map(|pending| describe_pending(self.model.ir(), id, pending)).collect();
             (!messages.is_empty()).then(|| messages.join(", "))
         })
     }

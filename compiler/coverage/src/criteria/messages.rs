@@ -17,12 +17,15 @@ impl Messages<'_> {
 
     fn requirement(&self, class: ClassId, message: MessageId) -> Option<Requirement> {
         let (model, signature) = (self.0.model, self.0.model.message(message));
+        if model.is_implied(class, message) {
+            return None;
+        }
         let kind = match signature.kind {
             MessageKind::Async | MessageKind::Sync => "message",
             MessageKind::Input => "input",
             MessageKind::Output => "output",
         };
-        let name = format!("{kind} `{}.{}`", model.class(class).name, signature.name);
+        let name = format!("{kind} `{}.{}`", model.class(class).name, model.message_at(class, message));
         Some(Requirement { name, demand: Demand::Reach(self.site(class, message)?) })
     }
 

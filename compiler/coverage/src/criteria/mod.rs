@@ -5,11 +5,12 @@ mod data_flow;
 mod exceptions;
 mod messages;
 mod sends;
+mod states;
 mod transitions;
 
 use self::data_flow::{DataFlow, Uses};
 use self::exceptions::{Aim, Exceptions};
-use self::{bindings::Bindings, messages::Messages, transitions::Transitions};
+use self::{bindings::Bindings, messages::Messages, states::States, transitions::Transitions};
 use crate::{Criterion, Tested};
 
 pub struct NamedCriterion {
@@ -21,6 +22,7 @@ pub struct NamedCriterion {
 
 pub const CRITERIA: &[NamedCriterion] = &[
     NamedCriterion { name: "transitions", summary: "Each transition", build: |tested| Box::new(Transitions(tested)) },
+    NamedCriterion { name: "states", summary: "Each state of a capsule", build: |tested| Box::new(States(tested)) },
     NamedCriterion {
         name: "messages",
         summary: "Each message, input and output",

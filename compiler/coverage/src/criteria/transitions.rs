@@ -8,6 +8,7 @@ pub struct Transitions<'m>(pub Tested<'m>);
 
 impl Transitions<'_> {
     fn site(&self, class: ClassId, transition: usize) -> Site {
+        let transition = self.0.model.namesakes(class, transition).next().unwrap_or(transition);
         Site { span: self.0.model.class(class).transitions[transition].span, class, detail: transition as u32 }
     }
 }
@@ -15,11 +16,9 @@ impl Transitions<'_> {
 impl Criterion for Transitions<'_> {
     fn requirements(&self) -> Vec<Requirement> {
         let of_classes = self.0.classes().flat_map(|(id, class)| {
-            let own = class
-                .transitions
-                .iter()
-                .enumerate()
-                .filter(move |(index, _)| !self.0.model.serves_protocol(id, *index));
+            let own = class.transitions.iter().enumerate().filter(move |(index, _)| {
+                self.0.model.is_written(id, *index) && !self.0.model.serves_protocol(id, *index)
+            });
             own.map(move |(index, transition)| Requirement {
                 name: format!("transition `{}.{}`", class.name, transition.name),
                 demand: Demand::Reach(self.site(id, index)),

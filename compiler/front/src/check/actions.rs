@@ -104,10 +104,10 @@ impl<'a> Body<'_, 'a> {
     fn routes(&self, message: &'a Addressed) -> Checked<Vec<Route<'a>>> {
         let name = self.message_meant(&message.name);
         let mut owners: BTreeMap<MessageId, (Ends, &Name)> = BTreeMap::new();
+        let namesakes = [vec![name.text], self.checker.program.capsules.namesakes(name.text)].concat();
         for (class, ty) in self.checker.model.class_ids().zip(&self.checker.references.classes) {
-            for declared in
-                Channel::ALL.into_iter().filter_map(|channel| self.checker.message_of(ty, channel, name.text))
-            {
+            let keys = Channel::ALL.into_iter().flat_map(|channel| namesakes.iter().map(move |&name| (channel, name)));
+            for declared in keys.filter_map(|(channel, name)| self.checker.message_of(ty, channel, name)) {
                 let id = declared.id.ok_or_else(Failure::default)?;
                 owners.entry(id).or_insert((Ends::new(), &declared.syntax.name)).0.insert(Some(class));
             }

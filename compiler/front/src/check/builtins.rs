@@ -61,6 +61,9 @@ impl<'a> Body<'_, 'a> {
             ("alive", [object]) => {
                 self.other_object("`alive`", object, span).map(|object| node(ExprKind::Alive(object), Type::Bool, span))
             }
+            ("pending", [ast::Expr { kind: ast::ExprKind::This, .. }]) if self.class.is_some() => self
+                .may_read(Reading::OwnState, "`pending`", span)
+                .map(|()| node(ExprKind::Pending(Owner::This), interval::NATURAL, span)),
             ("pending", [object]) => self
                 .other_object("`pending`", object, span)
                 .map(|object| node(ExprKind::Pending(Owner::Other(object)), interval::NATURAL, span)),

@@ -49,6 +49,9 @@ impl<'a> Body<'_, 'a> {
             StatementKind::Link(object) => self.link_target(object).map(EffectKind::Link),
             StatementKind::Unlink(object) => self.link_target(object).map(EffectKind::Unlink),
             StatementKind::End => Ok(EffectKind::End),
+            StatementKind::Connect(..) | StatementKind::Disconnect(_) => {
+                error(code::MISPLACED, "only a capsule or a class rewires ports").at(statement.span, "not here").fail()
+            }
             StatementKind::Assert(test, text) => {
                 Ok(EffectKind::Assert(self.expr(test, &Type::Bool)?, text.as_deref().map(Into::into)))
             }

@@ -65,6 +65,7 @@ impl<'a> Body<'_, 'a> {
                 Operand::Value(value) => Ok(value),
                 Operand::Place(..) => place_as_value(&name.text, span).fail(),
             },
+            Syntax::Is(object, path) => self.state_test(object, path, span),
             Syntax::Index(collection, index) => self.index(collection, index, span),
             Syntax::Call(callee, arguments) => self.call(callee, arguments, shape, span),
             Syntax::Quantified(name, binding, body) => self.quantified(name, binding, body, span),

@@ -17,6 +17,7 @@ mod purposes;
 mod reuse;
 mod setup;
 mod shapes;
+mod states;
 mod transitions;
 mod type_syntax;
 
@@ -28,6 +29,7 @@ use self::messages::Answering;
 pub use self::purposes::boundary;
 use self::reuse::Reuse;
 pub use self::reuse::{instances, requested};
+pub use self::transitions::leading_conditions;
 use crate::declare::{Checker, Scope};
 use crate::diagnostic::{Checked, Diagnostic, Position, code, error};
 use crate::types::interval;

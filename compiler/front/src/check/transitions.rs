@@ -39,6 +39,11 @@ pub fn role(statement: &Statement) -> Option<Role> {
     }
 }
 
+/// How many statements there are up to the last condition.
+pub fn leading_conditions(statements: &[Statement]) -> usize {
+    statements.iter().rposition(|statement| role(statement) == Some(Role::Condition)).map_or(0, |last| last + 1)
+}
+
 impl<'a> Body<'_, 'a> {
     pub fn transition(
         mut self,

@@ -203,9 +203,10 @@ fn enum_type<'a>(body: &mut Body<'_, 'a>, name: &Name, variants: &'a [ast::Varia
             .at(name.span, "needs at least one")
             .fail();
     }
-    let checked = all(variants
-        .iter()
-        .map(|variant| Ok((variant.name.text.clone(), all(variant.payload.iter().map(|ty| body.ty(ty)))?))));
+    let capsules = &body.checker.program.capsules;
+    let checked = all(variants.iter().map(|variant| {
+        Ok((capsules.spoken(&variant.name.text).to_owned(), all(variant.payload.iter().map(|ty| body.ty(ty)))?))
+    }));
     let (variants, ()) = both(checked, distinct(variants.iter().map(|variant| &variant.name)))?;
     Ok(Type::Enum(Arc::new(EnumType { name: name.text.clone(), variants })))
 }

@@ -39,8 +39,10 @@ impl<'a> Checker<'a> {
     pub(super) fn build_scopes(&mut self) {
         let modules = &self.program.modules;
         let mut declared = vec![Vec::new(); modules.len()];
+        let is_generated =
+            |name| self.program.type_arguments.contains(name) || self.program.capsules.is_generated(name);
         let (everywhere, in_one_file): (Vec<_>, Vec<_>) =
-            self.definition_ids().partition(|&id| self.program.type_arguments.contains(&self.name_of(id).text));
+            self.definition_ids().partition(|&id| is_generated(self.name_of(id).text.as_str()));
         in_one_file.into_iter().for_each(|id| declared[self.name_of(id).span.file as usize].push(id));
         for (index, module) in modules.iter().enumerate() {
             let mut scope = Scope::default();

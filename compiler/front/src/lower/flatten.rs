@@ -51,7 +51,9 @@ fn edits(program: &Program, sources: &[Source]) -> Vec<Edits> {
     }
     let words: Vec<HashSet<&str>> = sources.iter().map(|source| rpoo_grammar::words(&source.text).collect()).collect();
     let mut names = Names::new(sources);
-    let mut edits = vec![Edits { comments: program.comments.clone(), ..Edits::default() }; program.order.len()];
+    let state_tests = program.capsules.state_tests.lock().map(|tests| tests.clone()).unwrap_or_default();
+    let mut edits =
+        vec![Edits { comments: program.comments.clone(), state_tests, ..Edits::default() }; program.order.len()];
     for (&(name, is_function), owners) in &owners {
         let users = program.order.iter().enumerate().filter(|(_, module)| words[**module].contains(name));
         let users: Vec<_> = users.map(|(index, &module)| (index, program.visible_among(owners, module))).collect();

@@ -4,23 +4,26 @@
 //! see the names of that file. Generated names come from [`Names`], and so never capture one of the author's.
 
 mod actions;
+mod capsules;
 mod flatten;
 mod names;
 mod quote;
 mod templates;
+mod walk;
 
 use std::collections::HashMap;
 
 use rpoo_grammar::Span;
 
 pub use self::actions::LoweredActions;
+pub use self::capsules::Capsules;
 pub use self::flatten::flatten;
 use self::names::Names;
 use crate::diagnostic::Diagnostic;
 use crate::load::Program;
 
-/// In the order in which they run. A generated class may include a template, and any class may enter an action.
-const PASSES: &[fn(&mut Lowering)] = &[templates::lower, actions::lower];
+/// In the order in which they run. A capsule may include a template, and any class may enter an action.
+const PASSES: &[fn(&mut Lowering)] = &[templates::lower, capsules::lower, actions::lower];
 
 /// What a pass works on. It rewrites the items of each module in place.
 pub struct Lowering<'a> {

@@ -1,6 +1,7 @@
 //! The rules of the language, each tried on a small model.
 
 mod actions;
+mod capsules;
 mod classes;
 mod files;
 mod limits;

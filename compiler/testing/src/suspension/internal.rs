@@ -12,6 +12,8 @@ pub struct Outlook {
     is_bottom: bool,
     is_on_loop: bool,
     reaches_output: bool,
+    /// No output can follow unless a hidden timer expires, and waiting for that is quiescence.
+    needs_timer: bool,
     is_marked: bool,
 }
 
@@ -19,6 +21,7 @@ pub struct Outlook {
 pub struct Internal {
     outlooks: Vec<Outlook>,
     components: Components,
+    components_without_timers: Components,
 }
 
 impl Internal {
@@ -32,6 +35,9 @@ impl Internal {
             return Ok(false);
         }
         points[..seeds].iter().for_each(|&seed| self.analyse(observed, seed));
+        if observed.model().is_some_and(|model| model.machines.iter().any(|machine| !machine.timers.is_empty())) {
+            points.iter().for_each(|&point| self.analyse_timers(observed, point));
+        }
         points.sort_unstable();
         Ok(true)
     }
@@ -39,7 +45,7 @@ impl Internal {
     /// Known once the point has been in a closure.
     pub fn is_quiescent(&self, observed: &Observed, point: PointId) -> bool {
         let outlook = self.outlooks[point as usize];
-        !outlook.reaches_output || outlook.is_on_loop && observed.loops_are_quiescent()
+        !outlook.reaches_output || outlook.needs_timer || outlook.is_on_loop && observed.loops_are_quiescent()
     }
 
     /// Names the set of points that internal firings can walk in but never leave, if the point is in one.
@@ -63,6 +69,25 @@ impl Internal {
             }
         }
         Ok(points.len() <= most)
+    }
+
+    fn analyse_timers(&mut self, observed: &Observed, root: PointId) {
+        let is_expiry =
+            |label| observed.model().zip(observed.firing(label)).is_some_and(|(model, firing)| model.is_expiry(firing));
+        let next =
+            |point| observed.internal_links(point).iter().filter(|link| !is_expiry(link.label)).map(|link| link.target);
+        self.components_without_timers.visit(
+            root,
+            |point, index| next(point).nth(index),
+            |members| {
+                members.iter().for_each(|&member| self.outlooks[member as usize].needs_timer = true);
+                let needs_timer = members.iter().all(|&member| {
+                    observed.visible_links(member).iter().all(|link| observed.steps()[link.step].is_input())
+                        && next(member).all(|target| self.outlooks[target as usize].needs_timer)
+                });
+                members.iter().for_each(|&member| self.outlooks[member as usize].needs_timer = needs_timer);
+            },
+        );
     }
 
     fn analyse(&mut self, observed: &Observed, root: PointId) {

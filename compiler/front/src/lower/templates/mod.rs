@@ -47,6 +47,9 @@ pub fn lower(lowering: &mut Lowering) {
                 ItemKind::Class(class) if includes(class).next().is_some() => {
                     classes.push((module, index, class.clone()));
                 }
+                ItemKind::Capsule(capsule) if includes(&capsule.class).next().is_some() => {
+                    classes.push((module, index, capsule.class.clone()));
+                }
                 _ => {}
             }
         }
@@ -62,7 +65,10 @@ pub fn lower(lowering: &mut Lowering) {
         let mut expansion =
             Expansion { lowering, templates: &templates, class: name, included: HashMap::new(), depth: 0 };
         match expansion.expand(class) {
-            Ok(class) => lowering.program.modules[module].items[index].kind = ItemKind::Class(class),
+            Ok(class) => match &mut lowering.program.modules[module].items[index].kind {
+                ItemKind::Capsule(capsule) => capsule.class = class,
+                kind => *kind = ItemKind::Class(class),
+            },
             Err(failure) => lowering.diagnostics.extend(failure.0),
         }
     }

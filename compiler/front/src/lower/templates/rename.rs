@@ -44,12 +44,12 @@ impl Renamer<'_> {
             match &mut statement.kind {
                 End => {}
                 Take(only) | Read(only) | Put(only) | When(only) | Reply(only) | Do(only) => self.expr(only),
-                Link(only) | Unlink(only) | Assert(only, _) => self.expr(only),
+                Link(only) | Unlink(only) | Assert(only, _) | Disconnect(only) => self.expr(only),
                 Enter(entry) => self.all(&mut entry.arguments),
                 Let(line) => self.let_line(line),
                 Choose(binding) => self.binding(binding),
                 Receive(receive) => self.all(receive.sender.iter_mut().chain(&mut receive.arguments)),
-                Assign(target, _, value) => self.all([target, value]),
+                Assign(target, _, value) | Connect(target, value) => self.all([target, value]),
                 For(binding, body) => {
                     self.binding(binding);
                     self.block(body);
@@ -79,7 +79,7 @@ impl Renamer<'_> {
             Bool(_) | Int(_) | String(_) | This | Env | Wildcard | Rest(None) | Broken => {}
             Name(text) => self.0(text, expr.span),
             Qualified(name, _) | Made(name, _) | Rest(Some(name)) => self.name(name),
-            Not(inner) | Negate(inner) | Field(inner, _) | Clone(inner) => self.expr(inner),
+            Not(inner) | Negate(inner) | Field(inner, _) | Clone(inner) | Is(inner, _) => self.expr(inner),
             Labelled(_, inner) | Compare(inner) | Generic(_, inner) => self.expr(inner),
             Repeat(first, second) | Index(first, second) => self.all([&mut **first, second]),
             Range(range) => self.all([&mut range.start, &mut range.end]),

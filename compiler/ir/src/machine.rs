@@ -1,0 +1,86 @@
+//! What the class of a capsule stands for. The engines need none of it.
+
+use std::ops::Range;
+
+use crate::{Action, ClassId, Label, MessageId, Model, Span};
+
+/// The name of the parameters, variables and locals that only a compiler pass knows of.
+pub const UNSPOKEN: &str = "_";
+
+#[derive(Clone, Debug)]
+pub struct Machine {
+    pub class: ClassId,
+    /// An enum: its first variant until the initial transition, then the innermost active state.
+    /// A capsule without states has none.
+    pub variable: Option<usize>,
+    /// Each stands before those inside it.
+    pub states: Vec<MachineState>,
+    /// For each transition of the class. Those of one name stand for the same transition of the capsule.
+    pub transitions: Vec<TransitionRole>,
+    /// The messages that it queues, each as a trigger names it: `port.signal`.
+    pub signals: Vec<(MessageId, String)>,
+    /// The messages that are neither signals at its ports nor declared by the author.
+    pub implied_messages: Vec<MessageId>,
+    /// The inputs that are the expiry of a timer.
+    pub timers: Vec<MessageId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct MachineState {
+    pub name: String,
+    pub span: Span,
+    pub parent: Option<usize>,
+    /// The values of [`Machine::variable`] with which it is active.
+    pub variants: Range<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum TransitionRole {
+    Written,
+    /// Drops this `port.signal`, since no state takes it.
+    Unhandled(String),
+    /// Defers, ignores, rewires or ends. A model is none the worse if it never fires.
+    Implied,
+}
+
+impl Model {
+    pub fn machine(&self, class: ClassId) -> Option<&Machine> {
+        self.machines.iter().find(|machine| machine.class == class)
+    }
+
+    /// Whether the author asked for a transition, and so expects it to fire.
+    pub fn is_written(&self, class: ClassId, transition: usize) -> bool {
+        self.machine(class).is_none_or(|machine| machine.transitions[transition] == TransitionRole::Written)
+    }
+
+    /// The transitions that stand for the same one of a capsule, or else just this one.
+    pub fn namesakes(&self, class: ClassId, transition: usize) -> impl Iterator<Item = usize> {
+        let transitions = &self.class(class).transitions;
+        let candidates = if self.machine(class).is_some() { 0..transitions.len() } else { transition..transition + 1 };
+        candidates.filter(move |&other| transitions[other].name == transitions[transition].name)
+    }
+
+    /// Whether a message of a capsule only rewires or ends it, or is for a port that it lacks.
+    pub fn is_implied(&self, class: ClassId, message: MessageId) -> bool {
+        self.machine(class).is_some_and(|machine| machine.implied_messages.contains(&message))
+    }
+
+    pub fn is_expiry(&self, label: &Label) -> bool {
+        let timers = self.machine(self.class_of(label.object)).map_or(&[][..], |machine| &machine.timers);
+        label.actions.first().is_some_and(|Action { message, .. }| timers.contains(message))
+    }
+
+    /// `port.signal`, or the name of any other message.
+    pub fn message_at(&self, receiver: ClassId, message: MessageId) -> &str {
+        let signals = self.machine(receiver).map_or(&[][..], |machine| &machine.signals);
+        signals.iter().find(|(id, _)| *id == message).map_or(&self.message(message).name, |(_, signal)| signal)
+    }
+}
+
+impl Machine {
+    /// `Working.Waiting`
+    pub fn path(&self, state: usize) -> String {
+        let MachineState { name, parent, .. } = &self.states[state];
+        parent.map_or(name.clone(), |parent| format!("{}.{name}", self.path(parent)))
+    }
+}

@@ -1,0 +1,190 @@
+//! Capsules, through every command.
+
+use serde_json::json;
+
+use crate::answers::assert_answer;
+use crate::support::{ENGINES, Scratch, expectation, files_in, read, rpoo, rpoo_with_input};
+
+const PING: &str = "tests/cases/capsules/ping.rpoo";
+const CAPSULES: &str = "examples/itinerary_capsules.rpoo";
+const NET: &str = "examples/itinerary_net.rpoo";
+
+const KETTLE: &str = "
+    capsule Kettle {
+        input press();
+        output boiled();
+        timer heat;
+        initial -> Off;
+        state Off;
+        state On { entry { heat.start(); } }
+        Off -> On on env.press;
+        On -> Off on heat.timeout { env.boiled(); }
+    }
+    object kettle = Kettle();";
+
+/// Returns the classes.
+#[track_caller]
+fn lowers_to_the_same_counts(model: &str) -> String {
+    let counts = |model: &str| {
+        let run = rpoo(&["explore", "--json", "--engine", "interpreter", model]);
+        (run.code, ["states", "transitions", "deadlocks", "violated"].map(|key| run.json()[key].clone()))
+    };
+    let (scratch, text) = (Scratch::new(), rpoo(&["lower", model]).exits(0).stdout);
+    assert_eq!(counts(&scratch.file("lowered.rpoo", &text)), counts(model), "{model}:\n{text}");
+    text
+}
+
+#[test]
+fn cases_give_their_answers_on_both_engines() {
+    for path in files_in("tests/cases/capsules", "rpoo") {
+        for engine in ENGINES {
+            assert_answer(&[&path, "--engine", engine], expectation(&read(&path)).unwrap());
+        }
+    }
+}
+
+#[test]
+fn lowered_classes_have_the_same_counts() {
+    for path in files_in("tests/cases/capsules", "rpoo") {
+        lowers_to_the_same_counts(&path);
+    }
+    let text = lowers_to_the_same_counts(PING);
+    assert!(
+        text.contains("transition answered {\n        when active == Client_Waiting;\n        ?pong(n);"),
+        "{text}"
+    );
+}
+
+#[test]
+fn the_benchmark_pair_has_equal_counts() {
+    let counts = |model| {
+        let report = rpoo(&["explore", "--json", model]).exits(0).json();
+        ["states", "transitions", "violated"].map(|key| report[key].clone())
+    };
+    assert_eq!(counts("tests/bench/lock_capsules.rpoo"), counts("tests/bench/lock_classes.rpoo"));
+}
+
+#[test]
+fn the_itinerary_agent_conforms_both_ways() {
+    for [implementation, specification] in [[CAPSULES, NET], [NET, CAPSULES]] {
+        assert_answer(&[implementation], "holds");
+        rpoo(&["conforms", implementation, specification]).exits(0);
+    }
+    let scratch = Scratch::new();
+    let hasty = read(CAPSULES).replace("Moving -> Next on at.unreachable", "Moving -> Returning on at.unreachable");
+    rpoo(&["conforms", &scratch.file("hasty.rpoo", hasty), NET]).exits(1);
+}
+
+#[test]
+fn a_counterexample_speaks_of_states_ports_and_signals() {
+    let scratch = Scratch::new();
+    let model = scratch.file("wrong.rpoo", read(PING).replace("client.pong(n);", "client.pong(n % 2);"));
+    let trace = scratch.path("wrong.trace");
+    let run = rpoo(&["check", &model, "--trace-out", &trace])
+        .exits(1)
+        .prints("s:Ready@ping & s:c.pong(1)\n        on client.ping(1) with n = 1")
+        .prints("c.state: initial -> Working.Waiting")
+        .prints("c: state = Working.Waiting, sent = 2")
+        .reports("`Client` drops `server.pong` unhandled in the state `Working.Waiting`")
+        .reports("6. c:unhandled@pong");
+    assert!(!run.stdout.contains("Client_") && !run.stderr.contains("Client_"), "{run:?}");
+    rpoo(&["replay", &model, &trace]).exits(0);
+    rpoo_with_input(&["sim", &model], &format!("load {trace}\neval c is Working\n")).exits(0).prints("true");
+}
+
+#[test]
+fn an_unhandled_message_is_a_warning_unless_it_is_ignored() {
+    let scratch = Scratch::new();
+    let source = "capsule C { message m(); initial -> A { this.m(); } state A { /**/ } } object c = C(); final: true;";
+    let report = rpoo(&["check", "--json", &scratch.file("drops.rpoo", source)]).exits(0).json();
+    assert_eq!(report["unhandled"][0]["trace"], json!(["c:initial & c:c.m()", "c:unhandled@m"]));
+    let ignoring = scratch.file("ignores.rpoo", source.replace("/**/", "ignore m;"));
+    assert_eq!(rpoo(&["check", &ignoring]).exits(0).stderr, "");
+}
+
+#[test]
+fn only_the_authors_transitions_can_never_fire() {
+    let scratch = Scratch::new();
+    let source = "capsule C {
+        message a(); message b(); message never();
+        initial -> A { this.a(); }
+        state A { defer never; }
+        state B;
+        either: A -> B on a, b;
+        B -> A on never;
+    } object c = C(); final: true;";
+    let report = rpoo(&["check", "--json", &scratch.file("idle.rpoo", source)]).exits(0).json();
+    assert_eq!(report["unfired"], json!(["C.B->A"]));
+}
+
+#[test]
+fn the_simulator_fires_transitions_by_their_names() {
+    rpoo_with_input(
+        &["sim", PING],
+        "fire c:initial\nmessages\nfire s:initial\nfire Ready@ping\nfire answered\nstate c\n",
+    )
+    .exits(0)
+    .prints("s: client.ping(1)")
+    .prints("Client(server: Some(s))\n    state = Working.Waiting\n    sent = 2");
+}
+
+#[test]
+fn suites_cover_states_and_pass_against_the_mock() {
+    rpoo(&["synth", CAPSULES, "--cover", "states"])
+        .exits(0)
+        .prints("state `Agent.Touring.Asking`")
+        .prints("5 requirements, 5 covered");
+    let transitions = rpoo(&["synth", CAPSULES, "--cover", "transitions"]).exits(0).prints("6 requirements, 6 covered");
+    assert!(!transitions.stdout.contains("connect"), "{transitions:?}");
+    rpoo(&["synth", CAPSULES, "--purpose", "skipsAShop"]).exits(0).prints("agent:env.report(Some(2))");
+    let scratch = Scratch::new();
+    let kettle = scratch.file("kettle.rpoo", KETTLE);
+    let mock = [env!("CARGO_BIN_EXE_rpoo"), "mock", &kettle];
+    rpoo(&[&["test", &kettle, "--random", "2", "--"], &mock[..]].concat()).exits(0);
+}
+
+#[test]
+fn expiry_is_an_input_unless_it_is_hidden() {
+    let scratch = Scratch::new();
+    let replay =
+        |model: &str, trace: &str| rpoo(&["replay", &scratch.file("m.rpoo", model), &scratch.file("t.trace", trace)]);
+    let (press, heat, boiled) = ("env:kettle.press()\n", "env:kettle.heat()\n", "kettle:env.boiled()\n");
+    replay(KETTLE, &[press, "quiet\n", heat, boiled].concat()).exits(0);
+    replay(KETTLE, &[press, boiled].concat()).exits(1);
+    replay(KETTLE, &[press, heat, "quiet\n"].concat()).exits(1);
+    let hidden = format!("{KETTLE} boundary {{ hide kettle.heat(); }}");
+    replay(&hidden, &[press, boiled].concat()).exits(0);
+    replay(&hidden, &[press, "quiet\n", boiled].concat()).exits(0);
+    replay(&hidden, &[press, heat].concat()).exits(1);
+}
+
+#[test]
+fn what_is_under_test_includes_its_parts() {
+    let scratch = Scratch::new();
+    let source = read("tests/cases/capsules/parts_and_relays.rpoo") + "boundary { under firm[1]; }";
+    let trace = "input customer:firm_team_workers[2].run()\noutput firm_team_workers[2]:customer.done(20)";
+    rpoo(&["replay", &scratch.file("firm.rpoo", source), &scratch.file("firm.trace", trace)]).exits(0);
+}
+
+#[test]
+fn capsules_meet_across_files_that_do_not_see_each_other() {
+    let scratch = Scratch::new();
+    scratch.file("types.rpoo", "enum Colour { Red, Green }");
+    scratch
+        .file("paint.rpoo", r#"use "types.rpoo"; const FIRST = Green; protocol Paint { out paint(colour: Colour); }"#);
+    let wall = r#"use "paint.rpoo"; const SIZE = 2;
+        capsule Brick(size: int) { port p: ~Paint; initial -> Wet; state Wet { defer p.paint; } }
+        capsule Wall(n: int) { relay port p: ~Paint; part brick = Brick(n * SIZE); connect p with brick.p; }"#;
+    scratch.file("wall.rpoo", wall);
+    let painter = r#"use "paint.rpoo";
+        capsule Painter { port p: Paint; initial -> Done { p.paint(FIRST); } state Done; }
+        object painter = Painter();"#;
+    scratch.file("painter.rpoo", painter);
+    let main = r#"use "wall.rpoo"; use "painter.rpoo";
+        object wall = Wall(3);
+        connect painter.p with wall.p;
+        final: wall.brick.size == 6 && pending(wall.brick) == 0;"#;
+    let main = scratch.file("main.rpoo", main);
+    assert_answer(&[&main], "states=5 transitions=5 deadlocks=0");
+    lowers_to_the_same_counts(&main);
+}
