@@ -2,6 +2,7 @@
 
 mod program;
 mod properties;
+mod random;
 
 use crate::answers::assert_answer;
 use crate::lower::lowers_faithfully;
