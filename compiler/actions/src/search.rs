@@ -8,10 +8,10 @@ use indexmap::IndexSet;
 use rpoo_engine::{Finding, FindingKind, Halt, Options, Report, Space, Step};
 use rpoo_ir::Model;
 use rpoo_lts::{Components, Edge, LabelId, Limit, StateId, TransitionSystem};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::event::{Event, in_order};
-use crate::observer::{Breach, Observers, Watch};
+use crate::observer::{Breach, Due, Observers, Watch};
 
 const NODES_BETWEEN_MEASUREMENTS: usize = 1 << 14;
 /// What the tables of the product may take for each node when they next grow.
@@ -29,6 +29,8 @@ struct Product<'m> {
     watches: IndexSet<Watch, FxBuildHasher>,
     /// The states of all observers together, as positions in `watches`.
     views: IndexSet<Box<[u32]>, FxBuildHasher>,
+    /// Where a label leads from a view, and the contracts that fall due on the way.
+    moves: FxHashMap<(u32, LabelId), (u32, Box<[Due]>)>,
     /// A state and a view, in the order of the search.
     nodes: IndexSet<(StateId, u32), FxBuildHasher>,
     /// By node: the one that led to it first, and by which label.
@@ -87,6 +89,7 @@ impl<'m> Product<'m> {
             events: Vec::new(),
             watches: IndexSet::default(),
             views: IndexSet::default(),
+            moves: FxHashMap::default(),
             nodes: IndexSet::default(),
             discoverers: vec![(0, 0)],
             targets: Vec::new(),
@@ -144,14 +147,20 @@ impl<'m> Product<'m> {
         if self.events[edge.label as usize].is_empty() {
             return Ok(view);
         }
-        self.load_view(view);
-        self.events[edge.label as usize].iter().try_for_each(|event| self.observers.see(event))?;
-        for due in self.observers.due.drain(..).filter(|due| due.contracts(model).next().is_some()) {
+        if !self.moves.contains_key(&(view, edge.label)) {
+            self.load_view(view);
+            self.events[edge.label as usize].iter().try_for_each(|event| self.observers.see(event))?;
+            let due = self.observers.due.drain(..).filter(|due| due.contracts(model).next().is_some()).collect();
+            let next = self.store_view();
+            self.moves.insert((view, edge.label), (next, due));
+        }
+        let (next, due) = &self.moves[&(view, edge.label)];
+        for due in due {
             let state = due.with_old_values(model, self.space.state(edge.target));
             due.contracts(model)
                 .try_for_each(|it| due.judge(model, it, rpoo_interp::holds(model, &state, &it.property)))?;
         }
-        Ok(self.store_view())
+        Ok(*next)
     }
 
     fn load_view(&mut self, view: u32) -> &Observers<'m> {
