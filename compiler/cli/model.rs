@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rpoo_front::{Compilation, Diagnostic, Files, Severity, Source};
-use rpoo_ir::Span;
+use rpoo_ir::{Fault, FaultKind, Span};
 use serde::Serialize;
 
 use crate::files::{self, OutputFile};
@@ -98,9 +98,24 @@ impl Model {
         Position { file: source.path.display().to_string(), line: before.matches('\n').count() + 1, column }
     }
 
+    pub(crate) fn text_at(&self, span: Span) -> &str {
+        &self.sources()[span.file.0 as usize].text[span.start as usize..span.end as usize]
+    }
+
     /// `message` as an error, with the source at `span` and `remark` beside it.
     pub(crate) fn render_at(&self, span: Span, message: &str, remark: &str, colour: bool) -> String {
         render_at(self.sources(), span, message, remark, colour)
+    }
+
+    /// A fault as an error. A broken precondition is shown with its clause and with the send that is to blame.
+    pub(crate) fn render_fault(&self, fault: &Fault, colour: bool) -> String {
+        let labels = match fault.kind {
+            FaultKind::Precondition(clause) => vec![(fault.span, "the sender is to blame"), (clause, "this is false")],
+            FaultKind::Postcondition => vec![(fault.span, "false after the firing")],
+            _ => vec![(fault.span, "the fault is here")],
+        };
+        let labels = labels.into_iter().map(|(span, remark)| (span, remark.to_owned())).collect();
+        render_error(self.sources(), labels, &fault.message, colour)
     }
 
     /// Like [`Model::render_at`], for any number of places.

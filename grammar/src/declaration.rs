@@ -162,6 +162,13 @@ pub struct Message {
     pub parameters: Vec<Parameter>,
     pub from: Option<Expr>,
     pub result: Option<Expr>,
+    pub contract: Vec<ContractClause>,
+}
+
+#[derive(Clone, Debug)]
+pub enum ContractClause {
+    Requires(Expr),
+    Ensures(Expr),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -34,6 +34,8 @@ pub enum StatementKind {
     Disconnect(Expr),
     End,
     Assert(Expr, Option<String>),
+    /// Neither a condition nor an effect: it is judged after all of them.
+    Ensures(Expr),
     /// The conditions and blocks of `if` and of each `else if`, and the block of `else`.
     If(Vec<(Expr, Vec<Statement>)>, Vec<Statement>),
     Match(Expr, Vec<(Expr, Vec<Statement>)>),

@@ -4,6 +4,7 @@ mod actions;
 mod answers;
 mod aut;
 mod capsules;
+mod contracts;
 mod counterexamples;
 mod library;
 mod limits;

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use rpoo_lts::LineMessage;
 use rpoo_runner::{Log, LogReplay};
-use rpoo_testing::{Awaited, Departure, Goal, Judgement, Replay, Trace, replay};
+use rpoo_testing::{Awaited, Breach, Departure, Goal, Judgement, Replay, Trace, replay};
 use serde_json::{Value as Json, json};
 
 use crate::console::{self, counted};
 use crate::flags::Shared;
 use crate::testing::{ProtocolLog, Purpose, Subject, indented};
 use crate::tgv::{self, LabelFiles};
-use crate::{Error, Verdict, files, watcher};
+use crate::{Error, Model, Verdict, files, watcher};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -68,7 +68,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
                 (Some(Judgement::Waiting(stage)), Some(goal)) => goal.awaited(stage),
                 _ => Vec::new(),
             };
-            Report { arguments, replay, unjudged, purpose, awaited }.print()
+            Report { arguments, model: subject.model(), replay, unjudged, purpose, awaited }.print()
         }
         Err(stop) => crate::testing::report_stop(subject.explain(&stop), arguments.shared.json),
     }
@@ -76,6 +76,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
 
 struct Report<'a> {
     arguments: &'a Arguments,
+    model: Option<&'a Model>,
     replay: Replay,
     /// Where a run of a log has no verdict.
     unjudged: Option<LineMessage>,
@@ -111,12 +112,20 @@ impl Report<'_> {
         self.replay.judgement.map(is_accepted)
     }
 
+    fn breach(&self) -> Option<(&Breach, &Model)> {
+        self.replay.departure.as_ref()?.breach.as_ref().zip(self.model)
+    }
+
     fn json(&self) -> Json {
         let departure = self.replay.departure.as_ref();
+        let mut at = departure.map(|at| json!({ "line": at.line, "step": at.text, "allowed": at.allowed }));
+        if let Some((at, (breach, model))) = at.as_mut().zip(self.breach()) {
+            at["contract"] = json!({ "message": breach.message, "position": model.position(breach.clause) });
+        }
         json!({
             "replays": departure.is_none(),
             "steps": self.replay.followed,
-            "departure": departure.map(|at| json!({ "line": at.line, "step": at.text, "allowed": at.allowed })),
+            "departure": at,
             "accepted": self.is_accepted(),
             "complete": true,
         })
@@ -124,10 +133,14 @@ impl Report<'_> {
 
     fn text(&self) -> String {
         let followed = counted(self.replay.followed as u64, if self.replay.lists_firings { "firing" } else { "step" });
-        if let Some(Departure { line, text, allowed }) = &self.replay.departure {
+        if let Some(Departure { line, text, allowed, .. }) = &self.replay.departure {
             let allowed = if allowed.is_empty() { " nothing.".to_owned() } else { format!(":{}", indented(allowed)) };
+            let breach = self.breach().map_or(String::new(), |(breach, model)| {
+                let colour = console::results_in_colour();
+                format!("\n\n{}", model.render_at(breach.clause, &breach.message, "this is false", colour))
+            });
             return format!(
-                "{}: after {followed}, the trace departs from the model with:\n    {text:.500}\nThere the model allows{allowed}",
+                "{}: after {followed}, the trace departs from the model with:\n    {text:.500}\nThere the model allows{allowed}{breach}",
                 self.at(*line)
             );
         }

@@ -1,7 +1,7 @@
 //! One fault, deadlock or broken property, with the story that leads to it.
 
 use rpoo_engine::{Finding, FindingKind};
-use rpoo_ir::{Property, Span};
+use rpoo_ir::{Expr, Property, Span};
 use serde_json::{Value as Json, json};
 
 use crate::Model;
@@ -23,6 +23,7 @@ impl<'a> Found<'a> {
         let mut paragraphs = Vec::new();
         if let Some(story) = &self.story {
             let what = match self.kind {
+                _ if self.broken_clause().is_some() => "a broken contract",
                 FindingKind::Fault { .. } => "a fault",
                 FindingKind::Deadlock => "a deadlock",
                 FindingKind::Observed { .. } => "a broken property of an action",
@@ -44,9 +45,10 @@ impl<'a> Found<'a> {
                 paragraphs.push(format!("In that state:\n{}", state));
             }
         }
-        paragraphs.push(match self.source() {
-            Some((span, remark)) => self.model.render_at(span, &self.message(), remark, colour),
-            None => format!("error: {}", self.message()),
+        paragraphs.push(match (&self.kind, self.source()) {
+            (FindingKind::Fault { fault, .. }, _) => self.model.render_fault(fault, colour),
+            (_, Some((span, remark))) => self.model.render_at(span, &self.message(), remark, colour),
+            (_, None) => format!("error: {}", self.message()),
         });
         paragraphs.join("\n\n")
     }
@@ -54,6 +56,7 @@ impl<'a> Found<'a> {
     pub fn json(&self) -> Json {
         let ir = self.model.ir();
         let (kind, name) = match &self.kind {
+            _ if let Some(clause) = self.broken_clause() => ("contract", owner_of_clause(ir, clause)),
             FindingKind::Fault { .. } => ("fault", self.faulting_code()),
             FindingKind::Deadlock => ("deadlock", ""),
             FindingKind::Observed { kind, name, .. } => (*kind, name.as_str()),
@@ -66,9 +69,14 @@ impl<'a> Found<'a> {
             "name": name,
             "message": self.message(),
             "position": self.source().map(|(span, _)| self.model.position(span)),
+            "clause": self.broken_clause().map(|span| self.model.position(span)),
             "trace": self.story.iter().flat_map(|story| story.labels(ir)).collect::<Vec<_>>(),
             "steps": scenes.collect::<Vec<_>>(),
         })
+    }
+
+    fn broken_clause(&self) -> Option<Span> {
+        if let FindingKind::Fault { fault, .. } = &self.kind { fault.broken_clause() } else { None }
     }
 
     fn message(&self) -> String {
@@ -120,4 +128,14 @@ impl<'a> Found<'a> {
             FindingKind::Unreachable(index) => Some((properties[*index].span, "false in every state")),
         }
     }
+}
+
+/// The name of the message or transition that carries a clause of a contract.
+fn owner_of_clause(model: &rpoo_ir::Model, clause: Span) -> &str {
+    let is_it = |claim: &Expr| claim.span == clause;
+    let mut messages = model.classes.iter().flat_map(|class| &class.messages);
+    let message = messages.find(|it| it.contract.requires.iter().flatten().chain(&it.contract.ensures).any(is_it));
+    let mut transitions = model.classes.iter().flat_map(|class| &class.transitions);
+    let transition = transitions.find(|transition| transition.ensures.iter().any(is_it));
+    message.map(|it| &model.message(it.id).name).or(transition.map(|it| &it.name)).map_or("", String::as_str)
 }

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use rpoo_runner::{Abort, Pursuit, RandomWalk, Report, Script, TestResult, Tester};
+use rpoo_runner::{Abort, Clause, Pursuit, RandomWalk, Report, Script, TestResult, Tester};
 use rpoo_testing::{Departure, Stop, Trace};
 
 use super::TestResults;
+use crate::model::Position;
 use crate::testing::{Purpose, Subject, indented};
 use crate::{Error, Verdict, files};
 
@@ -40,6 +41,10 @@ impl Campaign<'_> {
     pub fn run(&self, tester: &mut Tester, listener: &mut Listener) -> Result<TestResults, Error> {
         let mut report = Report::default();
         let ending = self.run_each(tester, &mut |result, source| {
+            result.clause = result.run.breach.as_ref().zip(self.subject.model()).map(|(breach, model)| {
+                let Position { file, line, column } = model.position(breach.clause);
+                Clause { file, line, column, text: model.text_at(breach.clause).to_owned() }
+            });
             listener(result, source);
             report.tests.push(std::mem::take(result));
         });
@@ -101,7 +106,7 @@ fn test_trace(tester: &mut Tester, TraceFile { path, text }: &TraceFile) -> Resu
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
     match Script::of_trace(&mut tester.automaton, &Trace::parse(text))? {
         Ok(mut script) => tester.test(&name, &mut script),
-        Err(Departure { line, text, allowed }) => {
+        Err(Departure { line, text, allowed, .. }) => {
             let (path, allowed) = (path.display(), indented(allowed));
             let why =
                 format!("{path}:{line}: the trace departs from the model with:\n    {text}\nThere it allows:{allowed}");

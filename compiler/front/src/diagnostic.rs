@@ -80,6 +80,7 @@ pub(crate) mod code {
     pub const UNUSED: &str = "W0001";
     pub const ALWAYS_FAULTS: &str = "W0002";
     pub const NEVER_LINKED: &str = "W0003";
+    pub const IDLE_PRECONDITION: &str = "W0020";
 }
 
 /// A span of the syntax tree or of the IR.

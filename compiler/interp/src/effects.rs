@@ -6,10 +6,10 @@ use std::sync::Arc;
 use rpoo_ir::{Action, Bound, ClassId, Effect, EffectKind, Expr, Fault, FaultKind, InboxOrder, LocalId, MAX_TOKENS};
 use rpoo_ir::{MessageId, Model, Object, ObjectId, Pending, Selector, Span, State, Value};
 
-use crate::Part;
 use crate::journal::{EventKind, Journal};
 use crate::operations::size;
 use crate::scope::{Scope, fault};
+use crate::{Part, contracts};
 
 /// The next state under construction.
 pub struct Update<'a> {
@@ -38,7 +38,8 @@ impl<'a> Update<'a> {
 
     pub fn run_part(&mut self, part: &mut Part) -> Result<(), Fault> {
         let transition = &self.model.class(self.model.class_of(part.object)).transitions[part.transition];
-        Runner { update: self, this: part.object, locals: &mut part.bindings }.run_all(&transition.effects)
+        Runner { update: self, this: part.object, locals: &mut part.bindings }.run_all(&transition.effects)?;
+        contracts::ensure(self.model, (self.before, &self.state), part, &self.actions)
     }
 
     pub fn create(&mut self, id: ObjectId, parameters: Vec<Value>) -> Result<(), Fault> {
@@ -187,13 +188,16 @@ impl Runner<'_, '_> {
         if receiver.is_none_or(|receiver| self.update.state.objects.contains_key(&receiver)) {
             self.note(span, || EventKind::Sent { message, receiver });
         }
-        let Update { model, state, actions, .. } = self.update;
+        let Update { model, state, actions, journal, .. } = self.update;
+        let action =
+            actions.push_mut(Action { sender: Some(self.this), receiver, message, is_reply: false, arguments });
+        contracts::require(model, state, action, span, *journal)?;
         if let Some(receiver) = receiver
             && let Some(object) = state.objects.get_mut(&receiver)
         {
             let sender = model.message(message).from.is_some().then_some(self.this);
             let (pending, inbox) =
-                (Pending { message, sender, arguments: arguments.clone() }, &mut Arc::make_mut(object).inbox);
+                (Pending { message, sender, arguments: action.arguments.clone() }, &mut Arc::make_mut(object).inbox);
             let position = match model.class(model.class_of(receiver)).inbox.order {
                 InboxOrder::Unordered => inbox.partition_point(|other| *other <= pending),
                 InboxOrder::Fifo => inbox.len(),
@@ -201,7 +205,6 @@ impl Runner<'_, '_> {
             };
             inbox.insert(position, pending);
         }
-        actions.push(Action { sender: Some(self.this), receiver, message, is_reply: false, arguments });
         Ok(())
     }
 

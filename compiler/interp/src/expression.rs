@@ -27,6 +27,7 @@ impl Scope<'_> {
             }
             ExprKind::Pending(owner) => Value::Int(self.owner(owner, span)?.inbox.len() as i64),
             ExprKind::Alive(object) => Value::Bool(self.state.objects.contains_key(&self.reference(object)?)),
+            ExprKind::Old(inner) => Scope { state: self.before, locals: self.locals, ..*self }.value(inner)?,
             ExprKind::Not(operand) => Value::Bool(!self.truth(operand)?),
             ExprKind::Binary(operator, left, right) => {
                 let (left, right) = (self.value(left)?, self.value(right)?);

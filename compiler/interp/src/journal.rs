@@ -45,6 +45,12 @@ pub enum EventKind {
         message: MessageId,
         receiver: Option<ObjectId>,
     },
+    /// A send or a call has met the precondition of a message, in which `this` was `owner` with these contents.
+    Required {
+        message: MessageId,
+        owner: ObjectId,
+        contents: Arc<Object>,
+    },
     Cloned {
         original: ObjectId,
         copy: ObjectId,

@@ -1,6 +1,7 @@
 //! The meaning of the IR on plain values. The JIT is judged against it, firing by firing.
 
 mod conditions;
+mod contracts;
 mod domain;
 mod effects;
 mod expression;
@@ -16,6 +17,7 @@ use std::ops::ControlFlow;
 use rpoo_ir::{Expr, Fault, Label, Model, ObjectId, Pattern, Pending, Property, State, Value};
 
 use crate::conditions::Attempt;
+pub use crate::contracts::{Breach, broken_postcondition, broken_precondition};
 use crate::effects::Update;
 use crate::journal::Journal;
 pub use crate::journal::{Event, EventKind};

@@ -10,6 +10,8 @@ use crate::journal::{EventKind, Journal};
 pub struct Scope<'a> {
     pub model: &'a Model,
     pub state: &'a State,
+    /// What `old` sees.
+    pub before: &'a State,
     pub this: Option<ObjectId>,
     pub locals: &'a mut Vec<Option<Value>>,
     /// Only constants have a limit.
@@ -23,7 +25,7 @@ pub fn fault<T>(kind: FaultKind, span: Span, message: impl Into<String>) -> Resu
 
 impl<'a> Scope<'a> {
     pub fn new(model: &'a Model, state: &'a State, this: Option<ObjectId>, locals: &'a mut Vec<Option<Value>>) -> Self {
-        Scope { model, state, this, locals, work_left: None, journal: Journal::default() }
+        Scope { model, state, before: state, this, locals, work_left: None, journal: Journal::default() }
     }
 
     pub fn this(&self) -> ObjectId {

@@ -32,6 +32,8 @@ pub enum ExprKind {
     /// The number of pending messages.
     Pending(Owner),
     Alive(Box<Expr>),
+    /// Reads the state before the firing; only in postconditions.
+    Old(Box<Expr>),
     Not(Box<Expr>),
     /// Negation is a subtraction from 0.
     Binary(Operator, Box<Expr>, Box<Expr>),

@@ -30,4 +30,19 @@ pub enum FaultKind {
     MissingLink,
     /// Cloning or reading an object that has ended.
     Ended,
+    /// A send or a call that breaks the `requires` clause at this span.
+    Precondition(Span),
+    /// An `ensures` clause is false.
+    Postcondition,
+}
+
+impl Fault {
+    /// The clause of a contract that was broken, if that is the fault.
+    pub fn broken_clause(&self) -> Option<Span> {
+        match self.kind {
+            FaultKind::Precondition(clause) => Some(clause),
+            FaultKind::Postcondition => Some(self.span),
+            _ => None,
+        }
+    }
 }

@@ -119,6 +119,20 @@ pub struct DeclaredMessage {
     pub id: MessageId,
     pub span: Span,
     pub parameter_names: Vec<String>,
+    pub contract: Contract,
+}
+
+/// What one class asks and promises for a message, with what it inherits. In the clauses, `this` is the object of
+/// that class. The first locals are the arguments, and then the result.
+#[derive(Clone, Debug, Default)]
+pub struct Contract {
+    /// Met if it is empty, or if all clauses of one alternative hold. If it is not, the first false clause of the
+    /// last alternative is the broken one. It is judged once the arguments of a send or a call are known, unless the
+    /// receiver has ended, and so **reads the state of the receiver**. An input that does not meet it is not enabled.
+    pub requires: Vec<Vec<Expr>>,
+    /// Judged after [`Transition::ensures`]: for each pending message that the transition took, in that order, and
+    /// then for its call or input.
+    pub ensures: Vec<Expr>,
 }
 
 #[derive(Clone, Debug)]
@@ -133,6 +147,8 @@ pub struct Transition {
     pub accepts: Option<MessageId>,
     pub conditions: Vec<Condition>,
     pub effects: Vec<Effect>,
+    /// Judged right after the effects, before those of the next partner.
+    pub ensures: Vec<Expr>,
 }
 
 #[derive(Clone, Debug)]
@@ -182,6 +198,13 @@ impl Model {
 
     pub fn message(&self, id: MessageId) -> &Message {
         &self.messages[id.0 as usize]
+    }
+
+    /// Empty if the class does not have the message.
+    pub fn contract(&self, class: ClassId, message: MessageId) -> &Contract {
+        let messages = &self.class(class).messages;
+        static NONE: Contract = Contract { requires: Vec::new(), ensures: Vec::new() };
+        messages.binary_search_by_key(&message, |declared| declared.id).map_or(&NONE, |index| &messages[index].contract)
     }
 
     pub fn class_of(&self, object: ObjectId) -> ClassId {

@@ -105,7 +105,11 @@ fn expr_parts(expr: &Expr) -> Vec<Node<'_>> {
         | ExprKind::Size(owner, _)
         | ExprKind::Pending(owner) => other(owner).collect(),
         ExprKind::Linked(owner, object) => other(owner).chain([Node::Expr(object)]).collect(),
-        ExprKind::Alive(inner) | ExprKind::Not(inner) | ExprKind::Field(inner, _) | ExprKind::Check(inner) => {
+        ExprKind::Alive(inner)
+        | ExprKind::Old(inner)
+        | ExprKind::Not(inner)
+        | ExprKind::Field(inner, _)
+        | ExprKind::Check(inner) => {
             vec![Node::Expr(inner)]
         }
         ExprKind::Binary(_, left, right) | ExprKind::Repeat(left, right) | ExprKind::Index(left, right) => {

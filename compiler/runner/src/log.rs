@@ -65,7 +65,8 @@ impl Log {
         let mut result = LogReplay::default();
         for run in self.0.chunk_by(|_, (_, next)| !matches!(next, Line::Start { .. })) {
             let tracker = Tracker::new(automaton, goal, is_async)?;
-            let mut judge = Judge { tracker, accepts_at_once, sent: VecDeque::new(), may_race: is_async };
+            let mut judge =
+                Judge { tracker, accepts_at_once, sent: VecDeque::new(), latest: Vec::new(), may_race: is_async };
             let judgement = judge.follow(run, &mut result)?;
             if has_goal && !matches!(result.replay.judgement, Some(Judgement::Accepted { .. })) {
                 result.replay.judgement = Some(judgement);
@@ -84,6 +85,8 @@ struct Judge<'a, 'm, 'g> {
     accepts_at_once: bool,
     /// The inputs that wait to be accepted.
     sent: VecDeque<Vec<Action>>,
+    /// The output or the input that was read last.
+    latest: Vec<Action>,
     /// Whether an output may have crossed an input.
     may_race: bool,
 }
@@ -114,6 +117,7 @@ impl Judge<'_, '_, '_> {
 
     /// The event in words, if the model does not allow it.
     fn read(&mut self, line: &Line) -> Result<Option<String>, Stop> {
+        self.latest = if let Line::Output(action) = line { vec![action.clone()] } else { Vec::new() };
         Ok(match line {
             Line::Input(input) if self.accepts_at_once => self.accept(input.clone())?,
             Line::Input(input) => {
@@ -132,6 +136,7 @@ impl Judge<'_, '_, '_> {
 
     fn accept(&mut self, input: Vec<Action>) -> Result<Option<String>, Stop> {
         let text = format!("input  {}", show_step(&input));
+        self.latest.clone_from(&input);
         let earlier_excuse = self.tracker.excuse.clone();
         let is_allowed = self.tracker.accept(input)?;
         // Without a race, it is the log that chose the input, and the question is only whether the model has it.
@@ -147,7 +152,8 @@ impl Judge<'_, '_, '_> {
             result.unjudged.get_or_insert(LineMessage::new(line, doubt.to_string()));
         } else {
             let allowed = self.tracker.allowed(true)?.into_iter().map(|(text, _)| text).collect();
-            result.replay.departure = Some(Departure { line, text, allowed });
+            let breach = self.latest.iter().find_map(|action| self.tracker.breach(action));
+            result.replay.departure = Some(Departure { line, text, allowed, breach });
         }
         Ok(())
     }

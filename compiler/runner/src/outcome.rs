@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rpoo_testing::{Step, StepId};
+use rpoo_testing::{Breach, Step, StepId};
 
 use crate::{Action, Line};
 
@@ -59,6 +59,8 @@ pub struct Run {
     pub trace: Vec<(StepId, Step)>,
     /// The outputs that the model allowed in place of the failure, as lines of a trace file.
     pub allowed: Vec<String>,
+    /// The contract that a wrong output breaks, if it does.
+    pub breach: Option<Breach>,
     pub notes: Vec<String>,
     pub stderr: String,
     /// The lines of both sides, with `quiet` wherever the tester took note of quiescence.
@@ -76,6 +78,16 @@ pub struct TestResult {
     pub time: Duration,
     /// Where the failure's trace was saved.
     pub trace_file: Option<String>,
+    /// The source of the run's `breach`.
+    pub clause: Option<Clause>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Clause {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    pub text: String,
 }
 
 impl Ending {

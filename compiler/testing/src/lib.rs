@@ -8,11 +8,13 @@
 //! 3. A [`Goal`], such as a [`ModelPurpose`] or an [`AutPurpose`], says which traces a test is after.
 //! 4. A [`Planner`] searches their product, for advice in the middle of a run or for a whole [`TestGraph`].
 
+mod breach;
 mod conformance;
 mod export;
 mod goal;
 mod matching;
 mod observed;
+mod parse;
 mod plan;
 mod purpose;
 mod replay;
@@ -22,10 +24,12 @@ mod stop;
 mod suspension;
 mod trace;
 
+pub use breach::*;
 pub use conformance::*;
 pub use export::*;
 pub use goal::*;
 pub use observed::*;
+pub use parse::actions_named;
 pub use plan::*;
 pub use purpose::*;
 pub use replay::*;

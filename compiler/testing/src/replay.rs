@@ -4,6 +4,7 @@ use rpoo_lts::{Direction, LabelId};
 use rustc_hash::FxHashMap;
 
 use crate::trace::{Entry, normalised};
+use crate::{Breach, Moment, parse};
 use crate::{Goal, Move, Observed, PointId, Progress, Stage, StepId, Steps, Stop, Suspension, Trace};
 
 #[derive(Debug, Default)]
@@ -28,6 +29,8 @@ pub struct Departure {
     pub text: String,
     /// As lines of a trace file, sorted.
     pub allowed: Vec<String>,
+    /// The contract that it breaks, if it does.
+    pub breach: Option<Breach>,
 }
 
 /// A line is 0 if the goal has decided before the first step.
@@ -73,7 +76,7 @@ fn judge(automaton: &mut Suspension, goal: &mut dyn Goal, steps: &Followed) -> R
 impl Replay {
     fn follow_steps(&mut self, automaton: &mut Suspension, trace: &Trace) -> Result<Followed, Stop> {
         let mut followed = Followed::new();
-        let mut last: Option<Move> = None;
+        let (mut last, mut starts): (Option<Move>, _) = (None, Vec::new());
         for entry in &trace.entries {
             // What the last step leads to is never needed, and may have no end.
             let belief = match last {
@@ -81,9 +84,16 @@ impl Replay {
                 None => automaton.initial()?,
             };
             let moves = automaton.moves(belief)?.to_vec();
+            if !automaton.points(belief).iter().any(|&point| automaton.observed().is_within_firing(point)) {
+                starts.clear();
+            }
+            starts.push(belief);
             let steps = automaton.steps();
             let Some(taken) = find_step(steps, &moves, entry) else {
-                self.depart(entry, moves.iter().map(|allowed| steps[allowed.step].to_string()));
+                let moment = Moment { now: belief, starts, unfinished: Vec::new() };
+                let actions = automaton.observed().model().and_then(|model| parse::step(model, entry.text));
+                let breach = actions.iter().flatten().find_map(|action| moment.breach(automaton, action));
+                self.depart(entry, moves.iter().map(|allowed| steps[allowed.step].to_string()), breach);
                 break;
             };
             if entry.direction.is_some_and(|written| (written == Direction::Input) != taken.is_input) {
@@ -113,7 +123,7 @@ impl Replay {
             };
             let taken: Vec<_> = links().filter(|link| is_wanted(link.label)).collect();
             let Some(first) = taken.first() else {
-                self.depart(entry, links().map(|link| observed.label_text(link.label)));
+                self.depart(entry, links().map(|link| observed.label_text(link.label)), None);
                 break;
             };
             followed.extend(observed.steps_of(first.label).into_iter().map(|step| (step, entry.line)));
@@ -125,11 +135,11 @@ impl Replay {
         Ok(followed)
     }
 
-    fn depart(&mut self, entry: &Entry, allowed: impl Iterator<Item = String>) {
+    fn depart(&mut self, entry: &Entry, allowed: impl Iterator<Item = String>, breach: Option<Breach>) {
         let mut allowed: Vec<_> = allowed.collect();
         allowed.sort();
         allowed.dedup();
-        self.departure = Some(Departure { line: entry.line, text: entry.text.to_owned(), allowed });
+        self.departure = Some(Departure { line: entry.line, text: entry.text.to_owned(), allowed, breach });
     }
 }
 

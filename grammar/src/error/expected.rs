@@ -79,6 +79,8 @@ pub fn advice(found: &str, expected: &[&str]) -> Option<&'static str> {
         {
             "this belongs outside the class"
         }
+        "requires" if !has("*") => "`requires` follows a message: `input pay(n: 0..5) requires n > 0;`",
+        "ensures" if !has("*") => "`ensures` follows a message, or is a line inside a transition",
         _ if expected == ["else"] => "an `if` that gives a value needs an `else`",
         _ if expected == ["->"] => "a function names the type of its result: `fn next(i: int) -> int { i + 1 }`",
         _ => return None,

@@ -154,6 +154,8 @@ impl Stuck<'_> {
             Some("a transition has no `while`; use `for`, or let the transition fire again".to_owned())
         } else if word == "for" && self.expects("while") && !self.expects("else") {
             Some("a role has no `for`; count with a `var` and `while`".to_owned())
+        } else if word == "requires" && self.expects("take") && !self.expects("else") {
+            Some("`requires` follows the declaration of a message; a transition waits with `when`".to_owned())
         } else if before == "return" {
             Some("there is no `return`; the last expression of a block is its value".to_owned())
         } else if is_word && token.kind != Token::Identifier && self.expects("identifier") {

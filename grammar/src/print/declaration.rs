@@ -5,8 +5,8 @@ use std::mem::discriminant;
 use super::Printer;
 use super::expression::Tightness;
 use crate::ast::{
-    Bound, Class, Include, Item, ItemKind, Member, MemberKind, Message, MessageKind, Name, Object, Parameter, Property,
-    PropertyKind, Purpose, Variant,
+    Bound, Class, ContractClause, Include, Item, ItemKind, Member, MemberKind, Message, MessageKind, Name, Object,
+    Parameter, Property, PropertyKind, Purpose, Variant,
 };
 
 impl<'a> Printer<'a> {
@@ -185,6 +185,13 @@ impl<'a> Printer<'a> {
             MessageKind::Output => "output ",
         };
         self.word(opening).word(&message.name.text).parameters(&message.parameters);
-        self.clause(" -> ", &message.result).clause(" from ", &message.from).word(";")
+        self.clause(" -> ", &message.result).clause(" from ", &message.from);
+        for clause in &message.contract {
+            match clause {
+                ContractClause::Requires(claim) => self.word(" requires ").expr(claim),
+                ContractClause::Ensures(claim) => self.word(" ensures ").expr(claim),
+            };
+        }
+        self.word(";")
     }
 }

@@ -19,6 +19,7 @@ impl<'a> Printer<'a> {
             StatementKind::Put(tokens) => self.simple("put ", tokens),
             StatementKind::When(test) => self.simple("when ", test),
             StatementKind::Reply(result) => self.simple("reply ", result),
+            StatementKind::Ensures(claim) => self.simple("ensures ", claim),
             StatementKind::Link(object) => self.simple("link ", object),
             StatementKind::Unlink(object) => self.simple("unlink ", object),
             StatementKind::Do(action) => self.simple("", action),

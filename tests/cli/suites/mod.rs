@@ -120,3 +120,14 @@ fn objects_outside_the_boundary_need_no_cover() {
         ["message `Client.pong`", "message `Server.ping`"]
     );
 }
+
+#[test]
+fn what_a_tester_cannot_see_or_may_not_give_stays_open() {
+    let source = "class Coin { input claim(); place Air = 1; place Heads;
+        transition heads { take Air; put Heads; } transition tails { take Air; }
+        transition claim { take Heads; env?claim(); } } object coin = Coin();";
+    let scratch = Scratch::new();
+    let report = cover(&scratch.file("coin.rpoo", source), "transitions", &[], 0);
+    let reasons: Vec<_> = report["open"].as_array().unwrap().iter().map(|entry| &entry["reason"]).collect();
+    assert_eq!(reasons, ["hidden", "hidden", "withheld"]);
+}

@@ -167,7 +167,7 @@ impl<'a> Session<'a> {
     }
 
     fn show_fault(&self, fault: &Fault) -> String {
-        self.model.render_at(fault.span, &fault.message, "the fault is here", console::results_in_colour())
+        self.model.render_fault(fault, console::results_in_colour())
     }
 
     fn follow(&self, entries: &[Entry]) -> Result<Result<Story, Departure>, Error> {

@@ -7,6 +7,7 @@ mod reference;
 mod swarm;
 
 use std::collections::HashSet;
+use std::mem::discriminant;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 
@@ -34,9 +35,13 @@ fn the_models_reach_many_states_and_every_kind_of_fault() {
         complete += usize::from(reference.is_complete());
         faults.extend(reference.fault.as_ref().map(|(fault, _)| fault.kind));
     });
-    let (models, kinds) = (usual_seeds().len(), faults.iter().collect::<HashSet<_>>());
+    let (models, kinds) = (usual_seeds().len(), faults.iter().map(discriminant).collect::<HashSet<_>>());
     println!("{states} states, {firings} firings; {large} large, {complete} complete; {faults:?}");
-    assert_eq!(generator::FAULT_KINDS.iter().find(|kind| !kinds.contains(kind)), None, "a kind of fault is never seen");
+    assert_eq!(
+        generator::FAULT_KINDS.iter().find(|kind| !kinds.contains(&discriminant(*kind))),
+        None,
+        "a kind of fault is never seen"
+    );
     assert!(states >= 100 * models && firings >= 200 * models, "{states} states, {firings} firings");
     assert!(large >= models / 2 && complete >= models / 5 && faults.len() <= models / 3);
 }

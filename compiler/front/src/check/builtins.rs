@@ -14,9 +14,9 @@ use crate::diagnostic::{Checked, both, code, error, warning};
 use crate::types::references::overlaps;
 use crate::types::{self, HOLE, interval};
 
-pub const BUILTINS: [&str; 19] = [
+pub const BUILTINS: [&str; 20] = [
     "min", "max", "abs", "len", "contains", "head", "tail", "last", "push", "pop", "concat", "insert", "remove",
-    "union", "set", "size", "linked", "alive", "pending",
+    "union", "set", "size", "linked", "alive", "pending", "old",
 ];
 
 pub const QUANTIFIERS: [(&str, Quantifier); 4] = [
@@ -56,6 +56,7 @@ impl<'a> Body<'_, 'a> {
                 .elements(items, shape, span)
                 .and_then(|(items, element)| self.compound(ExprKind::Collection(items), types::set(element), span)),
             ("size", [place]) => self.size(place, span),
+            ("old", [value]) => self.old(value, shape, span),
             ("linked", [other]) => self.linked(None, other, span),
             ("linked", [owner, other]) => self.linked(Some(owner), other, span),
             ("alive", [object]) => {

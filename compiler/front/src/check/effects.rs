@@ -55,6 +55,7 @@ impl<'a> Body<'_, 'a> {
             StatementKind::Assert(test, text) => {
                 Ok(EffectKind::Assert(self.expr(test, &Type::Bool)?, text.as_deref().map(Into::into)))
             }
+            StatementKind::Ensures(_) => super::contracts::nested_postcondition(statement.span).fail(),
             StatementKind::If(branches, otherwise) => self.conditional_effects(branches, otherwise, statement.span),
             StatementKind::Match(scrutinee, arms) => self.matching_effects(scrutinee, arms),
             StatementKind::For(binding, body) => self.scoped(|this| {

@@ -5,6 +5,7 @@ mod bindings;
 mod builtins;
 mod calls;
 mod conditions;
+mod contracts;
 mod domains;
 mod effects;
 mod expressions;
@@ -62,6 +63,10 @@ pub enum Context {
     Initial,
     /// Its own object.
     Transition,
+    /// Its own object.
+    Precondition,
+    /// Its own object, also as it was before the firing.
+    Postcondition,
     /// Every object.
     Property,
     /// A property that may name made objects.
@@ -150,10 +155,15 @@ impl<'c, 'a> Body<'c, 'a> {
         }
         let (code, rule) = match self.context {
             Context::Property | Context::Query => return Ok(()),
-            Context::Transition if reading <= Reading::OwnState => return Ok(()),
+            Context::Transition | Context::Precondition | Context::Postcondition if reading <= Reading::OwnState => {
+                return Ok(());
+            }
             Context::Initial if reading == Reading::Parameters => return Ok(()),
             Context::Transition => {
                 (code::NOT_VISIBLE, "a transition sees only its own object; ask others with a message")
+            }
+            Context::Precondition | Context::Postcondition => {
+                (code::NOT_VISIBLE, "a contract sees only its own object; an `invariant` sees them all")
             }
             Context::Initial => (code::NOT_VISIBLE, "an initial value may use constants, parameters and `this`"),
             Context::Function => (code::NOT_VISIBLE, "functions and constants do not see the state of objects"),

@@ -22,7 +22,8 @@ struct Singular {
     count: usize,
 }
 
-/// `None` for a `let`, which is whatever its place makes it, and for a `for` with nothing else in it.
+/// `None` for a `let`, which is whatever its place makes it, for a `for` with nothing else in it, and for
+/// `ensures`.
 pub fn role(statement: &Statement) -> Option<Role> {
     let of_value = |value: &ast::Expr| match &value.kind {
         ast::ExprKind::Message(_, message) if message.is_call => Some(Role::Condition),
@@ -35,6 +36,7 @@ pub fn role(statement: &Statement) -> Option<Role> {
         Syntax::Let(line) => of_value(&line.value),
         Syntax::Do(value) => of_value(value),
         Syntax::For(_, body) => body.iter().find_map(role),
+        Syntax::Ensures(_) => None,
         _ => Some(Role::Effect),
     }
 }
@@ -54,13 +56,17 @@ impl<'a> Body<'_, 'a> {
         let weight = weight.map(|weight| self.weight(weight)).transpose();
         let weight = self.checker.report(weight).flatten();
         let (conditions, effects) = statements.split_at(first_effect(statements));
-        let conditions = self.conditions(conditions);
+        let is_postcondition = |statement: &Statement| matches!(statement.kind, Syntax::Ensures(_));
+        let conditions = all(conditions.split(is_postcondition).map(|run| self.conditions(run)));
         self.first_effect = effects.first().map(|effect| effect.span);
-        let checked = both(conditions, self.effects(effects)).and_then(|(conditions, effects)| {
+        let effects = all(effects.split(is_postcondition).map(|run| self.effects(run)));
+        let checked = both(conditions, effects).and_then(|(conditions, effects)| {
+            let conditions: Vec<_> = conditions.into_iter().flatten().collect();
             let accepts = self.check_singular(name, &conditions)?;
-            Ok((accepts, conditions, effects))
+            Ok((accepts, conditions, effects.into_iter().flatten().collect()))
         });
-        let ((accepts, conditions, effects), locals) = self.finish(checked)?;
+        let checked = both(checked, self.postconditions(statements));
+        let (((accepts, conditions, effects), ensures), locals) = self.finish(checked)?;
         Ok(Transition {
             name: name.text.clone(),
             span: name.span.in_ir(),
@@ -69,6 +75,7 @@ impl<'a> Body<'_, 'a> {
             accepts,
             conditions,
             effects,
+            ensures,
         })
     }
 

@@ -20,7 +20,7 @@ pub struct ClassMembers<'a> {
     pub parameters: Option<Vec<Type>>,
     /// A `links` or an `implements` has an error, so what it lacks is no further mistake.
     pub is_incomplete: bool,
-    interfaces: Vec<DefinitionId>,
+    pub(super) interfaces: Vec<DefinitionId>,
 }
 
 #[derive(Clone)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rpoo_grammar::ast;
-use rpoo_ir::{ClassId, DeclaredMessage, InboxOrder, Message, MessageId, MessageKind, RefType};
+use rpoo_ir::{ClassId, Contract, DeclaredMessage, InboxOrder, Message, MessageId, MessageKind, RefType};
 
 use super::Checker;
 use crate::check::{Body, Context};
@@ -38,7 +38,7 @@ pub struct Declared<'a> {
 impl Channel {
     pub const ALL: [Channel; 3] = [Channel::Objects, Channel::Input, Channel::Output];
 
-    fn of(kind: ast::MessageKind) -> Channel {
+    pub(super) fn of(kind: ast::MessageKind) -> Channel {
         match kind {
             ast::MessageKind::Async | ast::MessageKind::Sync => Channel::Objects,
             ast::MessageKind::Input => Channel::Input,
@@ -63,9 +63,11 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn declare_interface(&mut self, ty: Arc<RefType>, members: &'a [ast::Member]) {
-        for member in members.iter().filter(|member| !matches!(member.kind, ast::MemberKind::Message(_))) {
-            let diagnostic = error(code::MISPLACED, "an interface declares only messages")
-                .at(member.span, "this belongs in a class");
+        let is_allowed = |kind: &_| matches!(kind, ast::MemberKind::Message(_) | ast::MemberKind::Invariant(_));
+        for member in members.iter().filter(|member| !is_allowed(&member.kind)) {
+            let diagnostic = error(code::MISPLACED, "an interface declares only messages and invariants")
+                .at(member.span, "this belongs in a class")
+                .help("the contracts of an interface may name the variables and places of its classes");
             self.diagnostics.push(diagnostic);
         }
         let table = self.message_table(members);
@@ -164,6 +166,11 @@ fn check_clauses(message: &ast::Message) -> Checked<()> {
 impl Declared<'_> {
     fn in_ir(&self) -> Option<DeclaredMessage> {
         let parameter_names = self.syntax.parameters.iter().map(|parameter| parameter.name.text.clone()).collect();
-        Some(DeclaredMessage { id: self.id?, span: self.syntax.name.span.in_ir(), parameter_names })
+        Some(DeclaredMessage {
+            id: self.id?,
+            span: self.syntax.name.span.in_ir(),
+            parameter_names,
+            contract: Contract::default(),
+        })
     }
 }

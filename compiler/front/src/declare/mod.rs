@@ -7,6 +7,7 @@ mod actions;
 mod calls;
 mod classes;
 mod constants;
+mod contracts;
 mod definitions;
 mod messages;
 mod objects;
@@ -98,6 +99,7 @@ impl<'a> Checker<'a> {
     pub fn finish(mut self) -> (Model, Vec<Diagnostic>) {
         self.pass_object_arguments();
         self.define_classes();
+        self.define_contracts();
         self.define_properties();
         self.define_actions();
         self.define_tests();

@@ -1,7 +1,7 @@
 //! What is asked of a model: its properties, its boundary and its purposes.
 
 use rpoo_grammar::ast::{self, ItemKind};
-use rpoo_ir::{ClassId, Property, PropertyKind, Type};
+use rpoo_ir::{ClassId, Property, PropertyKind};
 
 use super::Checker;
 use super::definitions::distinct;
@@ -10,7 +10,7 @@ use crate::diagnostic::{Checked, Position, duplicate};
 use crate::types::HOLE;
 
 impl<'a> Checker<'a> {
-    /// In declared order, with the invariants of a class where the class stands.
+    /// In declared order, with the invariants of a class, inherited ones first, where the class stands.
     pub(super) fn define_properties(&mut self) {
         let classes: std::collections::HashMap<_, _> =
             self.model.class_ids().map(|id| (self.model.class(id).span, id)).collect();
@@ -27,14 +27,15 @@ impl<'a> Checker<'a> {
                     let probability = self.report(probability);
                     self.model.probabilities.extend(probability);
                 }
+                ItemKind::Interface(_, members) => {
+                    self.report(distinct(invariants(members).map(|property| &property.name)));
+                }
                 ItemKind::Class(class) => {
-                    let invariants = class.members.iter().filter_map(|member| match &member.kind {
-                        ast::MemberKind::Invariant(property) => Some(property),
-                        _ => None,
-                    });
-                    self.report(distinct(invariants.clone().map(|property| &property.name)));
-                    invariants
-                        .for_each(|property| self.define_property(property, Some(classes[&class.name.span.in_ir()])));
+                    self.report(distinct(invariants(&class.members).map(|property| &property.name)));
+                    let class = classes[&class.name.span.in_ir()];
+                    for property in self.lineage(class).into_iter().flat_map(invariants) {
+                        self.define_property(property, Some(class));
+                    }
                 }
                 _ => {}
             }
@@ -49,7 +50,7 @@ impl<'a> Checker<'a> {
             ast::PropertyKind::Final => (PropertyKind::Final, String::new()),
         };
         let mut body = Body::new(self, property.name.span, Context::Property, class);
-        let checked = body.expr(&property.body, &Type::Bool);
+        let checked = body.claim(&property.body);
         let checked = body.finish(checked);
         if let Some((body, locals)) = self.report(checked) {
             self.model.properties.push(Property { kind, name, span: property.name.span.in_ir(), class, locals, body });
@@ -96,4 +97,11 @@ impl<'a> Checker<'a> {
         self.report(distinct(purposes));
         self.report(distinct(with_parameters));
     }
+}
+
+fn invariants(members: &[ast::Member]) -> impl Iterator<Item = &ast::Property> {
+    members.iter().filter_map(|member| match &member.kind {
+        ast::MemberKind::Invariant(property) => Some(property),
+        _ => None,
+    })
 }

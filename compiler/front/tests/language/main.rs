@@ -3,6 +3,7 @@
 mod actions;
 mod capsules;
 mod classes;
+mod contracts;
 mod files;
 mod limits;
 mod messages;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use rpoo_ir::{Domain, Fault, LocalId, MessageId, ObjectId, Pattern, Span, Value};
 
 use super::{Attempt, Call, Frame};
+use crate::contracts;
 use crate::domain::Members;
 use crate::journal::EventKind;
 use crate::taken::Item;
@@ -91,7 +92,10 @@ impl<'a> Attempt<'a> {
 
     /// Chooses values for the last `parameters` of the input that is the latest action.
     pub(super) fn choose_input(&mut self, parameters: &'a [(Domain, Pattern)], span: Span) -> Result<bool, Fault> {
-        let Some((domain, _)) = parameters.first() else { return Ok(true) };
+        let Some((domain, _)) = parameters.first() else {
+            let input = self.actions.last().expect("an input is being chosen");
+            return contracts::is_met(self.model, self.state, input);
+        };
         let members = self.scope().domain(domain, span)?;
         self.choose(Ways::Inputs { parameters, members, span })
     }

@@ -15,7 +15,7 @@ use crate::effects::Update;
 use crate::journal::{EventKind, Journal};
 use crate::scope::{Scope, fault};
 use crate::taken::Taken;
-use crate::{Faulted, Firing, Part, initiating_transitions};
+use crate::{Faulted, Firing, Part, contracts, initiating_transitions};
 
 /// A firing under construction.
 pub struct Attempt<'a> {
@@ -183,18 +183,14 @@ impl<'a> Attempt<'a> {
             &ConditionKind::Call { ref target, message, ref arguments, ref result } => {
                 let partner = self.scope().target(target, message, span)?;
                 let arguments = self.scope().arguments(message, arguments)?;
+                let call = Call { action: self.actions.len(), result };
+                let action =
+                    Action { sender: Some(this), receiver: Some(partner), message, is_reply: false, arguments };
+                contracts::require(self.model, self.state, self.actions.push_mut(action), span, self.journal)?;
                 if !self.state.objects.contains_key(&partner) || self.parts.iter().any(|part| part.object == partner) {
                     return Ok(false);
                 }
                 self.journal.note(this, span, || EventKind::Sent { message, receiver: Some(partner) });
-                let call = Call { action: self.actions.len(), result };
-                self.actions.push(Action {
-                    sender: Some(this),
-                    receiver: Some(partner),
-                    message,
-                    is_reply: false,
-                    arguments,
-                });
                 let transitions = 0..self.model.class(self.model.class_of(partner)).transitions.len();
                 self.choose(Ways::Partners { partner, call, transitions })
             }

@@ -21,6 +21,7 @@ impl Generator<'_, '_> {
         let (target, missing) = (self.evaluate(target), self.fault(FaultKind::MissingLink, span));
         self.require_link(&target, missing);
         let (arguments, caller, model) = (self.evaluate_all(arguments), self.this(), self.model);
+        self.require_of_partner(&target, message, &arguments, span);
         let mut ways = Vec::new();
         for candidate in self.candidates(&target) {
             let transitions = model.class(candidate.class).transitions.iter().enumerate();
@@ -72,6 +73,7 @@ impl Generator<'_, '_> {
     pub(super) fn accept(&mut self, sender: &Pattern, patterns: &[Pattern]) {
         let call = self.firing.calls.last().expect("only a partner accepts");
         let (caller, arguments) = (self.reference(call.caller), Operand::Tuple(call.arguments.clone()));
+        self.note_received(call.message, &arguments, 0);
         self.match_pattern(sender, &caller, self.backtrack);
         self.match_fields(patterns.iter().enumerate(), &arguments, self.backtrack);
     }
@@ -81,6 +83,7 @@ impl Generator<'_, '_> {
         let call = self.firing.calls.last_mut().expect("only a partner replies");
         call.reply = Some(result.clone());
         let (caller, message) = (call.caller, call.message);
+        self.firing.participant().result = Some(result.clone());
         let (sender, receiver) = (Some(self.reference(self.this())), Some(self.reference(caller)));
         self.plan(PlannedAction { sender, receiver, message, is_reply: true, arguments: vec![result] });
     }

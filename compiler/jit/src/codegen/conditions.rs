@@ -66,6 +66,8 @@ impl Generator<'_, '_> {
             self.match_pattern(pattern, &value, self.backtrack);
             arguments.push(value);
         }
+        self.admit(message, &arguments);
+        self.note_received(message, &Operand::Tuple(arguments.clone()), 0);
         self.note_input(message, arguments);
     }
 

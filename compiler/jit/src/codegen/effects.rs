@@ -145,10 +145,15 @@ impl Generator<'_, '_> {
                 // The shape of a reference may have room for classes that its type rules out.
                 if this.schema(receiver.class).receives(message) {
                     let is_alive = this.is_alive(receiver);
-                    this.when(is_alive, |this| this.deliver(receiver, &sender, message, &arguments, span));
+                    this.when(is_alive, |this| {
+                        this.require(receiver, message, &arguments, span);
+                        this.deliver(receiver, &sender, message, &arguments, span);
+                    });
                 }
             });
             self.is_delivering = false;
+        } else {
+            self.require(self.this(), message, &arguments, span);
         }
         self.log_action(PlannedAction { sender: Some(sender), receiver: target, message, is_reply: false, arguments });
     }

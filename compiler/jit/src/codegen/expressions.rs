@@ -43,6 +43,7 @@ impl Generator<'_, '_> {
                 let object = self.evaluate(object);
                 Operand::Number(self.ask(&object, Self::is_alive).within(0, 1))
             }
+            ExprKind::Old(inner) => self.old(inner),
             ExprKind::Not(operand) => {
                 let truth = self.evaluate_number(operand);
                 Operand::Number(self.asm.not(truth))

@@ -5,6 +5,7 @@ use rpoo_ir::{Bound, ClassId, FaultKind, MessageId, Transition, Type};
 use super::asm::{Cell, Num};
 use super::calls::Call;
 use super::conditions::Guard;
+use super::contracts::Received;
 use super::location::{Home, Region};
 use super::objects::Instance;
 use super::operand::Operand;
@@ -36,6 +37,10 @@ pub struct Participant<'m> {
     pub guard: Guard,
     frame: Frame,
     pub taken: Vec<Taken>,
+    /// The messages with a postcondition that it takes.
+    pub received: Vec<Received>,
+    /// What it replies.
+    pub result: Option<Operand>,
     /// Whether it has run `end`, if its class can.
     pub ends: Option<Cell>,
 }
@@ -89,6 +94,8 @@ impl Generator<'_, '_> {
             guard,
             frame,
             taken,
+            received: Vec::new(),
+            result: None,
             ends: None,
         });
         self.conditions(&transition.conditions[skipped..]);
@@ -160,6 +167,7 @@ impl Generator<'_, '_> {
             this.frame = std::mem::take(&mut this.firing.participant().frame);
             let (_, transition) = this.firing.participant().transition;
             this.effects(&transition.effects);
+            this.ensure(transition);
         });
         for index in 0..self.firing.participants.len() {
             let Participant { instance, ends: Some(ends), .. } = self.firing.participants[index] else { continue };

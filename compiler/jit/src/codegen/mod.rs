@@ -9,6 +9,7 @@ mod builtins;
 mod calls;
 mod collections;
 mod conditions;
+mod contracts;
 mod domains;
 mod effects;
 mod entry;

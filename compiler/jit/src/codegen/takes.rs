@@ -20,30 +20,33 @@ pub struct Taken {
 }
 
 impl Generator<'_, '_> {
-    pub(super) fn take(&mut self, slot: usize, count: Num, pattern: &Pattern, keep: bool) {
+    /// Gives the token.
+    pub(super) fn take(&mut self, slot: usize, count: Num, pattern: &Pattern, keep: bool) -> Operand {
         let bag = self.slot(self.this(), slot);
         let bag = self.settle(bag);
         let key_shape = bag.shape.collection().1;
         let (position, held, token) = if is_exact(pattern, key_shape) {
             let token = self.exact_value(pattern, key_shape);
             let (position, held) = self.find(&bag, &token, self.backtrack);
-            (position, held, None)
+            (position, held, Ok(token))
         } else {
             let turn = self.turns_among(&bag, self.backtrack, |code| !rejects(pattern, key_shape, code));
             self.backtrack = turn.next;
-            (turn.position, turn.count, Some(turn.key))
+            (turn.position, turn.count, Err(turn.key))
         };
         let gone = self.already_taken(slot, Some(position));
         let left = self.asm.subtract(held, gone);
         let is_enough = self.asm.at_most(count, left);
         self.asm.require(is_enough, self.backtrack);
-        if let Some(token) = token {
-            let token = self.read(token);
+        let token = token.unwrap_or_else(|unmatched| {
+            let token = self.read(unmatched);
             self.match_pattern(pattern, &token, self.backtrack);
-        }
+            token
+        });
         if !keep {
             self.note_taken(slot, position, count.within(1, held.high.max(1)));
         }
+        token
     }
 
     pub(super) fn receive(&mut self, message: MessageId, sender: &Pattern, arguments: &[Pattern]) {
@@ -52,7 +55,8 @@ impl Generator<'_, '_> {
         let contents = holds_sender.then_some(sender).into_iter().chain(arguments).cloned();
         let (slot, rank) = (schema.inbox().start, schema.rank(message));
         if schema.order == InboxOrder::Unordered {
-            return self.take(slot + rank, Num::ONE, &Pattern::Fields(contents.enumerate().collect()), false);
+            let pending = self.take(slot + rank, Num::ONE, &Pattern::Fields(contents.enumerate().collect()), false);
+            return self.note_received(message, &pending, holds_sender.into());
         }
         let queue = self.slot(self.this(), slot);
         let queue = self.settle(queue);
@@ -69,6 +73,7 @@ impl Generator<'_, '_> {
         }
         self.match_fields(contents.collect::<Vec<_>>().iter().enumerate(), &payload, self.backtrack);
         self.note_taken(slot, position, Num::ONE);
+        self.note_received(message, &payload, holds_sender.into());
     }
 
     /// Loops over the position of each sender's first message that is not yet taken.

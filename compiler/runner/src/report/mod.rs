@@ -5,7 +5,7 @@ mod text;
 
 use serde_json::{Value as Json, json};
 
-use crate::{Ending, Failure, TestResult};
+use crate::{Clause, Ending, Failure, TestResult};
 
 #[derive(Debug, Default)]
 pub struct Report {
@@ -55,6 +55,9 @@ fn test_json(test: &TestResult) -> Json {
         _ => Json::Null,
     };
     let allowed = run.allowed.iter().map(|line| line.strip_prefix("output ").unwrap_or(line));
+    let contract = run.breach.as_ref().zip(test.clause.as_ref()).map(|(breach, Clause { file, line, column, .. })| {
+        json!({ "message": breach.message, "position": { "file": file, "line": line, "column": column } })
+    });
     json!({
         "name": test.name,
         "verdict": run.ending.verdict(),
@@ -64,6 +67,7 @@ fn test_json(test: &TestResult) -> Json {
         "trace": run.trace.iter().map(|(_, step)| &step.text).collect::<Vec<_>>(),
         "came": came,
         "allowed": allowed.collect::<Vec<_>>(),
+        "contract": contract,
         "notes": run.notes,
         "stderr": run.stderr,
         "shrunk_from": test.shrunk_from,

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use crate::wire::MAX_READINGS;
-use crate::{Doubt, Ending, Failure, TestResult};
+use crate::{Clause, Doubt, Ending, Failure, TestResult};
 
 /// Of a longer list, only the ends are shown.
 const SHOWN_LINES: usize = 80;
@@ -30,6 +30,10 @@ impl TestResult {
             lines.extend(indented(run.trace.iter().map(|(_, step)| step)));
         }
         lines.extend(message.lines().map(printable));
+        if let Some((breach, Clause { file, line, column, text })) = run.breach.as_ref().zip(self.clause.as_ref()) {
+            lines.push(format!("Broken contract: {}:", printable(&breach.message)));
+            lines.extend(indented(format!("{file}:{line}:{column}: {text}").lines()));
+        }
         if !run.allowed.is_empty() {
             lines.push("The model allows:".to_owned());
             lines.extend(indented(&run.allowed));

@@ -35,6 +35,7 @@ impl Session<'_, '_> {
     fn explain_departure(&mut self, came: Option<&Action>) -> Result<(), Stop> {
         let (allowed, on_the_wire): (_, Vec<_>) = self.tracker.allowed(false)?.into_iter().unzip();
         self.run.allowed = allowed;
+        self.run.breach = came.and_then(|came| self.tracker.breach(came));
         if self.tracker.settled().is_empty() {
             self.run.notes.push("the last step had begun, but not all of its outputs had come".to_owned());
         }

@@ -9,7 +9,7 @@ mod reading;
 use std::cmp::Reverse;
 
 use rpoo_ir::Model;
-use rpoo_testing::{Goal, Move, Progress, StepId, Stop, Suspension};
+use rpoo_testing::{Breach, Goal, Moment, Move, Progress, StepId, Stop, Suspension};
 use rustc_hash::FxHashSet;
 
 pub use self::reading::Reading;
@@ -122,6 +122,21 @@ impl<'a, 'm, G: Goal + ?Sized> Tracker<'a, 'm, G> {
         allowed.sort_by(|a, b| a.0.cmp(&b.0));
         allowed.dedup_by(|a, b| a.0 == b.0);
         Ok(allowed)
+    }
+
+    /// The contract that an action breaks, whichever reading is the true one.
+    pub fn breach(&self, action: &Action) -> Option<Breach> {
+        let model = self.model()?;
+        let of_readings = self.readings.iter().map(|Reading { position, .. }| {
+            let earlier = position.unfinished.iter().flat_map(|unfinished| unfinished.without.iter().copied());
+            let moment = Moment {
+                now: position.belief,
+                starts: earlier.chain(position.starts()).collect(),
+                unfinished: position.unfinished.iter().map(|unfinished| unfinished.step).collect(),
+            };
+            moment.breach(self.automaton, &wire::decode(model, action, &position.names)?)
+        });
+        of_readings.collect::<Option<Vec<_>>>()?.into_iter().next()
     }
 
     pub fn model(&self) -> Option<&'m Model> {

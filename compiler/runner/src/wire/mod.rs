@@ -1,5 +1,6 @@
 //! Steps as JSON, and JSON matched with steps, up to a renaming of made objects.
 
+mod decode;
 mod encode;
 mod names;
 mod unify;
@@ -7,6 +8,7 @@ mod unify;
 use rpoo_ir::Model;
 use rpoo_testing::{Belief, Move, Step, Stop, Suspension};
 
+pub use self::decode::decode;
 pub use self::names::{Lifetimes, Names};
 pub use self::unify::actions as unify_actions;
 use crate::Action;

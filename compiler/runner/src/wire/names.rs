@@ -59,6 +59,13 @@ impl Names {
         self.0.iter_mut().for_each(|(&object, name)| name.is_loose |= may_be_gone(object));
     }
 
+    /// The known objects that `json` names, at most one of each class.
+    pub fn objects<'a>(&'a self, model: &'a Model, json: &'a Json) -> impl Iterator<Item = ObjectId> + 'a {
+        let declared = (0..).zip(&model.objects).filter(move |(_, object)| *json == object.name);
+        let made = self.0.iter().filter(move |(_, name)| name.json == *json);
+        declared.map(|(index, _)| ObjectId::Declared(index)).chain(made.map(|(&object, _)| object))
+    }
+
     /// The objects that the program names otherwise than the model, as `Form#1 is "f7"`.
     pub fn differences(&self, model: &Model) -> Vec<String> {
         let names = self.0.iter().map(|(&object, name)| (model.show_object(object).to_string(), &name.json));

@@ -16,8 +16,12 @@ impl Generator {
         }
         self.several(0..=2, Self::write_constant);
         self.several(1..=3, Self::write_function);
-        self.declarations
-            .push(format!("interface Face {{ {} }}", self.message_declarations(&Type::Interface).join(" ")));
+        let members = self.block(|g| {
+            g.scope.names.push(Name { text: "phase".to_owned(), ty: PHASE });
+            g.scope.phase = Some("phase".to_owned());
+            g.message_declarations(&Type::Interface).join(" ")
+        });
+        self.declarations.push(format!("interface Face {{ {members} }}"));
         for class in 0..self.classes.len() {
             self.block(|g| g.write_class(class));
         }
@@ -60,8 +64,9 @@ impl Generator {
         self.functions.push(function);
     }
 
-    fn message_declarations(&self, owner: &Type) -> Vec<String> {
-        let declarations = self.messages.iter().filter(|message| message.owner == *owner).map(|message| {
+    fn message_declarations(&mut self, owner: &Type) -> Vec<String> {
+        let messages = self.messages.clone();
+        let declarations = messages.iter().filter(|message| message.owner == *owner).map(|message| {
             let keyword = match message.kind {
                 Kind::Async => "message",
                 Kind::Sync => "sync message",
@@ -70,7 +75,8 @@ impl Generator {
             };
             let result = message.result.as_ref().map_or(String::new(), |ty| format!(" -> {ty}"));
             let from = message.from.as_ref().map_or(String::new(), |ty| format!(" from {ty}"));
-            format!("{keyword} m{}({}){result}{from};", message.number, named("a", &message.parameters))
+            let contract = self.aside(|g| g.contract(message));
+            format!("{keyword} m{}({}){result}{from}{contract};", message.number, named("a", &message.parameters))
         });
         declarations.collect()
     }
@@ -80,10 +86,13 @@ impl Generator {
         self.scope.names.push(Name { text: "this".to_owned(), ty: Type::Class(class) });
         self.see_parameters("", class);
         let mut members = self.data_declarations(class);
-        members.extend(self.message_declarations(&Type::Class(class)));
 
         self.see_data("", class);
         self.scope.phase = Some("phase".to_owned());
+        members.extend(self.message_declarations(&Type::Class(class)));
+        if planned.implements && self.aside(|g| g.chance(50)) {
+            members.extend(self.message_declarations(&Type::Interface));
+        }
         let mut openings = vec![None; self.rng.usize(1..=3)];
         openings.extend([Kind::Async, Kind::Input].iter().flat_map(|&kind| self.messages_of(class, kind)).map(Some));
         for message in self.messages_of(class, Kind::Sync) {
@@ -142,6 +151,7 @@ impl Generator {
         if self.classes[class].objects > 3 && !is_partner {
             statements.push(format!("when id == 0 || id >= {};", self.classes[class].objects - 1));
         }
+        statements.extend(self.aside(|g| g.chance(25).then(|| g.memory(class))));
         statements.extend(self.conditions(opening));
         if self.is_fuelled && !is_partner {
             statements.push("when fuel > 0; fuel -= 1;".to_owned());
@@ -150,6 +160,7 @@ impl Generator {
         if self.chance(70) {
             statements.push(format!("phase = (phase + {}) % 4;", self.pick(&[1, 1, 2])));
         }
+        statements.extend(self.aside(Self::postcondition).map(|clause| clause + ";"));
         format!("transition {} {{\n        {}\n    }}", self.fresh("t"), statements.join("\n        "))
     }
 
@@ -190,7 +201,7 @@ impl Generator {
         self.scope.subjects.push((prefix.to_owned(), class));
     }
 
-    fn see_numbered(&mut self, prefix: &str, types: Vec<Type>) {
+    pub(super) fn see_numbered(&mut self, prefix: &str, types: Vec<Type>) {
         self.scope
             .names
             .extend(types.into_iter().enumerate().map(|(index, ty)| Name { text: format!("{prefix}{index}"), ty }));

@@ -6,6 +6,7 @@
 
 mod classes;
 mod conditions;
+mod contracts;
 mod effects;
 mod expressions;
 mod numbers;
@@ -14,12 +15,12 @@ mod plan;
 mod types;
 
 use fastrand::Rng;
-use rpoo_ir::FaultKind;
+use rpoo_ir::{FaultKind, FileId, Span};
 
 use self::plan::{Class, Function, Message};
 use self::types::Type;
 
-pub const FAULT_KINDS: [FaultKind; 11] = [
+pub const FAULT_KINDS: [FaultKind; 13] = [
     FaultKind::Assertion,
     FaultKind::Range,
     FaultKind::Arithmetic,
@@ -31,11 +32,21 @@ pub const FAULT_KINDS: [FaultKind; 11] = [
     FaultKind::Bound,
     FaultKind::MissingLink,
     FaultKind::Ended,
+    PRECONDITION,
+    FaultKind::Postcondition,
 ];
 
+/// It stands for every clause.
+const PRECONDITION: FaultKind = FaultKind::Precondition(Span { file: FileId(0), start: 0, end: 0 });
+
 pub fn model(seed: u64) -> String {
-    let hazard = seed.is_multiple_of(2).then(|| FAULT_KINDS[(seed / 2) as usize % FAULT_KINDS.len()]);
-    let mut generator = Generator { rng: Rng::with_seed(seed), hazard, ..Generator::default() };
+    let (of_code, of_contracts) = FAULT_KINDS.split_at(FAULT_KINDS.len() - 2);
+    let hazard = match seed % 10 {
+        1 => Some(of_contracts[(seed / 10) as usize % of_contracts.len()]),
+        _ => seed.is_multiple_of(2).then(|| of_code[(seed / 2) as usize % of_code.len()]),
+    };
+    let mut generator =
+        Generator { rng: Rng::with_seed(seed), contract_rng: Rng::with_seed(!seed), hazard, ..Generator::default() };
     generator.plan();
     generator.write_model();
     format!("// seed {seed}, hazard {hazard:?}\n{}\n", generator.declarations.join("\n"))
@@ -44,6 +55,8 @@ pub fn model(seed: u64) -> String {
 #[derive(Default)]
 struct Generator {
     rng: Rng,
+    /// Contracts draw from here, so that the model around them does not depend on them.
+    contract_rng: Rng,
     /// The kind of fault that this model is left open to.
     hazard: Option<FaultKind>,
     /// Whether each object fires only a few times, which keeps most state spaces small.

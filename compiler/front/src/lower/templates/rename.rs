@@ -1,7 +1,8 @@
 //! Visits the names in a class that stand for a type or a value, or bind one.
 
 use rpoo_grammar::Span;
-use rpoo_grammar::ast::{Binding, Class, Expr, ExprKind, Let, MemberKind, Name, Parameter, Statement, StatementKind};
+use rpoo_grammar::ast::{self, Binding, Class, ContractClause, Expr, ExprKind, Let, MemberKind, Name, Parameter};
+use rpoo_grammar::ast::{Statement, StatementKind};
 
 pub struct Renamer<'r>(pub &'r mut dyn FnMut(&mut String, Span));
 
@@ -26,6 +27,7 @@ impl Renamer<'_> {
             MemberKind::Message(message) => {
                 self.parameters(&mut message.parameters);
                 self.all(message.from.iter_mut().chain(&mut message.result));
+                self.contract(message);
             }
             MemberKind::Include(include) => self.all(&mut include.types),
             MemberKind::Inbox(_, bound) => self.all(bound.as_mut().map(|bound| &mut bound.max)),
@@ -38,13 +40,27 @@ impl Renamer<'_> {
         }
     }
 
+    /// The parameters and the `result` hide every other name, so they stay as they are.
+    fn contract(&mut self, ast::Message { parameters, result, contract, .. }: &mut ast::Message) {
+        let is_bound =
+            |name: &str| name == "result" && result.is_some() || parameters.iter().any(|it| it.name.text == name);
+        let mut rename = |name: &mut String, span| {
+            if !is_bound(name) {
+                self.0(name, span);
+            }
+        };
+        for ContractClause::Requires(claim) | ContractClause::Ensures(claim) in contract {
+            Renamer(&mut rename).expr(claim);
+        }
+    }
+
     fn block(&mut self, block: &mut [Statement]) {
         use StatementKind::*;
         for statement in block {
             match &mut statement.kind {
                 End => {}
                 Take(only) | Read(only) | Put(only) | When(only) | Reply(only) | Do(only) => self.expr(only),
-                Link(only) | Unlink(only) | Assert(only, _) | Disconnect(only) => self.expr(only),
+                Link(only) | Unlink(only) | Assert(only, _) | Ensures(only) | Disconnect(only) => self.expr(only),
                 Enter(entry) => self.all(&mut entry.arguments),
                 Let(line) => self.let_line(line),
                 Choose(binding) => self.binding(binding),

@@ -150,6 +150,10 @@ impl Rules<'_, '_> {
                     Err(error(code::MESSAGE_USE, "a message of an action is asynchronous, and has no `from`")
                         .at(*span, "declared here")
                         .help("a receive names its sender, as in `client?number(n);`"))
+                } else if message.kind == MessageKind::Async && !message.contract.is_empty() {
+                    Err(error(code::MISPLACED, "a message between roles has no contract")
+                        .at(*span, "declared here")
+                        .help("write `assert` in a role, or `requires NAME: ..;` for the whole action"))
                 } else if message.kind == MessageKind::Async && PROTOCOL_MESSAGES.contains(&message.name.text.as_str())
                 {
                     Err(error(code::DUPLICATE, format!("the protocol has a message `{}`", message.name.text))
