@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -23,6 +23,7 @@ const PROGRESS_ON_A_TERMINAL: Duration = Duration::from_millis(250);
 const PROGRESS_IN_A_LOG: Duration = Duration::from_secs(60);
 const CLEAR_LINE: &str = "\r\x1b[K";
 
+static SIGNALLED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 static SEARCH: Mutex<Option<Search>> = Mutex::new(None);
 
 struct Search {
@@ -39,14 +40,15 @@ pub struct Watching(());
 
 /// Starts the thread. Nothing waits for it, so it does not delay the exit.
 pub fn start() {
-    let signalled = Arc::new(AtomicBool::new(false));
-    let flag = Arc::clone(&signalled);
     // If any of this fails, a signal ends the process in the usual way.
-    if thread::Builder::new().name("watcher".into()).spawn(move || keep_watch(&flag)).is_ok() {
-        for signal in [SIGINT, SIGTERM] {
-            let _ = signal_hook::flag::register(signal, Arc::clone(&signalled));
-        }
+    if thread::Builder::new().name("watcher".into()).spawn(|| keep_watch(&SIGNALLED)).is_ok() {
+        [SIGINT, SIGTERM].into_iter().for_each(interrupt_on);
     }
+}
+
+/// From now on, `signal` acts like Ctrl-C.
+pub fn interrupt_on(signal: i32) {
+    let _ = signal_hook::flag::register(signal, Arc::clone(&SIGNALLED));
 }
 
 /// While no search is watched, Ctrl-C ends the process at once.

@@ -13,6 +13,7 @@ mod manual;
 mod monitor;
 mod output_files;
 mod replay;
+mod running;
 mod sim;
 mod stdlib;
 mod suites;

@@ -52,7 +52,7 @@ impl Line {
             "ready" => return flag(Line::Ready),
             "accepted" => return flag(Line::Accepted),
             "quiet" => return flag(Line::Quiet),
-            "start" if value.get("version").is_some_and(|version| version != VERSION) => {
+            "start" if value.get("version").is_some_and(|version| !is_known(version)) => {
                 return Err(format!("only version {VERSION} of the protocol is known"));
             }
             "start" => Line::Start { run: value["run"].clone() },
@@ -112,6 +112,10 @@ impl Display for Action {
         }
         write!(f, "{}({})", self.message, self.args.iter().map(Json::to_string).collect::<Vec<_>>().join(", "))
     }
+}
+
+fn is_known(version: &Json) -> bool {
+    version.as_f64().or_else(|| version.as_str()?.parse().ok()) == Some(VERSION as f64)
 }
 
 /// The actions of one step.

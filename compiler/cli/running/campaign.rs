@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use rpoo_runner::{Abort, Clause, Pursuit, RandomWalk, Report, Script, TestResult, Tester};
+use rpoo_runner::{Abort, Clause, Ending, Pursuit, RandomWalk, Report, Script, TestResult, Tester};
 use rpoo_testing::{Departure, Stop, Trace};
 
-use super::TestResults;
+use super::suite::Covered;
+use super::{Suite, TestResults};
 use crate::model::Position;
 use crate::testing::{Purpose, Subject, indented};
 use crate::{Error, Verdict, files};
@@ -20,6 +21,8 @@ pub struct Campaign<'m> {
     pub random_runs: u32,
     pub steps: u32,
     pub seed: u64,
+    /// It comes last, and takes credit for the others.
+    pub suite: Option<Suite<'m>>,
 }
 
 pub struct TraceFile {
@@ -40,7 +43,7 @@ impl Campaign<'_> {
     /// Fails only if the program cannot be started at all.
     pub fn run(&self, tester: &mut Tester, listener: &mut Listener) -> Result<TestResults, Error> {
         let mut report = Report::default();
-        let ending = self.run_each(tester, &mut |result, source| {
+        let ending = self.run_all(tester, &mut |result, source| {
             result.clause = result.run.breach.as_ref().zip(self.subject.model()).map(|(breach, model)| {
                 let Position { file, line, column } = model.position(breach.clause);
                 Clause { file, line, column, text: model.text_at(breach.clause).to_owned() }
@@ -50,29 +53,41 @@ impl Campaign<'_> {
         });
         report.not_run = self.planned().saturating_sub(report.tests.len());
         let stop = match ending {
-            Ok(()) => None,
+            Ok(covered) => return Ok(TestResults { report, stop: None, covered }),
             Err(Abort::Launch(why)) if report.tests.iter().all(|test| test.tries == 0) => return Err(Error::new(why)),
-            Err(Abort::Launch(why)) => Some((Verdict::Incomplete, format!("Stopped: {why}"))),
-            Err(Abort::NeverReady) if report.not_run == 0 => None,
-            Err(Abort::NeverReady) => Some((Verdict::Incomplete, "Stopped: the program never gets ready.".to_owned())),
-            Err(Abort::Model(stop)) => Some(self.subject.explain(&stop)),
+            Err(Abort::Launch(why)) => (Verdict::Incomplete, format!("Stopped: {why}")),
+            Err(Abort::NeverReady) => (Verdict::Incomplete, "Stopped: the program never gets ready.".to_owned()),
+            Err(Abort::Model(stop)) => self.subject.explain(&stop),
         };
-        Ok(TestResults { report, stop })
+        Ok(TestResults { report, stop: Some(stop), covered: None })
     }
 
     /// The results if the model stops before any test.
     pub fn stopped_by(&self, stop: &Stop) -> TestResults {
         let report = Report { tests: Vec::new(), not_run: self.planned() };
-        TestResults { report, stop: Some(self.subject.explain(stop)) }
+        TestResults { report, stop: Some(self.subject.explain(stop)), covered: None }
     }
 
     /// The files that the tests were read from.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.purposes.iter().filter_map(Purpose::path).chain(self.traces.iter().map(|trace| trace.path.as_path()))
+        let given = self.suite.iter().flat_map(|suite| &suite.given).map(|trace| trace.path.as_path());
+        let traces = self.traces.iter().map(|trace| trace.path.as_path());
+        self.purposes.iter().filter_map(Purpose::path).chain(traces).chain(given)
     }
 
     fn planned(&self) -> usize {
         self.purposes.len() + self.traces.len() + self.random_runs as usize
+    }
+
+    fn run_all(&self, tester: &mut Tester, listener: &mut Listener) -> Result<Option<Covered>, Abort> {
+        let mut passed = Vec::new();
+        self.run_each(tester, &mut |result, source| {
+            if self.suite.is_some() && result.run.ending == Ending::Pass {
+                passed.push((result.name.clone(), result.run.steps()));
+            }
+            listener(result, source);
+        })?;
+        self.suite.as_ref().map(|suite| suite.run(tester, passed, listener)).transpose()
     }
 
     fn run_each(&self, tester: &mut Tester, listener: &mut Listener) -> Result<(), Abort> {

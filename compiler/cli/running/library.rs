@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rpoo_adapter::{Port, Program};
+use rpoo_coverage::{CRITERIA, NamedCriterion};
 use rpoo_lts::LabelRules;
 use rpoo_runner::{Settings, Tester};
 
 use super::link::start_thread;
-use super::{Campaign, DEFAULT_STEPS, TestResults, TraceFile};
+use super::{Campaign, DEFAULT_STEPS, Suite, TestResults, TraceFile};
 use crate::flags::search_options;
 use crate::stack::with_large_stack;
 use crate::testing::{Purpose, Subject};
@@ -22,6 +23,7 @@ use crate::{Error, Model};
 pub struct Tests {
     purposes: Vec<String>,
     traces: Vec<PathBuf>,
+    criterion: Option<String>,
     random_runs: u32,
     steps: Option<u32>,
     seed: u64,
@@ -37,6 +39,11 @@ impl Tests {
     pub fn trace(mut self, path: impl Into<PathBuf>) -> Tests {
         self.traces.push(path.into());
         self
+    }
+
+    /// A suite for a criterion, such as `transitions`.
+    pub fn cover(self, criterion: &str) -> Tests {
+        Tests { criterion: Some(criterion.to_owned()), ..self }
     }
 
     pub fn random(self, runs: u32) -> Tests {
@@ -74,7 +81,8 @@ impl Model {
         let start = Arc::new(start);
         with_large_stack(|| {
             let (subject, rules) = (Subject::Model(self.share()), LabelRules::default());
-            let has_others = !tests.traces.is_empty() || tests.random_runs > 0;
+            let has_others = !tests.traces.is_empty() || tests.random_runs > 0 || tests.criterion.is_some();
+            let criterion = tests.criterion.as_deref().map(find_criterion).transpose()?;
             let campaign = Campaign {
                 subject: &subject,
                 purposes: Purpose::select_beside(has_others, &subject, &tests.purposes, &rules)?,
@@ -82,6 +90,7 @@ impl Model {
                 random_runs: tests.random_runs,
                 steps: tests.steps.unwrap_or(DEFAULT_STEPS),
                 seed: tests.seed,
+                suite: criterion.map(|criterion| Suite { model: self, criterion, given: Vec::new() }),
             };
             let options = search_options(None, None, None);
             let launch = || {
@@ -97,4 +106,11 @@ impl Model {
             }
         })
     }
+}
+
+fn find_criterion(name: &str) -> Result<&'static NamedCriterion, Error> {
+    CRITERIA.iter().find(|criterion| criterion.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
+        let names: Vec<_> = CRITERIA.iter().map(|criterion| criterion.name).collect();
+        Error::new(format!("there is no criterion `{name}`; there are {}", names.join(", ")))
+    })
 }

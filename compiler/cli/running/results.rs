@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 
 use rpoo_runner::{Report, TestResult};
 
+use super::suite::Covered;
 use crate::Verdict;
 
 /// What became of the tests. It prints as the command line shows it.
@@ -12,6 +13,7 @@ pub struct TestResults {
     pub(crate) report: Report,
     /// Why the tests ended early.
     pub(crate) stop: Option<(Verdict, String)>,
+    pub(super) covered: Option<Covered>,
 }
 
 impl TestResults {
@@ -20,7 +22,7 @@ impl TestResults {
         match &self.stop {
             _ if self.failed() > 0 => Verdict::Found,
             Some((verdict, _)) => *verdict,
-            None if self.report.is_complete() => Verdict::Holds,
+            None if self.is_complete() => Verdict::Holds,
             None => Verdict::Incomplete,
         }
     }
@@ -44,7 +46,10 @@ impl TestResults {
     /// What `--json` prints.
     pub fn to_json(&self) -> String {
         let mut json = self.report.json();
-        json["complete"] = (self.report.is_complete() && self.stop.is_none()).into();
+        json["complete"] = self.is_complete().into();
+        for (key, value) in self.covered.iter().flat_map(|covered| covered.json.as_object()).flatten() {
+            json[key] = value.clone();
+        }
         json.to_string()
     }
 
@@ -62,7 +67,12 @@ impl TestResults {
 
     /// What follows the tests.
     pub(crate) fn summary(&self) -> String {
-        self.report.summary()
+        self.covered.iter().map(|covered| format!("\n{}\n", covered.text)).collect::<String>() + &self.report.summary()
+    }
+
+    fn is_complete(&self) -> bool {
+        let is_covered = self.covered.as_ref().is_none_or(|covered| covered.verdict == Verdict::Holds);
+        self.report.is_complete() && self.stop.is_none() && (is_covered || self.failed() > 0)
     }
 }
 

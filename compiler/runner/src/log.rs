@@ -5,8 +5,12 @@ use std::collections::VecDeque;
 use rpoo_lts::{LineMessage, significant_lines};
 use rpoo_testing::{Departure, Goal, Judgement, Progress, Replay, Stage, StepId, Stop, Suspension};
 
+use crate::report::printable;
 use crate::tracker::Tracker;
 use crate::{Action, Doubt, Line, show_step};
+
+/// A log may open with a title, which is then reported as such rather than as a step.
+const OPENING_LINES: usize = 5;
 
 /// Each line with its number. A `start` begins a new run.
 pub struct Log(Vec<(u32, Line)>);
@@ -23,14 +27,23 @@ pub struct LogReplay {
 impl Log {
     /// Whether a text is meant as a log rather than as a trace file.
     pub fn is_meant(text: &str) -> bool {
-        let first = significant_lines(text).next().and_then(|(_, line)| line.strip_prefix('{'));
-        first.is_some_and(|rest| rest.trim_start().starts_with(['"', '}']))
+        let opens_object = |line: &str| {
+            let rest = line.trim_start_matches(['[', ' ']).strip_prefix('{');
+            rest.is_some_and(|rest| rest.is_empty() || rest.trim_start().starts_with(['"', '}']))
+        };
+        log_lines(text).take(OPENING_LINES).any(|(_, line)| opens_object(line))
     }
 
     pub fn parse(text: &str) -> Result<Log, LineMessage> {
         let mut lines = Vec::new();
         let mut waiting = 0_usize;
-        for (number, text) in significant_lines(text) {
+        for (number, text) in log_lines(text) {
+            if text.starts_with('[') && lines.is_empty() {
+                return Err(LineMessage::new(
+                    number,
+                    "a log is no JSON array; write one object a line, as `jq -c '.[]'` does",
+                ));
+            }
             let error = |why| LineMessage::new(number, format!("this is not a line of the protocol: {why}"));
             let Some(line) = Line::parse(text).map_err(error)? else { continue };
             waiting = match line {
@@ -79,6 +92,11 @@ impl Log {
     }
 }
 
+/// Without comments, and the fences of a log that was pasted from Markdown.
+fn log_lines(text: &str) -> impl Iterator<Item = (u32, &str)> {
+    significant_lines(text).filter(|(_, line)| !line.starts_with("//") && !line.starts_with("```"))
+}
+
 /// Follows one run.
 struct Judge<'a, 'm, 'g> {
     tracker: Tracker<'a, 'm, dyn Goal + 'g>,
@@ -101,11 +119,14 @@ impl Judge<'_, '_, '_> {
                 result.unjudged.get_or_insert(LineMessage::new(*number, format!("the adapter broke: {text}")));
                 break;
             } else if let Some(text) = self.read(line)? {
-                self.depart(*number, text, result)?;
+                self.depart(*number, printable(&text), result)?;
                 break;
             } else if is_open || self.tracker.lead().progress != was {
                 decided_at = *number;
             }
+        }
+        if let Some((doubt, (line, _))) = self.tracker.stranded_input().zip(run.last()) {
+            result.unjudged.get_or_insert(LineMessage::new(*line, doubt.to_string()));
         }
         result.replay.followed += self.tracker.trace().len();
         Ok(match self.tracker.lead().progress {

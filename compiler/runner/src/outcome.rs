@@ -122,6 +122,10 @@ impl Ending {
 }
 
 impl Run {
+    pub fn steps(&self) -> Vec<StepId> {
+        self.trace.iter().map(|&(id, _)| id).collect()
+    }
+
     pub(crate) fn inputs(&self) -> Vec<StepId> {
         self.trace.iter().filter(|(_, step)| step.is_input()).map(|&(id, _)| id).collect()
     }

@@ -6,7 +6,7 @@
 use std::time::Instant;
 
 use indexmap::IndexMap;
-use rpoo_testing::{StepId, Stop, Suspension};
+use rpoo_testing::{Move, StepId, Stop, Suspension};
 use rustc_hash::FxHashMap;
 
 use crate::guide::Inputs;
@@ -27,7 +27,7 @@ pub fn shrink(tester: &mut Tester, best: &mut Run) -> Result<(), Abort> {
     {
         return Ok(());
     }
-    let runs_left = tester.settings.shrink_runs;
+    let runs_left = tester.settings().shrink_runs;
     Shrinker { tester, best, runs_left, started: Instant::now() }.run()
 }
 
@@ -84,13 +84,17 @@ impl Shrinker<'_, '_, '_> {
     }
 
     fn may_go_on(&self) -> bool {
-        self.runs_left > 0 && self.started.elapsed() < self.tester.settings.patience * TIME
+        self.runs_left > 0 && self.started.elapsed() < self.tester.settings().patience * TIME
     }
 
     /// Whether these inputs make the program fail in the same way. If that run is shorter, it is kept.
     fn fails(&mut self, inputs: Vec<StepId>, is_patient: bool) -> Result<bool, Abort> {
-        let key = (inputs, is_patient);
-        if !self.tester.memory.contains_key(&key) && self.may_go_on() {
+        let key = (without_skipped(&mut self.tester.automaton, &inputs)?, is_patient);
+        // What begins a run that passed is not worth a run of its own.
+        let is_known = |(known, run): (&(Vec<StepId>, bool), &Option<Run>)| {
+            *known == key || run.is_none() && known.1 == is_patient && known.0.starts_with(&key.0)
+        };
+        if !self.tester.memory.iter().any(is_known) && self.may_go_on() {
             self.runs_left -= 1;
             let run = self.tester.run(&mut Inputs::new(&key.0, is_patient), false)?;
             self.tester.memory.insert(key.clone(), matches!(run.ending, Ending::Fail(_)).then_some(run));
@@ -102,6 +106,33 @@ impl Shrinker<'_, '_, '_> {
         }
         Ok(true)
     }
+}
+
+/// Leaves out the inputs that a run would skip, as far as the model alone can tell, so that equal runs are made once.
+fn without_skipped(automaton: &mut Suspension, mut inputs: &[StepId]) -> Result<Vec<StepId>, Stop> {
+    let (mut given, mut belief) = (Vec::new(), automaton.initial()?);
+    for _ in 0..SEARCHED_BELIEFS {
+        let moves = automaton.moves(belief)?.to_vec();
+        let is_open = |allowed: &Move| allowed.is_input && allowed.is_safe && inputs.contains(&allowed.step);
+        let outputs: Vec<_> = moves.iter().filter(|allowed| !allowed.is_input).collect();
+        let taken = match outputs[..] {
+            [only] if only.step == StepId::QUIET => {
+                let find = |input| moves.iter().find(|allowed| allowed.step == input && allowed.is_safe);
+                let Some((at, &taken)) = inputs.iter().enumerate().find_map(|(at, &input)| Some((at, find(input)?)))
+                else {
+                    return Ok(given);
+                };
+                inputs = &inputs[at + 1..];
+                given.push(taken.step);
+                taken
+            }
+            [&only] if !moves.iter().any(is_open) => only,
+            _ => break,
+        };
+        belief = automaton.target(taken)?;
+    }
+    given.extend(inputs);
+    Ok(given)
 }
 
 /// Keeps one fault from turning into another on the way.

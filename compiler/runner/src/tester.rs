@@ -55,7 +55,7 @@ impl From<Stop> for Abort {
 
 pub struct Tester<'a, 'm> {
     pub automaton: Suspension<'m>,
-    pub(crate) settings: Settings,
+    settings: Settings,
     pub(crate) memory: Memory,
     launch: Box<Launch<'a>>,
     runs: u64,
@@ -83,14 +83,28 @@ impl<'a, 'm> Tester<'a, 'm> {
         self.deferred.take().map_or(Ok(()), Err)
     }
 
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
     pub fn test(&mut self, name: &str, guide: &mut dyn Guide) -> Result<TestResult, Abort> {
         let started = Instant::now();
-        let mut result = TestResult { name: name.to_owned(), ..TestResult::default() };
-        while result.tries == 0 || result.tries < self.settings.tries && is_worth_another_try(&result.run) {
+        let mut tries = 0;
+        loop {
             // Some goals need an input to win a race, and others are safer if it does not run one.
-            result.run = self.run(guide, result.tries % 2 == 1)?;
-            result.tries += 1;
+            let result = self.test_once(name, guide, tries % 2 == 1)?;
+            tries += 1;
+            if tries >= self.settings.tries || !is_worth_another_try(&result.run) {
+                return Ok(TestResult { tries, time: started.elapsed(), ..result });
+            }
         }
+    }
+
+    /// If it `is_cautious`, an input waits for the outputs that could make it unwelcome.
+    pub fn test_once(&mut self, name: &str, guide: &mut dyn Guide, is_cautious: bool) -> Result<TestResult, Abort> {
+        let started = Instant::now();
+        let run = self.run(guide, is_cautious)?;
+        let mut result = TestResult { name: name.to_owned(), run, tries: 1, ..TestResult::default() };
         let length = result.run.trace.len();
         self.deferred = shrink(self, &mut result.run).err();
         if !self.has_been_ready && result.run.ending.kind() == Some("hang") {

@@ -12,8 +12,9 @@ use rpoo_lts::{LabelRules, Watch};
 use rpoo_runner::{Launch, Settings, Tester};
 
 use self::output::{Destinations, Output};
+use crate::coverage::{Cover, source_model};
 use crate::flags::{Shared, parse_time};
-use crate::running::{Campaign, DEFAULT_STEPS, Launcher, TraceFile, connect};
+use crate::running::{Campaign, DEFAULT_STEPS, Launcher, Suite, TraceFile, connect};
 use crate::testing::{Purpose, Subject};
 use crate::tgv::LabelFiles;
 use crate::{Error, Verdict, watcher};
@@ -36,6 +37,8 @@ pub struct Arguments {
     /// The length of a random run
     #[arg(long, value_name = "N", default_value_t = DEFAULT_STEPS, value_parser = value_parser!(u32).range(1..))]
     steps: u32,
+    #[command(flatten)]
+    cover: Cover,
     /// Reach the program over TCP, with one connection for each run
     #[arg(long, value_name = "HOST:PORT")]
     connect: Option<String>,
@@ -89,7 +92,10 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
 
 impl Arguments {
     fn campaign<'m>(&self, subject: &'m Subject, rules: &LabelRules) -> Result<Campaign<'m>, Error> {
-        let has_others = !self.trace.is_empty() || self.random.is_some();
+        let has_others = !self.trace.is_empty() || self.random.is_some() || self.cover.criterion.is_some();
+        let suite = |criterion| {
+            Ok::<_, Error>(Suite { model: source_model(subject)?, criterion, given: self.cover.read_given()? })
+        };
         Ok(Campaign {
             subject,
             purposes: Purpose::select_beside(has_others, subject, &self.purpose, rules)?,
@@ -97,6 +103,7 @@ impl Arguments {
             random_runs: self.random.unwrap_or(0),
             steps: self.steps,
             seed: self.shared.seed.unwrap_or(0),
+            suite: self.cover.criterion.map(suite).transpose()?,
         })
     }
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use rpoo_runner::{Ending, TestResult};
+use rpoo_runner::{Ending, Line, TestResult};
 
 use crate::files::OutputFile;
 use crate::flags::Shared;
@@ -43,7 +43,7 @@ impl<'a> Output<'a> {
 
     /// `source` is the trace file that the test came from.
     pub fn take(&mut self, result: &mut TestResult, source: Option<&Path>) {
-        if matches!(result.run.ending, Ending::Fail(_)) && result.tries > 0 {
+        if matches!(result.run.ending, Ending::Fail(_)) && result.run.log.contains(&Line::Ready) {
             let path = match source.filter(|_| result.shrunk_from.is_none()) {
                 Some(source) => Some(source.to_owned()),
                 None => self.save(result).inspect_err(|error| console::note(error)).ok(),

@@ -45,10 +45,7 @@ impl Launcher {
     /// Only for the command line: from now on, any new child of this process counts as the program's.
     pub fn new(command: Vec<OsString>, watch: &Arc<Watch>) -> Launcher {
         #[cfg(unix)]
-        {
-            family::prepare();
-            family::interrupt_on_hangup(watch);
-        }
+        family::prepare();
         Launcher { command, watch: Arc::clone(watch) }
     }
 

@@ -117,8 +117,17 @@ impl<'m> Coverage<'m> {
         self.add_test(automaton, steps.to_vec(), true)
     }
 
+    /// Drops all but the first `count` tests. What is known of the model stays.
+    pub fn keep_tests(&mut self, count: usize) {
+        self.tests.truncate(count);
+        self.is_exhausted = false;
+    }
+
     /// Finds out which requirements are infeasible.
     pub fn survey(&mut self, automaton: &mut Suspension) -> Result<(), Stop> {
+        if self.is_surveyed {
+            return Ok(());
+        }
         self.tracker.rules.want_only((0..).zip(&self.is_feasible).filter(|(_, known)| !**known).map(|(id, _)| id));
         let surveyed = self.tracker.survey(automaton.observed_mut(), &mut self.is_feasible);
         self.is_surveyed = passing_limits(surveyed, &mut self.limit)?.is_some();

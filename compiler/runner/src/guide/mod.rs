@@ -4,6 +4,7 @@ mod inputs;
 mod pursuit;
 mod random;
 mod script;
+mod tour;
 
 use indexmap::IndexSet;
 use rpoo_testing::{Advice, Belief, Goal, Stage, StepId, Stop, Suspension};
@@ -12,6 +13,7 @@ pub use self::inputs::Inputs;
 pub use self::pursuit::Pursuit;
 pub use self::random::RandomWalk;
 pub use self::script::Script;
+pub use self::tour::Tour;
 
 /// How many beliefs are searched to see what outputs alone may lead to.
 const LOOKAHEAD: usize = 200;

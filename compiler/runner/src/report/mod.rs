@@ -5,6 +5,7 @@ mod text;
 
 use serde_json::{Value as Json, json};
 
+pub(crate) use self::text::printable;
 use crate::{Clause, Ending, Failure, TestResult};
 
 #[derive(Debug, Default)]

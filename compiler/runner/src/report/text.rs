@@ -135,7 +135,7 @@ impl Display for Doubt {
 }
 
 /// A line of the program's, cut short, and with its control characters made harmless.
-fn printable(line: &str) -> String {
+pub fn printable(line: &str) -> String {
     let mut text = String::new();
     for (index, character) in line.trim_end_matches('\r').chars().enumerate() {
         match character {

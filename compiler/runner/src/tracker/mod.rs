@@ -44,6 +44,9 @@ impl<'a, 'm, G: Goal + ?Sized> Tracker<'a, 'm, G> {
         self.accepted.push(input);
         let mut next = self.with_inputs_applied(self.readings.clone())?;
         next.retain(|reading| self.is_async || self.is_up_to_date(reading));
+        if next.is_empty() {
+            self.accepted.pop();
+        }
         Ok(self.replace(next))
     }
 
@@ -72,6 +75,11 @@ impl<'a, 'm, G: Goal + ?Sized> Tracker<'a, 'm, G> {
     pub fn settled(&self) -> Vec<Reading> {
         let is_settled = |reading: &&Reading| self.is_up_to_date(reading) && reading.position.unfinished.is_empty();
         self.readings.iter().filter(is_settled).cloned().collect()
+    }
+
+    /// The doubt about an accepted input that no reading has been able to take.
+    pub fn stranded_input(&self) -> Option<&Doubt> {
+        self.excuse.as_ref().filter(|_| !self.is_up_to_date(self.lead()))
     }
 
     pub fn is_within_step(&self) -> bool {

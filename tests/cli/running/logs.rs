@@ -1,0 +1,44 @@
+//! `rpoo replay` on a recorded log.
+
+use super::*;
+
+fn replay(lines: &[&str], flags: &[&str]) -> Run {
+    rpoo(&[&["replay", PRINTER, &Scratch::new().file("log.jsonl", lines.join("\n"))], flags].concat())
+}
+
+#[test]
+fn a_log_is_judged_up_to_renaming() {
+    let (submit, cancel) = (input("printer", "submit", json!([])), input("x", "cancel", json!([])));
+    let queued = output("printer", "queued", json!(["x"]));
+    let [printed, late] = ["printed", "tooLate"].map(|message| output("x", message, json!([])));
+
+    let crossed = [&submit, ACCEPTED, &queued, &cancel, &printed, ACCEPTED, &late, QUIET];
+    replay(&crossed, &["--purpose", "cancelTooLate"]).exits(0).prints("accepts it at").prints("log.jsonl:7");
+    replay(&crossed, &["--purpose", "quota"]).exits(1);
+
+    let without_acceptance = [&*submit, &queued, &cancel, &printed, &late];
+    let departure = replay(&without_acceptance, &["--json"]).exits(1).json()["departure"].clone();
+    assert_eq!((&departure["line"], &departure["allowed"]), (&json!(4), &json!(["output Job#1:env.cancelled()"])));
+    replay(&without_acceptance, &["--async"]).exits(0);
+
+    let start = r#"{"start": {"version": 1, "run": 2}}"#;
+    replay(&[&submit, &queued, start, &submit, &queued], &[]).exits(0).prints("4 steps");
+    replay(&[&submit, &queued, start, &printed], &[]).exits(1).prints("log.jsonl:4");
+    replay(&[&submit, &queued, QUIET], &[]).exits(1).prints("printed");
+}
+
+#[test]
+fn a_log_may_be_untidy_but_not_broken() {
+    let submit = input("printer", "submit", json!([]));
+    let stamped = output("printer", "queued", json!([1])).replacen('{', r#"{"time": "12:00", "#, 1);
+    replay(&[&format!("\u{feff}{submit}\r"), "\r", r#"{"level": "info"}"#, &stamped], &[]).exits(0).prints("2 steps");
+    replay(&[&submit, &stamped[..30]], &[]).exits(2).reports("log.jsonl:2").reports("not valid JSON");
+    replay(&["// Monday", r#"{"start": {"version": 1.0}}"#, &submit], &[]).exits(0).prints("1 step");
+    replay(&["Monday", &submit], &[]).exits(2).reports("log.jsonl:1").reports("not a JSON object");
+    replay(&["[", &submit, "]"], &[]).exits(2).reports("one object a line");
+    let unknown = input("printer", "\x1b[2J", json!([]));
+    assert!(!replay(&[&unknown], &[]).exits(1).prints("input  env:printer.submit()").stdout.contains('\x1b'));
+    replay(&[&unknown], &["--async"]).exits(3);
+    replay(&[READY, ACCEPTED], &[]).exits(2).reports("no input is waiting");
+    replay(&[&submit, r#"{"error": "disk full"}"#], &[]).exits(3).reports("disk full");
+}
