@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum, value_parser};
 use rpoo_engine::{Engine, Options};
 use rpoo_lts::Budget;
 
-use crate::{Error, Model, memory};
+use crate::{Error, Model, memory, watcher};
 
 const MAX_SECONDS: f64 = 86_400.0;
 
@@ -59,7 +59,9 @@ impl Shared {
             EngineName::Jit => Engine::Jit,
             EngineName::Interpreter => Engine::Interpreter,
         };
-        Options { engine, ..search_options(self.threads.map(usize::from), self.max_states, self.max_memory) }
+        let options = search_options(self.threads.map(usize::from), self.max_states, self.max_memory);
+        watcher::guard(options.budget.max_memory.map(|limit| (limit, memory::ceiling(limit))), self.json);
+        Options { engine, ..options }
     }
 }
 

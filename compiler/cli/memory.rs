@@ -28,8 +28,18 @@ const RESERVED_ADDRESSES: u64 = 512 << 20;
 
 /// What is free, less a margin. `None` if the system does not tell.
 pub fn default_limit() -> Option<u64> {
-    let free = [free_in_machine(), free_in_control_groups(), free_in_address_space()].into_iter().flatten().min()?;
-    Some(free - free / 8)
+    free().map(|free| free - free / 8)
+}
+
+/// Where a run that has overshot `limit` is cut off. Where there is room, it may first reach its own next check,
+/// which gives the better report.
+pub fn ceiling(limit: u64) -> u64 {
+    let (least, most) = (limit.saturating_add(limit / 16), limit.saturating_mul(2).saturating_add(256 << 20));
+    free().map_or(most, |free| (free - free / 16).clamp(least, most))
+}
+
+fn free() -> Option<u64> {
+    [free_in_machine(), free_in_control_groups(), free_in_address_space()].into_iter().flatten().min()
 }
 
 fn free_in_machine() -> Option<u64> {

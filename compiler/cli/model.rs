@@ -10,12 +10,13 @@ use rpoo_ir::{Fault, FaultKind, Span};
 use serde::Serialize;
 
 use crate::files::{self, OutputFile};
-use crate::render::render;
+use crate::render::{locate, render};
 use crate::stack::with_large_stack;
 use crate::{Error, console, pnml, tgv};
 
 /// A model that has compiled.
 pub struct Model {
+    path: PathBuf,
     compilation: Arc<Compilation>,
     compile_time: Duration,
 }
@@ -58,16 +59,21 @@ impl Model {
             return Err(Error::new(format!("{} is an .aut model, which only {commands} take", path.display())));
         }
         let started = Instant::now();
-        let text = if pnml::is_net(path) { pnml::translate(path, None)? } else { files::read(path)? };
-        let compilation = rpoo_front::compile(path, text, defines, &FileSystem);
+        let compilation = if pnml::is_net(path) {
+            rpoo_front::compile(&pnml::source_name(path), pnml::translate(path, None)?, defines, &FileSystem)
+        } else {
+            rpoo_front::compile(path, files::read(path)?, defines, &FileSystem)
+        };
         match compilation.model {
-            Some(_) => Ok(Model { compilation: Arc::new(compilation), compile_time: started.elapsed() }),
+            Some(_) => {
+                Ok(Model { path: path.to_owned(), compilation: Arc::new(compilation), compile_time: started.elapsed() })
+            }
             None => Err(Error::rendered(&render_all(&compilation.diagnostics, &compilation.sources, colour))),
         }
     }
 
     pub(crate) fn share(&self) -> Model {
-        Model { compilation: Arc::clone(&self.compilation), compile_time: self.compile_time }
+        Model { path: self.path.clone(), compilation: Arc::clone(&self.compilation), compile_time: self.compile_time }
     }
 
     pub(crate) fn ir(&self) -> &rpoo_ir::Model {
@@ -88,14 +94,13 @@ impl Model {
 
     /// A file to write results to, which is none of the model's own.
     pub(crate) fn output_file(&self, path: &Path) -> Result<OutputFile, Error> {
-        OutputFile::new(path, self.sources().iter().map(|source| source.path.as_path()))
+        OutputFile::new(path, self.sources().iter().map(|source| source.path.as_path()).chain([self.path.as_path()]))
     }
 
     pub(crate) fn position(&self, span: Span) -> Position {
         let source = &self.sources()[span.file.0 as usize];
-        let before = &source.text[..span.start as usize];
-        let column = before.chars().rev().take_while(|&character| character != '\n').count() + 1;
-        Position { file: source.path.display().to_string(), line: before.matches('\n').count() + 1, column }
+        let (line, _, columns) = locate(&source.text, span.start as usize..span.end as usize);
+        Position { file: source.path.display().to_string(), line: line + 1, column: columns.start + 1 }
     }
 
     pub(crate) fn text_at(&self, span: Span) -> &str {

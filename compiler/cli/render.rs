@@ -141,7 +141,7 @@ impl Excerpt {
 }
 
 /// The number and the text of the line on which some bytes begin, and their columns in it.
-fn locate(text: &str, bytes: Range<usize>) -> (usize, &str, Range<usize>) {
+pub(crate) fn locate(text: &str, bytes: Range<usize>) -> (usize, &str, Range<usize>) {
     const BREAKS: [char; 2] = ['\n', '\r'];
     let (before, after) = text.split_at(bytes.start);
     let number = before.matches(BREAKS).count() - before.matches("\r\n").count();

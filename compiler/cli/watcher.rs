@@ -1,4 +1,4 @@
-//! A background thread that shows the progress of a search and passes Ctrl-C on to it.
+//! A background thread that shows the progress of a search, passes Ctrl-C on to it, and is the last guard of memory.
 
 use std::io::{self, IsTerminal};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -6,11 +6,12 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rpoo_lts::Watch;
+use rpoo_lts::{Budget, Limit, Watch};
+use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::console::{self, counted};
-use crate::{Verdict, files};
+use crate::{Verdict, files, outcome};
 
 const TICK: Duration = Duration::from_millis(50);
 /// Signals this close together are one: `timeout` signals both the process and its group.
@@ -25,6 +26,15 @@ const CLEAR_LINE: &str = "\r\x1b[K";
 
 static SIGNALLED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 static SEARCH: Mutex<Option<Search>> = Mutex::new(None);
+static LAST_RESORT: Mutex<LastResort> = Mutex::new(LastResort { memory: None, as_json: false });
+
+/// For ending a run that does not look at its budget in time, such as one in the middle of a vast firing.
+#[derive(Clone, Copy)]
+struct LastResort {
+    /// The limit, and how much the process may hold before it is ended.
+    memory: Option<(u64, u64)>,
+    as_json: bool,
+}
 
 struct Search {
     watch: Arc<Watch>,
@@ -49,6 +59,11 @@ pub fn start() {
 /// From now on, `signal` acts like Ctrl-C.
 pub fn interrupt_on(signal: i32) {
     let _ = signal_hook::flag::register(signal, Arc::clone(&SIGNALLED));
+}
+
+/// From now on, the process ends as incomplete if it takes more than `ceiling` bytes.
+pub fn guard(limit_and_ceiling: Option<(u64, u64)>, as_json: bool) {
+    *last_resort() = LastResort { memory: limit_and_ceiling, as_json };
 }
 
 /// While no search is watched, Ctrl-C ends the process at once.
@@ -77,6 +92,10 @@ fn search() -> MutexGuard<'static, Option<Search>> {
     SEARCH.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+fn last_resort() -> MutexGuard<'static, LastResort> {
+    LAST_RESORT.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 fn keep_watch(signalled: &AtomicBool) {
     let mut last_signal: Option<Instant> = None;
     loop {
@@ -87,12 +106,17 @@ fn keep_watch(signalled: &AtomicBool) {
             last_signal = Some(Instant::now());
         }
         let is_out_of_patience = is_signalled || since_signal > PATIENCE;
+        let memory = last_resort().memory;
+        if let Some((limit, ceiling)) = memory
+            && (Budget { max_memory: Some(ceiling), ..Budget::default() }).reserve(0).is_err()
+        {
+            give_up(&Limit::Memory(limit), search().as_mut());
+        }
         match &mut *search() {
-            None if is_signalled => give_up("interrupted"),
+            None if is_signalled => give_up(&Limit::Interrupted, None),
             None => {}
             Some(search) if is_out_of_patience && search.watch.interrupted.load(Relaxed) => {
-                search.clear_line();
-                give_up(&format!("interrupted after {}", search.progress()));
+                give_up(&Limit::Interrupted, Some(search));
             }
             Some(search) if is_signalled => search.watch.interrupted.store(true, Relaxed),
             Some(search) => search.show_progress(),
@@ -100,8 +124,20 @@ fn keep_watch(signalled: &AtomicBool) {
     }
 }
 
-fn give_up(message: &str) -> ! {
-    console::note(format!("incomplete: {message}"));
+fn give_up(limit: &Limit, search: Option<&mut Search>) -> ! {
+    let mut json = json!({ "complete": false, "findings": [], "limit": outcome::limit_as_json(limit) });
+    let mut text = outcome::describe_limit(limit);
+    if let Some(search) = search {
+        search.clear_line();
+        json["states"] = search.watch.states.load(Relaxed).into();
+        json["transitions"] = search.watch.transitions.load(Relaxed).into();
+        text += &format!("\nIt had got to {}.", search.progress());
+    }
+    console::note(text);
+    if last_resort().as_json {
+        // The exit code tells the same.
+        let _ = console::print(json);
+    }
     crate::running::kill_program();
     files::exit_at_once(Verdict::Incomplete.exit_code())
 }
@@ -123,13 +159,12 @@ impl Search {
     }
 
     fn progress(&self) -> String {
-        let states = counted(self.watch.states.load(Relaxed), "state");
-        let transitions = counted(self.watch.transitions.load(Relaxed), "transition");
-        format!(
-            "{states}, {transitions}, depth {}, {} s",
-            self.watch.depth.load(Relaxed),
-            self.started.elapsed().as_secs()
-        )
+        let [states, transitions, depth] =
+            [&self.watch.states, &self.watch.transitions, &self.watch.depth].map(|count| count.load(Relaxed));
+        // Not every search counts transitions and levels.
+        let levels = format!(", {}, depth {depth}", counted(transitions, "transition"));
+        let levels = if depth > 0 { levels.as_str() } else { "" };
+        format!("{}{levels}, {} s", counted(states, "state"), self.started.elapsed().as_secs())
     }
 
     fn clear_line(&mut self) {

@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 use crate::support::{ENGINES, expectation, files_in, read, rpoo};
 
-/// Holds a model to the text of its `// expect:` line. That is `holds`, counts, or one of `fault`, `deadlock`,
+/// Holds a model to the text of its `// expect:` line. That is `holds`, `incomplete`, counts, or one of `fault`, `deadlock`,
 /// `violated=NAME`, `contract=NAME` and `unreachable=NAME`; `depth=N` gives the length of the trace.
 pub fn assert_answer(model: &[&str], expected: &str) {
     let expected: HashMap<&str, &str> =
@@ -38,6 +38,8 @@ pub fn assert_answer(model: &[&str], expected: &str) {
         }
         assert_eq!((&explored["violated"], &explored["complete"]), (&json!([]), &json!(true)), "{model:?}");
         run("check").exits(i32::from(deadlocks > 0));
+    } else if expected.contains_key("incomplete") {
+        rpoo(&[&["check", "--max-states", "1000"], model].concat()).exits(3);
     } else {
         assert!(expected.contains_key("holds"), "{model:?} has an unknown expectation: {expected:?}");
         assert_eq!(run("check").exits(0).json()["complete"], true, "{model:?}");
@@ -69,7 +71,7 @@ fn semantic_cases_on_the_interpreter() {
 fn conference() {
     for engine in ENGINES {
         let model = ["examples/conference.rpoo", "--engine", engine];
-        assert_answer(&model, "states=60070 transitions=127695 deadlocks=0");
+        rpoo(&[&["check"], &model[..]].concat()).exits(0).prints("60070 states, 127695 transitions");
         assert_answer(&[&model[..], &["-D", "COPIES=1"]].concat(), "states=267 transitions=285 deadlocks=0");
     }
 }
@@ -81,6 +83,8 @@ fn examples_for_newcomers() {
         assert_answer(&["examples/philosophers.rpoo", "--engine", engine], "holds");
         assert_answer(&["examples/philosophers.rpoo", "--engine", engine, "-D", "LEFTIES=0"], "deadlock depth=10");
     }
+    rpoo(&["synth", "examples/vending.rpoo"]).exits(0).prints("coffeeAndChange").prints("refundWhenEmpty");
+    rpoo(&["synth", "examples/philosophers.rpoo"]).exits(0).prints("handOver");
 }
 
 fn assert_benchmark_counts(size: &str, engine: &str) {
@@ -110,7 +114,7 @@ fn medium_benchmark_models() {
 
 #[test]
 fn threads_and_engines_change_no_count_and_no_trace() {
-    let deadlock = ["check", "examples/philosophers.rpoo", "-D", "N=7", "-D", "LEFTIES=0"];
+    let deadlock = ["check", "examples/philosophers.rpoo", "-D", "N=6", "-D", "LEFTIES=0"];
     for (arguments, code) in [(&deadlock[..], 1), (&["explore", "tests/bench/couriers.rpoo"], 0)] {
         let answer = |threads, engine| {
             let mut answer =

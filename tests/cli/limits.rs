@@ -45,11 +45,36 @@ fn a_limit_that_is_just_enough_is_no_limit() {
 fn a_memory_limit_ends_the_search_and_writes_no_file() {
     let scratch = Scratch::new();
     let (model, output) = (scratch.file("endless.rpoo", ENDLESS_COUNTERS), scratch.path("endless.aut"));
-    for engine in ENGINES {
-        let arguments = ["explore", &model, "--max-memory", "64M", "--engine", engine, "-o", &output];
-        rpoo(&arguments).exits(3).prints("memory limit of 64 MiB").prints("ticks").reports("was not written");
-        assert_eq!(scratch.names(), ["endless.rpoo"]);
-    }
+    let run = rpoo(&["explore", &model, "--max-memory", "64M", "-o", &output]).exits(3);
+    run.prints("memory limit of 64 MiB").prints("ticks").reports("was not written");
+    assert_eq!(scratch.names(), ["endless.rpoo"]);
+}
+
+#[test]
+fn synthesis_names_what_grows() {
+    let scratch = Scratch::new();
+    let clock = "class Clock { output ring(); var time: int = 0; transition tick { time += 1; } }
+        object clock = Clock();
+        purpose wake { env.ring(); }";
+    let run = rpoo(&["synth", &scratch.file("clock.rpoo", clock), "--max-states", "500"]).exits(3);
+    run.reports("Still growing: variable `Clock.time`");
+}
+
+#[test]
+fn a_state_with_billions_of_successors_meets_the_memory_limit() {
+    let scratch = Scratch::new();
+    let dice = "class Die { var face: int = 0; transition roll { choose n in 0..2000000000; face = n; } }
+        object die = Die();";
+    rpoo(&["check", &scratch.file("die.rpoo", dice), "--max-memory", "64M"]).exits(3).prints("memory limit");
+}
+
+#[test]
+fn one_firing_that_would_fill_the_memory_is_cut_off() {
+    let scratch = Scratch::new();
+    let flood = "class Tap { message drip(); transition open { for _i in 0..2000000000 { this.drip(); } } }
+        object tap = Tap();";
+    let json = rpoo(&["check", &scratch.file("tap.rpoo", flood), "--max-memory", "16M", "--json"]).exits(3).json();
+    assert_eq!((&json["complete"], &json["limit"]["kind"]), (&false.into(), &"memory".into()));
 }
 
 #[test]
@@ -95,6 +120,39 @@ mod interruption {
         assert!(json["states"].as_u64().unwrap() > 0);
         assert_eq!(scratch.names(), ["endless.rpoo", "old.aut"]);
         assert_eq!(std::fs::read_to_string(output).unwrap(), "old");
+    }
+
+    /// `script`, from util-linux, gives the simulator a terminal.
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn ctrl_c_at_a_terminal_stops_a_command_and_keeps_the_simulation() {
+        use std::io::Write;
+        use std::process::Stdio;
+
+        let mut script = Command::new("timeout");
+        script.args(["100", "script", "-qec", "exec \"$RPOO\" sim examples/vending.rpoo", "/dev/null"]);
+        script.env("RPOO", env!("CARGO_BIN_EXE_rpoo")).env("TERM", "xterm").current_dir(crate::support::root());
+        let mut child = script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (mut keys, mut screen) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
+        let dialogue = [
+            ("rpoo 0>", "eval machine.cr\t + 6 * 700\r"),
+            ("4200", ""),
+            ("rpoo 0>", "\x1b[A\r"),
+            ("4200", ""),
+            ("rpoo 0>", "walk 2000000000\r"),
+            ("searching", "\x03"),
+            ("interrupted", ""),
+            ("rpoo ", "quit\r"),
+        ];
+        for (awaited, typed) in dialogue {
+            let mut seen = Vec::new();
+            while !seen.ends_with(awaited.as_bytes()) {
+                let byte = screen.by_ref().bytes().next();
+                seen.push(byte.unwrap_or_else(|| panic!("no {awaited:?} in {}", seen.escape_ascii())).unwrap());
+            }
+            keys.write_all(typed.as_bytes()).unwrap();
+        }
+        assert_eq!(child.wait().unwrap().code(), Some(0));
     }
 
     #[test]

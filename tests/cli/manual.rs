@@ -1,7 +1,9 @@
 //! Every `rpoo` block in the README and the manual is a model that gives the answer it claims.
 
+use std::fs::{self, File};
+
 use crate::answers::assert_answer;
-use crate::support::{Scratch, expectation, files_in, read};
+use crate::support::{Scratch, command, expectation, files_in, read};
 
 #[test]
 fn models_in_the_manual() {
@@ -15,4 +17,50 @@ fn models_in_the_manual() {
         }
     }
     assert!(models >= 3, "only {models} models were found");
+}
+
+/// Runs each `console` block: a line `$ rpoo ...`, and what it prints. Lines after a prompt such as `rpoo 2>` are
+/// typed into it. A `rpoo` block that opens with `// NAME.rpoo` is a file for later commands.
+#[test]
+fn transcripts_in_the_manual() {
+    let scratch = Scratch::new();
+    for example in files_in("examples", "rpoo") {
+        scratch.file(&example, read(&example));
+    }
+    for page in ["docs/tutorial.md", "docs/sim.md"] {
+        let mut transcripts = 0;
+        for (kind, block) in read(page).split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
+            let first_line = block.lines().next().unwrap();
+            if kind == "rpoo" && first_line.ends_with(".rpoo") {
+                scratch.file(first_line.trim_start_matches("// "), block);
+            } else if kind == "console" {
+                block.split("$ rpoo ").skip(1).for_each(|transcript| assert_transcript(transcript, &scratch));
+                transcripts += 1;
+            }
+        }
+        assert!(transcripts > 0, "{page}");
+    }
+}
+
+/// A line `...` stands for any lines, and the time at the end of a line of counts is not compared.
+fn assert_transcript(transcript: &str, scratch: &Scratch) {
+    let (arguments, shown) = transcript.split_once('\n').unwrap();
+    let typed = |line: &str| Some(line.strip_prefix("rpoo ")?.split_once("> ")?.1.to_owned() + "\n");
+    let input = scratch.file("typed", shown.lines().filter_map(typed).collect::<String>());
+    let output = File::create(scratch.path("printed")).unwrap();
+    let mut run = command(&arguments.split(' ').collect::<Vec<_>>());
+    run.current_dir(scratch.path("")).stdin(File::open(input).unwrap());
+    run.stdout(output.try_clone().unwrap()).stderr(output).status().unwrap();
+
+    let printed = fs::read_to_string(scratch.path("printed")).unwrap();
+    let comparable = |text: &str| -> String {
+        let lines = text.lines().filter(|line| typed(line).is_none() && !line.starts_with("searching: "));
+        lines.map(|line| format!("{}\n", line.split(" (depth ").next().unwrap())).collect()
+    };
+    let (mut rest, shown) = (&*comparable(&printed), comparable(shown));
+    for (index, part) in shown.split("...\n").enumerate() {
+        let start = rest.find(part).filter(|&start| start == 0 || index > 0);
+        rest = &rest[start.unwrap_or_else(|| panic!("rpoo {arguments}\n{printed}\nlacks\n{part}")) + part.len()..];
+    }
+    assert!(rest.is_empty() || shown.ends_with("...\n"), "rpoo {arguments} goes on with\n{rest}");
 }

@@ -73,8 +73,10 @@ fn a_failed_command_is_explained_and_the_rest_still_runs() {
         ("eval 1 / machine.credit", "division by zero"),
         ("until machine.credit", "`bool`"),
         ("until machine.credit > 4", "holds in none of the"),
+        ("stat", "did you mean `state`?"),
         ("walk far", "expected a number"),
         ("load missing.trace", "cannot read missing.trace"),
+        ("load examples/conference-traces/itinerary_1.trace", "`rpoo replay` follows such a trace"),
         ("save examples/vending.rpoo", "an input of this run"),
     ] {
         sim(VENDING, &format!("{command}\neval 40 + 2"))
@@ -127,6 +129,7 @@ fn counterexamples_and_written_labels_load() {
     let json = scratch.file("found.json", rpoo(&["check", &model, "--json", "--trace-out", &saved]).exits(1).stdout);
     let written =
         "# lucky\r\nthrow\r\n\r\n  player:throw # again\r\n\"throw\"\r\nplayer:win&player:env.cheer( 'we\\'re # 1' )";
+    rpoo(&["replay", &model, &saved]).exits(1).reports("assertion failed: rigged");
     for trace in [saved, json, scratch.file("written.trace", written)] {
         let run = rpoo_with_input(&["sim", &model, "--trace", &trace], "eval player.throws").exits(0);
         assert_eq!(last_line(&run.prints("assertion failed: rigged").prints("Loaded 4 firings.")), "[6, 6, 6]");

@@ -46,10 +46,10 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     drop(watching);
 
     let verdict = outcome.print(shared.json)?;
-    if let Some(file) = trace_file
-        && let Some(trace) = outcome.trace_file()
-    {
-        file.write_text(&trace)?;
+    match trace_file.map(|file| (file, outcome.trace_file())) {
+        Some((file, Some(trace))) => file.write_text(&trace)?,
+        Some((_, None)) => console::note("note: there is no counterexample to save"),
+        None => {}
     }
     Ok(verdict)
 }

@@ -84,6 +84,9 @@ impl<'a> Found<'a> {
         match &self.kind {
             FindingKind::Fault { fault, .. } => fault.message.clone(),
             FindingKind::Observed { message, .. } => message.clone(),
+            FindingKind::Deadlock if ir.objects.is_empty() => {
+                "deadlock: the model declares no object; add one, as in `object name = Class();`".to_owned()
+            }
             FindingKind::Deadlock => "deadlock: nothing can fire, and no `final` holds".to_owned(),
             FindingKind::Invariant(index) => {
                 let property = &ir.properties[*index];

@@ -18,7 +18,7 @@ impl Outcome<'_> {
             "depth": report.depth,
             "complete": report.complete,
             "findings": self.findings.iter().map(Found::json).collect::<Vec<_>>(),
-            "limit": report.limit.as_ref().map(limit),
+            "limit": report.limit.as_ref().map(limit_as_json),
             "growing": growing.collect::<Vec<_>>(),
             "compile_s": (self.model.compile_time() + report.compile_time).as_secs_f64(),
             "search_s": report.search_time.as_secs_f64(),
@@ -37,7 +37,7 @@ impl Outcome<'_> {
     }
 }
 
-fn limit(limit: &Limit) -> Json {
+pub fn limit_as_json(limit: &Limit) -> Json {
     let kind = match limit {
         Limit::States(_) => "states",
         Limit::Memory(_) => "memory",

@@ -1,13 +1,13 @@
 //! An outcome in words.
 
-use rpoo_engine::Goal;
+use rpoo_engine::{Goal, Growth};
 use rpoo_ir::{PropertyKind, Span};
 use rpoo_lts::Limit;
 
 use super::{Outcome, Unhandled};
-use crate::Verdict;
 use crate::console::counted;
 use crate::story::abridge;
+use crate::{Model, Verdict};
 
 impl Outcome<'_> {
     pub(super) fn text(&self, colour: bool) -> String {
@@ -20,9 +20,7 @@ impl Outcome<'_> {
         }
         if let Some(limit) = &self.report.limit {
             lines.push(describe_limit(limit));
-            lines.extend(self.report.growing.iter().map(|growth| {
-                format!("Still growing: {}, now at {} ({})", growth.what, growth.size, self.model.position(growth.span))
-            }));
+            lines.extend(self.report.growing.iter().map(|growth| describe_growth(self.model, growth)));
         }
         if self.verdict() == Verdict::Holds && self.goal != Goal::Explore {
             lines.push(self.what_holds());
@@ -95,4 +93,8 @@ pub fn describe_limit(limit: &Limit) -> String {
         Limit::Interrupted | Limit::Capacity(_) => "",
     };
     format!("Incomplete: {limit}.{advice}")
+}
+
+pub fn describe_growth(model: &Model, growth: &Growth) -> String {
+    format!("Still growing: {}, now at {} ({})", growth.what, growth.size, model.position(growth.span))
 }

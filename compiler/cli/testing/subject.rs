@@ -2,14 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use rpoo_engine::{Halt, Options, Space};
+use rpoo_engine::{Goal, Halt, Options, Space};
 use rpoo_ir::{Label, State};
-use rpoo_lts::{Edge, Graph, LabelId, LabelRules, StateId, TransitionSystem};
+use rpoo_lts::{Edge, Graph, LabelId, LabelRules, Limit, StateId, TransitionSystem};
 use rpoo_testing::{ModelSpace, Observed, Stop, Suspension, labels_without_direction};
 
 use crate::console::{self, counted};
-use crate::outcome::{Found, describe_limit};
+use crate::flags::search_options;
+use crate::outcome::{Found, describe_growth, describe_limit};
 use crate::{Error, Model, Verdict, tgv};
+
+const PROBED_STATES: u64 = 5000;
 
 pub enum Subject {
     Model(Model),
@@ -89,6 +92,9 @@ impl Subject {
                 let colour = console::notes_in_colour();
                 (Verdict::Found, model.render_at(fault.span, &fault.message, "the fault is here", colour))
             }
+            (Stop::Limit(limit @ (Limit::States(_) | Limit::Memory(_))), Some(model)) => {
+                (Verdict::Incomplete, [vec![describe_limit(limit)], probe_growth(model)].concat().join("\n"))
+            }
             _ => explain(stop),
         }
     }
@@ -101,6 +107,13 @@ pub fn explain(stop: &Stop) -> (Verdict, String) {
         Stop::Pattern(fault) => (Verdict::Found, format!("error: a pattern faulted: {}", fault.message)),
         Stop::System(story) => (Verdict::Found, story.to_string()),
     }
+}
+
+/// An analysis keeps no levels to compare, so a short search of its own tells what grows.
+fn probe_growth(model: &Model) -> Vec<String> {
+    let options = search_options(Some(1), Some(PROBED_STATES), None);
+    let report = rpoo_engine::search(model.ir(), Goal::Explore, &options);
+    report.growing.iter().map(|growth| describe_growth(model, growth)).collect()
 }
 
 /// The engine's state space, with its faults told as stories.

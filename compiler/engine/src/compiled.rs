@@ -29,6 +29,8 @@ pub struct Compiled<'m> {
     start_narrow: bool,
     widenings: u32,
     created: Instant,
+    /// What the first layout and its code took, and so about what each later one will.
+    first_time: Duration,
 }
 
 impl<'m> Compiled<'m> {
@@ -54,6 +56,7 @@ impl<'m> Compiled<'m> {
             start_narrow,
             widenings: 0,
             created,
+            first_time: created.elapsed(),
         })
     }
 
@@ -63,7 +66,7 @@ impl<'m> Compiled<'m> {
         let (started, parent) = (Instant::now(), self.layout.unpack(parent));
         self.profile.cover(&self.layout, seen);
         let before = self.profile.clone();
-        if let (false, Some(shortage)) = (self.admit_successors(&parent), shortage) {
+        if let (false, Some(shortage)) = (self.admit_successors(&parent, shortage.is_some()), shortage) {
             self.profile.relieve(shortage);
         }
         if !self.start_narrow {
@@ -87,14 +90,20 @@ impl<'m> Compiled<'m> {
         Ok(migration)
     }
 
-    fn admit_successors(&mut self, parent: &State) -> bool {
-        let mut grew = false;
+    /// A state can have very many successors. Once it is known what to widen, they are worth only the time that
+    /// compiling once more would take.
+    fn admit_successors(&mut self, parent: &State, is_shortage_known: bool) -> bool {
+        let (mut grew, deadline) = (false, Instant::now() + self.first_time.max(LONGEST_ESTIMATE));
         for object in parent.objects.keys() {
             // The search meets the same fault once it has the room to get that far.
-            let _ = rpoo_interp::visit_firings(self.model, parent, *object, &mut |firing| {
+            let flow = rpoo_interp::visit_firings(self.model, parent, *object, &mut |firing| {
                 grew |= self.profile.admit(&firing.next, parent);
-                ControlFlow::Continue(())
+                let is_enough = (grew || is_shortage_known) && Instant::now() > deadline;
+                if is_enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             });
+            if let Ok(ControlFlow::Break(())) = flow {
+                break;
+            }
         }
         grew
     }

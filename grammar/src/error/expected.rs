@@ -58,7 +58,7 @@ pub fn keywords<'a>(expected: &[&'a str]) -> impl Iterator<Item = &'a str> {
     expected.iter().copied().filter(is_keyword)
 }
 
-/// Advice for the habits that people bring from other languages.
+/// Advice that follows from the word that was found, wherever it stands.
 pub fn advice(found: &str, expected: &[&str]) -> Option<&'static str> {
     let has = |name: &str| expected.contains(&name);
     Some(match found {
@@ -66,7 +66,6 @@ pub fn advice(found: &str, expected: &[&str]) -> Option<&'static str> {
         "and" if has("&&") => "\"and\" is written `&&`",
         "or" if has("||") => "\"or\" is written `||`",
         "#" if !has("*") => "a comment begins with `//`",
-        ";" if has("=") && has("..") && !has("max") => "a variable needs an initial value: `var n: int = 0;`",
         ";" if has("}") && has("*") => "the last expression of a block is its value, and has no `;`",
         ";" if has("class") && !has("identifier") => "no `;` follows a `}`",
         "place" | "var" | "message" | "sync" | "transition" | "input" | "output" | "inbox" | "links"

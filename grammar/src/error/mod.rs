@@ -2,6 +2,7 @@
 
 mod brackets;
 mod expected;
+mod habits;
 
 use std::convert::Infallible;
 
@@ -158,6 +159,8 @@ impl Stuck<'_> {
             Some("`requires` follows the declaration of a message; a transition waits with `when`".to_owned())
         } else if before == "return" {
             Some("there is no `return`; the last expression of a block is its value".to_owned())
+        } else if let Some(advice) = habits::advice(&self.statement(), word, &self.expected) {
+            Some(advice.to_owned())
         } else if is_word && token.kind != Token::Identifier && self.expects("identifier") {
             Some(format!("`{word}` is a keyword; it can name a message or a transition, but nothing else"))
         } else if let Some(meant) = closest(before, STATEMENT_WORDS).filter(|_| opens_statement) {
@@ -178,6 +181,13 @@ impl Stuck<'_> {
         let could_open_line = self.word(token).starts_with(|first: char| first.is_alphabetic() || "_?".contains(first));
         let is_next_line = could_open_line && has_line_break(self.text, previous, token);
         !self.expects("]") && (token.kind == Token::CloseBrace || is_next_line)
+    }
+
+    /// The words since the last `;` or brace.
+    fn statement(&self) -> Vec<&str> {
+        let is_end = |token: &Spanned| matches!(token.kind, Token::Semicolon | Token::OpenBrace | Token::CloseBrace);
+        let tokens = self.tokens[..self.index].rsplit(is_end).next().unwrap_or_default();
+        tokens.iter().map(|token| self.word(token)).collect()
     }
 
     fn last_on_line(&self) -> usize {

@@ -14,8 +14,7 @@ use crate::{Error, console};
 
 pub fn converse(session: &mut Session) -> Result<(), Error> {
     let broken = |error| Error::new(format!("cannot use the terminal: {error}"));
-    let config = Config::builder().auto_add_history(true).completion_type(CompletionType::List).build();
-    let mut editor = Editor::<Completions, DefaultHistory>::with_config(config).map_err(broken)?;
+    let mut history = DefaultHistory::new();
     console::print("Type a number to fire, `help` for the commands, or `quit`.")?;
     let mut listed = None;
     loop {
@@ -25,8 +24,7 @@ pub fn converse(session: &mut Session) -> Result<(), Error> {
             console::print(format!("Enabled:\n{}", abridge(firings.lines().map(str::to_owned).collect()).join("\n")))?;
             listed = position;
         }
-        editor.set_helper(Some(Completions::of(session)));
-        match editor.readline(&format!("rpoo {}> ", session.story.moves.len())).map(|line| Line::parse(&line)) {
+        match read_line(session, &mut history).map(|line| Line::parse(&line)) {
             Ok(Line::Command(command)) => match command.run(session) {
                 Ok(text) => console::print(text)?,
                 Err(error) => console::note(error),
@@ -36,6 +34,16 @@ pub fn converse(session: &mut Session) -> Result<(), Error> {
             Err(error) => return Err(broken(error)),
         }
     }
+}
+
+/// An editor takes Ctrl-C for itself as long as it exists, so none may exist while a command runs.
+fn read_line(session: &Session, history: &mut DefaultHistory) -> rustyline::Result<String> {
+    let config = Config::builder().auto_add_history(true).completion_type(CompletionType::List).build();
+    let mut editor = Editor::with_history(config, std::mem::take(history))?;
+    editor.set_helper(Some(Completions::of(session)));
+    let line = editor.readline(&format!("rpoo {}> ", session.story.moves.len()));
+    *history = std::mem::take(editor.history_mut());
+    line
 }
 
 /// The names that make sense in the current state.

@@ -42,6 +42,14 @@ struct Step {
     way: usize,
 }
 
+impl Entry {
+    /// A step, as `synth` writes it, opens with an action and its brackets, where a firing opens with a transition.
+    pub fn is_step(&self) -> bool {
+        self.text.split(['&', '#']).next().is_some_and(|opening| opening.contains('('))
+            || self.text == "<initial state>"
+    }
+}
+
 /// Reads one label a line, or the first finding of `check --json`.
 pub fn parse(text: &str) -> Result<Vec<Entry>, String> {
     let entry = |place, text: &str| Entry { place, text: text.trim().to_owned(), name: Name::parse(text) };

@@ -89,6 +89,10 @@ impl<'a> Session<'a> {
         let entries = follow::parse(&files::read(path)?).map_err(in_file)?;
         match self.follow(&entries)? {
             Ok(story) => self.story = story,
+            Err(Departure { entry, .. }) if entries[entry].is_step() => {
+                let advice = "this is a tester's step, and `load` needs firings; `rpoo replay` follows such a trace";
+                return Err(in_file(format!("{}: {advice}", entries[entry].place)));
+            }
             Err(Departure { entry, state }) => {
                 let Entry { place, text, .. } = &entries[entry];
                 let others = abridge(self.numbered(&state, enabled(self.model.ir(), &state)?.iter().enumerate()));

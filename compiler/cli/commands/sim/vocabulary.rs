@@ -88,7 +88,13 @@ impl Line {
 impl Command {
     pub fn run(&self, session: &mut Session) -> Answer {
         let Some(verb) = find_verb(&self.word) else {
-            return Err(Error::new(format!("there is no command `{}`; `help` lists them", self.word)));
+            let names = VERBS.iter().flat_map(|verb| verb.names).copied().chain(["quit"]);
+            let advice = match rpoo_grammar::closest(&self.word, names) {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None if self.word.contains(['.', '(']) => "`eval` evaluates an expression".to_owned(),
+                None => "`help` lists them".to_owned(),
+            };
+            return Err(Error::new(format!("there is no command `{}`; {advice}", self.word)));
         };
         let needs_operand = verb.usage.starts_with(char::is_uppercase);
         if self.operand.is_empty() && needs_operand || !self.operand.is_empty() && verb.operand == Operand::Nothing {

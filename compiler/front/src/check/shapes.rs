@@ -12,6 +12,8 @@ use crate::types::{self, describe};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Flexibility {
     Rigid,
+    /// An element of a constant, which may itself be a list or an array.
+    Element,
     /// A list or an array, as asked.
     Sequence,
     /// It names a variant that several enums have.
@@ -160,6 +162,7 @@ impl<'a> Body<'_, 'a> {
                 values.map(|value| self.flexibility(value)).min().unwrap_or(Flexibility::Rigid)
             }
             Match(_, arms) => arms.iter().map(|(_, value)| self.flexibility(value)).min().unwrap_or(Flexibility::Rigid),
+            Index(collection, _) => self.flexibility(collection).min(Flexibility::Element),
             Name(name) => self.flexibility_of_name(name, expr.span),
             _ => Flexibility::Rigid,
         }

@@ -90,7 +90,9 @@ impl<'a> Body<'_, 'a> {
             other => {
                 return error(code::UNKNOWN_NAME, format!("`{other}` takes no type in `<..>`"))
                     .at(name.span, "expected `Option`, `List` or `Set`")
-                    .maybe_help(self.checker.suggest(other, GENERIC_TYPES))
+                    .maybe_help(
+                        self.checker.suggest(other, GENERIC_TYPES).or_else(|| crate::declare::foreign_name(other)),
+                    )
                     .fail();
             }
         };

@@ -29,8 +29,8 @@ pub use self::definitions::{DefinitionId, Meaning, distinct};
 pub use self::messages::Channel;
 use self::messages::Messages;
 use self::objects::Objects;
-pub use self::scopes::{Scope, VariantName};
-use crate::diagnostic::{Checked, Diagnostic, Failure};
+pub use self::scopes::{Scope, VariantName, foreign_name};
+use crate::diagnostic::{Checked, Diagnostic, Failure, error};
 use crate::limits::{MAX_CONSTANT_PARTS, MAX_DIAGNOSTICS};
 use crate::load::Program;
 use crate::types::references::References;
@@ -107,8 +107,11 @@ impl<'a> Checker<'a> {
         self.check_listed_classes();
         self.model.strings = std::mem::take(&mut self.strings).into_iter().collect();
         if self.program.is_whole() && !self.diagnostics.iter().any(Diagnostic::is_error) {
-            assert!(!self.has_failed, "a check has failed without saying why");
-            self.check_initial_state();
+            if self.has_failed {
+                self.diagnostics.push(error("", "a check failed without saying why; this is a bug in rpoo"));
+            } else {
+                self.check_initial_state();
+            }
         }
         (self.model, self.diagnostics)
     }

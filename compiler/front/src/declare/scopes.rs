@@ -141,7 +141,25 @@ impl<'a> Checker<'a> {
             None if self.program.items().any(is_template) => {
                 unknown.help(format!("`{name}` is a template, which a class includes: `class C {{ include {name}; }}`"))
             }
-            None => unknown.maybe_help(self.suggest(name, candidates)),
+            None => unknown.maybe_help(self.suggest(name, candidates).or_else(|| foreign_name(name))),
         }
     }
+}
+
+/// What to write for a name that other languages have.
+pub fn foreign_name(name: &str) -> Option<String> {
+    let advice = match name.to_lowercase().as_str() {
+        "self" => "an object calls itself `this`, and names its own variables bare",
+        "null" | "nil" => "a value that may be absent is an `Option<T>`: `None` or `Some(x)`",
+        "boolean" => "the type is called `bool`",
+        "str" | "char" => "text has the type `string`",
+        "integer" | "nat" | "byte" | "short" | "long" | "usize" | "u8" | "u16" | "u32" | "u64" | "i32" | "i64" => {
+            "a number is an `int`, or in a range such as `0..256`"
+        }
+        "float" | "double" | "real" | "f32" | "f64" => "there are no fractions; count in a smaller unit with `int`",
+        "vec" | "seq" | "queue" | "array" => "a list is a `List<T>`, and an array `[T; N]`",
+        "length" => "the function is called `len`",
+        _ => return None,
+    };
+    Some(advice.to_owned())
 }

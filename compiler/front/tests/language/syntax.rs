@@ -7,8 +7,8 @@ use crate::support::*;
 const KEYWORDS: &str = "assert choose clone else end ensures env false for if implies in let link match new put read \
     reply requires take this true unlink when while";
 const OPENERS: &str = "all and boundary class const either enum final fn from hide implements inbox input interface \
-    invariant links max message object or output place purpose quiet reachable refuse repeat role state struct sync \
-    transition type under use var";
+    invariant links max message object or output place probability purpose quiet reachable refuse repeat role state struct sync \
+    transition type under use var weight";
 
 #[test]
 fn any_keyword_names_a_message_or_a_transition() {
@@ -121,6 +121,33 @@ fn a_misspelt_keyword_gets_a_suggestion() {
     assert_help(reports("E0102", "«clas» A { place P; }"), "`class`");
     assert_help(reports("E0102", "class A { «transtion» t { take P; } }"), "`transition`");
     assert_help(reports("E0102", "class A { place P; transition t { tkae «P»; } }"), "`take`");
+}
+
+#[test]
+fn habits_from_other_languages_get_advice() {
+    let members = [
+        ("var n «=» 0;", "a type and an initial value"),
+        ("var n: 0..3«;»", "a type and an initial value"),
+        ("transition t«(») { }", "no parameters"),
+        ("message m«;»", "has brackets"),
+        ("message m(int«)»;", "`name: Type`"),
+        ("var n: int = 0; transition t { when n «=» 1; }", "`==`"),
+        ("var n: int = 0; transition t { n«+»+; }", "`n += 1;`"),
+        ("var b: bool = true; transition t { when not «b»; }", "`!`"),
+    ];
+    let declarations = [
+        ("class A { } object a = A«;»", "write brackets"),
+        ("class A { } object a = «new» A();", "needs no `new`"),
+        ("class A { } object a[«3»] = A();", "names its index"),
+        ("invariant a«.»n < 3;", "has a name"),
+        ("type T = 0..«.»3;", "`0..=N`"),
+        ("struct S { a: int } const C = S «{» a: 1 };", "round brackets"),
+    ];
+    members.into_iter().for_each(|(member, help)| assert_help(reports("E0102", &in_class(member)), help));
+    declarations.into_iter().for_each(|(text, help)| assert_help(reports("E0102", text), help));
+    assert_help(reports("E0201", "type T = «u8»;"), "`0..256`");
+    assert_help(reports("E0201", "type T = «Vec»<int>;"), "`List<T>`");
+    assert_help(reports("E0201", &in_class("transition t { when «self» == this; }")), "`this`");
 }
 
 #[test]

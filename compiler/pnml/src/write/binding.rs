@@ -30,14 +30,21 @@ struct Binder<'w, 'a> {
     writer: &'w Writer<'w>,
     unbound: BTreeSet<VariableId>,
     waiting: Vec<Waiting<'a>>,
+    in_effects: BTreeSet<VariableId>,
     statements: Vec<String>,
 }
 
 impl Writer<'_> {
-    pub(super) fn ordered(&self, variables: &[VariableId], conditions: Vec<Condition>) -> Vec<String> {
+    /// `in_effects` are those of the `variables` that are used after the conditions.
+    pub(super) fn ordered(
+        &self,
+        variables: &[VariableId],
+        conditions: Vec<Condition>,
+        in_effects: BTreeSet<VariableId>,
+    ) -> Vec<String> {
+        let unbound = variables.iter().copied().collect();
         let waiting = conditions.into_iter().map(Waiting::new).collect();
-        let mut binder =
-            Binder { writer: self, unbound: variables.iter().copied().collect(), waiting, statements: Vec::new() };
+        let mut binder = Binder { writer: self, unbound, waiting, in_effects, statements: Vec::new() };
         loop {
             binder.write_what_is_ready();
             let Some(&first) = binder.unbound.first() else { return binder.statements };
@@ -141,8 +148,7 @@ impl Binder<'_, '_> {
             pattern.push(match component {
                 Component::One(Atom::Variable(Shifted { variable, steps })) if self.unbound.contains(&variable) => {
                     if steps == 0 && !steps_of_stand_in.contains_key(&variable) {
-                        self.unbound.remove(&variable);
-                        names.variables[variable].clone()
+                        self.bind(variable, tokens.variables().filter(|&other| other == variable).count() > 1)
                     } else {
                         let ahead = steps - *steps_of_stand_in.entry(variable).or_insert(steps);
                         self.writer.rotated(scalar, &names.neighbours[variable], ahead)
@@ -154,10 +160,8 @@ impl Binder<'_, '_> {
         }
         self.statements.push(self.writer.arc(verb, &tokens.count.to_string(), place, &pattern));
         for (variable, steps) in steps_of_stand_in {
-            self.define(
-                variable,
-                &self.writer.rotated(net.variables[variable].scalar, &names.neighbours[variable], -steps),
-            );
+            let value = self.writer.rotated(net.variables[variable].scalar, &names.neighbours[variable], -steps);
+            self.define(variable, &value);
         }
     }
 
@@ -166,13 +170,21 @@ impl Binder<'_, '_> {
         let nearest = self.waiting.iter().min_by_key(|waiting| waiting.variables.len());
         let variable = nearest.map_or(otherwise, |waiting| waiting.variables[0]);
         let domain = self.writer.domain(self.writer.net.variables[variable].scalar);
-        self.statements.push(format!("choose {} in {domain};", self.writer.names.variables[variable]));
-        self.unbound.remove(&variable);
+        let name = self.bind(variable, false);
+        self.statements.push(format!("choose {name} in {domain};"));
     }
 
     fn define(&mut self, variable: VariableId, value: &str) {
-        self.statements.push(format!("let {} = {value};", self.writer.names.variables[variable]));
+        let name = self.bind(variable, false);
+        self.statements.push(format!("let {name} = {value};"));
+    }
+
+    /// The name to bind. If nothing will use it, a leading `_` tells the compiler that this is meant.
+    fn bind(&mut self, variable: VariableId, is_repeated: bool) -> String {
         self.unbound.remove(&variable);
+        let is_awaited = || self.waiting.iter().any(|waiting| waiting.variables.contains(&variable));
+        let prefix = if is_repeated || self.in_effects.contains(&variable) || is_awaited() { "" } else { "_" };
+        format!("{prefix}{}", self.writer.names.variables[variable])
     }
 
     fn is_bound(&self, atom: Atom) -> bool {

@@ -21,10 +21,14 @@ impl Writer<'_> {
 
         let transitions = self.net.transitions.iter().zip(&self.names.transitions).map(|(transition, name)| {
             let unchanged = self.unchanged_places(transition);
-            let mut statements = self.ordered(&transition.variables, self.conditions(transition, &unchanged));
+            let changed = transition.outputs.iter().filter(|(place, _)| !unchanged.contains(place));
+            let in_effects = changed.clone().flat_map(|(_, tokens)| tokens.variables()).collect();
+            let mut statements =
+                self.ordered(&transition.variables, self.conditions(transition, &unchanged), in_effects);
             let higher = rivals.iter().take_while(|&&(priority, _)| priority > transition.priority);
             statements.extend(higher.map(|(_, condition)| condition.clone()));
-            statements.extend(self.all_effects(transition, &unchanged));
+            statements.extend(self.removals(transition));
+            statements.extend(changed.flat_map(|(place, tokens)| self.effects(Change::Add, *place, tokens)));
             block(&format!("transition {name}"), &statements) + &renaming(&transition.name, name) + "\n"
         });
         transitions.collect()
@@ -59,13 +63,11 @@ impl Writer<'_> {
         conditions
     }
 
-    fn all_effects(&self, transition: &Transition, unchanged: &HashSet<PlaceId>) -> Vec<String> {
+    /// What counters lose. Other places have lost their tokens to `take`.
+    fn removals(&self, transition: &Transition) -> Vec<String> {
         let counted = transition.inputs.iter().filter(|(place, _)| self.net.places[*place].is_counted);
-        let changed = transition.outputs.iter().filter(|(place, _)| !unchanged.contains(place));
-        (counted.flat_map(|(place, tokens)| self.effects(Change::Remove, *place, tokens)))
-            .chain(transition.resets.iter().map(|&place| self.reset(place)))
-            .chain(changed.flat_map(|(place, tokens)| self.effects(Change::Add, *place, tokens)))
-            .collect()
+        let taken = counted.flat_map(|(place, tokens)| self.effects(Change::Remove, *place, tokens));
+        taken.chain(transition.resets.iter().map(|&place| self.reset(place))).collect()
     }
 
     /// The condition that a transition without variables or a guard puts on those that it outranks.

@@ -1,0 +1,39 @@
+//! Advice for the habits that people bring from other languages, told from the words around a syntax error.
+
+/// `line` holds the words of the declaration or statement up to the one `found` in place of those `expected`.
+pub fn advice(line: &[&str], found: &str, expected: &[&str]) -> Option<&'static str> {
+    let wants = |name: &str| expected.contains(&name);
+    let is_name = |word: &str| word.starts_with(char::is_alphabetic);
+    Some(match (line, found) {
+        (["var", _], "=" | ";") | (["var", _, ":", ..], ";") if !line.contains(&"=") => {
+            "a variable has a type and an initial value: `var n: int = 0;`"
+        }
+        (["transition", _], "(") => "a transition has no parameters; `take`, `choose` and a receive bind names",
+        (["invariant" | "reachable", ..], _) if line.len() <= 2 && !line.contains(&":") => {
+            "a property has a name: `invariant small: a.n < 3;`"
+        }
+        (["object", .., "="], "new") => "a declared object needs no `new`: `object a = Class();`",
+        (["object", .., "=", _], ";") => "write brackets, even without arguments: `object a = Class();`",
+        (["object", _, "["] | ["object", _, "[", _], _) => {
+            "an array of objects names its index: `object node[i in 0..N] = Node(i);`"
+        }
+        (["message" | "input" | "output", _] | ["sync", "message", _] | [.., "?", _], ";") => {
+            "a message has brackets, even without parameters: `name()`"
+        }
+        (["message" | "sync" | "input" | "output" | "class" | "fn", .., "(" | ",", _], _) if wants(":") => {
+            "a parameter is written `name: Type`"
+        }
+        (["when" | "assert" | "invariant" | "reachable" | "final" | "if", ..], "=") if !wants("=") => {
+            "a comparison is written `==`"
+        }
+        ([.., "not"], _) if is_name(found) => "\"not\" is written `!`",
+        ([.., ".."], ".") => "a range is `0..N` without its end, and `0..=N` with it",
+        ([_, ..], "+" | "-" | "*" | "/" | "%") if wants("+=") => {
+            "a variable changes by `=`, `+=` or `-=`, as in `n += 1;` or `n = n * 2;`"
+        }
+        ([.., "=" | "(" | ",", name], "{") if name.starts_with(char::is_uppercase) && !wants("{") => {
+            "a struct is built with round brackets: `Point(x: 1, y: 2)`"
+        }
+        _ => return None,
+    })
+}
