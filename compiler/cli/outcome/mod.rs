@@ -10,9 +10,9 @@ use std::fmt::{self, Display};
 use rpoo_engine::{Goal, Halt, Options, Report};
 
 pub(crate) use self::finding::Found;
-use self::unhandled::Unhandled;
 pub(crate) use self::json::limit_as_json;
 pub(crate) use self::text::{describe_growth, describe_limit};
+use self::unhandled::Unhandled;
 use crate::{Error, Model, Verdict, console};
 
 /// What a search found. It prints as the command line shows it.

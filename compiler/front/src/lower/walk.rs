@@ -112,7 +112,7 @@ pub fn parts(statement: &mut Statement) -> (Vec<&mut Expr>, Vec<&mut Vec<Stateme
     match &mut statement.kind {
         End => {}
         Take(only) | Read(only) | Put(only) | When(only) | Reply(only) | Do(only) => exprs.push(only),
-        Link(only) | Unlink(only) | Assert(only, _) | Disconnect(only) => exprs.push(only),
+        Link(only) | Unlink(only) | Assert(only, _) | Ensures(only) | Disconnect(only) => exprs.push(only),
         Assign(first, _, second) | Connect(first, second) => exprs.extend([first, second]),
         Enter(entry) => exprs.extend(&mut entry.arguments),
         Let(line) => exprs.extend(let_parts(line)),

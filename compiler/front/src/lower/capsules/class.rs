@@ -183,8 +183,14 @@ impl Writer<'_> {
         if self.capsule.is_ended_by_owner {
             let message = design.end_message();
             let kind = ast::MessageKind::Async;
-            let declared =
-                ast::Message { kind, name: at.name(&message), parameters: Vec::new(), from: None, result: None };
+            let declared = ast::Message {
+                kind,
+                name: at.name(&message),
+                parameters: Vec::new(),
+                from: None,
+                result: None,
+                contract: Vec::new(),
+            };
             draft.class.members.push(at.member(MemberKind::Message(declared)));
             draft.add_control(at, "end", &message, Vec::new(), false, design.end_capsule(at, self.owner));
         }

@@ -93,6 +93,7 @@ impl Design<'_> {
                         parameters: signal.parameters.clone(),
                         from: lane.remembers_sender.then(|| at.word(&self.side(face.opposite()).interface)),
                         result: None,
+                        contract: Vec::new(),
                     })));
                 }
             }

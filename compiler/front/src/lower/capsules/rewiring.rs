@@ -123,6 +123,7 @@ impl Design<'_> {
                 parameters,
                 from: None,
                 result: None,
+                contract: Vec::new(),
             }))
         });
         messages.collect()

@@ -56,7 +56,14 @@ impl<'d> Timers<'d> {
         self.names.iter().flat_map(|&name| {
             let at = At(name.span);
             let kind = MessageKind::Input;
-            let expiry = ast::Message { kind, name: name.clone(), parameters: Vec::new(), from: None, result: None };
+            let expiry = ast::Message {
+                kind,
+                name: name.clone(),
+                parameters: Vec::new(),
+                from: None,
+                result: None,
+                contract: Vec::new(),
+            };
             [at.variable(&name.text, &self.ty, at.word(&self.stopped)), at.member(MemberKind::Message(expiry))]
         })
     }
