@@ -7,8 +7,13 @@ use crate::Error;
 
 /// Prints a result and a line break. A reader that has gone, as in `rpoo ... | head`, is no error.
 pub fn print(text: impl Display) -> Result<(), Error> {
+    write(format_args!("{text}\n"))
+}
+
+/// Like `print`, without the line break.
+pub fn write(text: impl Display) -> Result<(), Error> {
     let mut output = io::BufWriter::new(io::stdout().lock());
-    match writeln!(output, "{text}").and_then(|()| output.flush()) {
+    match write!(output, "{text}").and_then(|()| output.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::new(format!("cannot write to standard output: {error}")))
         }

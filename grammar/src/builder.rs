@@ -1,8 +1,11 @@
 //! What the grammar's actions call: makes nodes, decodes literals and collects errors.
 
+use std::cell::RefCell;
+
 use crate::ast::{Expr, ExprKind, Name, Operator};
 use crate::error::ParseError;
 use crate::origin::{Stretch, joined, origin};
+use crate::piece::Note;
 use crate::{Span, SyntaxError, SyntaxErrorKind};
 
 pub struct Builder<'text> {
@@ -13,6 +16,8 @@ pub struct Builder<'text> {
     pub errors: Vec<SyntaxError>,
     /// Empty unless the text is generated.
     pub stretches: Vec<Stretch>,
+    /// `None` unless the caller wants pieces.
+    pub notes: Option<RefCell<Vec<(Note, u32, u32)>>>,
     is_too_deep: bool,
 }
 
@@ -27,10 +32,23 @@ pub fn append<T>(mut list: Vec<T>, last: Option<T>) -> Vec<T> {
 
 impl<'text> Builder<'text> {
     pub fn new(file: u32, text: &'text str) -> Self {
-        Builder { file, text, unexpected: Vec::new(), errors: Vec::new(), stretches: Vec::new(), is_too_deep: false }
+        Builder {
+            file,
+            text,
+            unexpected: Vec::new(),
+            errors: Vec::new(),
+            stretches: Vec::new(),
+            notes: None,
+            is_too_deep: false,
+        }
+    }
+
+    pub fn note(&self, note: Note, start: u32, end: u32) {
+        self.notes.iter().for_each(|notes| notes.borrow_mut().push((note, start, end)));
     }
 
     pub fn span(&self, start: u32, end: u32) -> Span {
+        self.note(Note::Construct, start, end);
         if self.stretches.is_empty() { self.in_text(start, end) } else { origin(&self.stretches, start, end) }
     }
 
@@ -40,6 +58,7 @@ impl<'text> Builder<'text> {
     }
 
     pub fn name(&self, start: u32, end: u32) -> Name {
+        self.note(Note::Name, start, end);
         Name { text: self.text[self.in_text(start, end).range()].to_owned(), span: self.span(start, end) }
     }
 
@@ -49,6 +68,8 @@ impl<'text> Builder<'text> {
 
     /// Cuts the tree off where it gets too deep, since even dropping it recurses.
     fn node_at(&mut self, kind: ExprKind, span: Span) -> Expr {
+        self.note(Note::Expression, span.start, span.end);
+        self.note(Note::Construct, span.start, span.end);
         let mut deepest = 0;
         kind.for_each_child(|child| deepest = deepest.max(child.depth));
         let depth = deepest + levels(&kind);

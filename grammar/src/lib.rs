@@ -10,6 +10,7 @@ mod error;
 mod expression;
 mod lexer;
 mod origin;
+mod piece;
 mod print;
 mod spelling;
 mod statement;
@@ -23,6 +24,7 @@ use builder::Builder;
 pub use error::{SyntaxError, SyntaxErrorKind};
 use lexer::{Lexed, Token};
 pub use origin::Stretch;
+pub use piece::{Piece, PieceKind};
 pub use print::{Edits, print_expression, print_items};
 pub use spelling::closest;
 
@@ -60,6 +62,30 @@ pub struct Parsed<T> {
 /// Parses a file, which must be shorter than 4 GiB.
 pub fn parse_file(file: u32, text: &str) -> Parsed<Vec<ast::Item>> {
     parse(file, text, Vec::new(), |builder, tokens| parser::FileParser::new().parse(builder, tokens))
+}
+
+/// Like [`parse_file`], and says what part each token plays.
+pub fn parse_with_pieces(file: u32, text: &str) -> (Parsed<Vec<ast::Item>>, Vec<Piece>) {
+    let mut notes = Vec::new();
+    let parsed = parse(file, text, Vec::new(), |builder, tokens| {
+        builder.notes = Some(Default::default());
+        let tree = parser::FileParser::new().parse(builder, tokens);
+        notes = builder.notes.take().unwrap_or_default().into_inner();
+        tree
+    });
+    (parsed, piece::pieces(text, &lexer::lex(file, text).tokens, notes))
+}
+
+/// The tokens that may follow the start of a file, as the grammar calls them: `;`, `class`, `identifier`.
+pub fn expected_after(start: &str) -> Vec<String> {
+    let (end, mut builder) = (start.len() as u32, Builder::new(0, start));
+    let tokens = lexer::lex(0, start).tokens.into_iter().map(|token| (token.span.start, token.kind, token.span.end));
+    let last = parser::FileParser::new().parse(&mut builder, tokens.chain([(end, Token::Invalid, end)])).err();
+    let at_end = builder.unexpected.into_iter().chain(last).find_map(|error| match error {
+        error::ParseError::UnrecognizedToken { token: (start, ..), expected } if start == end => Some(expected),
+        _ => None,
+    });
+    at_end.iter().flatten().map(|name| name.trim_matches('"').to_owned()).collect()
 }
 
 /// Parses declarations that a compiler pass wrote. The tree gets the spans of what they stand for.

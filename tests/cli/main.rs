@@ -7,6 +7,7 @@ mod capsules;
 mod contracts;
 mod counterexamples;
 mod diagnostics;
+mod editing;
 mod library;
 mod limits;
 mod lower;

@@ -3,6 +3,7 @@
 mod check;
 mod conforms;
 mod explore;
+mod fmt;
 mod import;
 mod lower;
 mod mock;
@@ -52,6 +53,8 @@ enum Command {
     Import(import::Arguments),
     /// Print capsules and actions as the core classes that they become
     Lower(lower::Arguments),
+    /// Lay out models in the standard way
+    Fmt(fmt::Arguments),
 }
 
 impl Command {
@@ -68,6 +71,7 @@ impl Command {
             Command::Monitor(arguments) => monitor::run(arguments),
             Command::Import(arguments) => import::run(arguments),
             Command::Lower(arguments) => lower::run(arguments),
+            Command::Fmt(arguments) => fmt::run(arguments),
         }
     }
 }

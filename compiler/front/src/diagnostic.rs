@@ -168,7 +168,7 @@ impl Diagnostic {
         self.severity == Severity::Error
     }
 
-    pub(crate) fn from_syntax(syntax: SyntaxError) -> Diagnostic {
+    pub fn from_syntax(syntax: SyntaxError) -> Diagnostic {
         let code = match syntax.kind {
             SyntaxErrorKind::Token => code::TOKEN,
             SyntaxErrorKind::Unexpected => code::SYNTAX,
