@@ -44,10 +44,33 @@ pub trait Program {
 
 /// Serves a tester on standard input and output, until it has finished. `start` makes the program of each run.
 pub fn serve<P: Program>(start: impl FnMut(Port) -> P) -> io::Result<()> {
-    serve_on(io::stdin().lock(), io::stdout(), start)
+    serve_on(io::stdin().lock(), StandardOutput, start)
+}
+
+/// Standard output cannot be closed, so a panic that drops this ends the process, as one of the main thread does.
+struct StandardOutput;
+
+impl Write for StandardOutput {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        io::stdout().write_all(bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        io::stdout().flush()
+    }
+}
+
+impl Drop for StandardOutput {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            std::process::exit(101);
+        }
+    }
 }
 
 /// Like [`serve`], on other streams, such as the two halves of a TCP connection.
+///
+/// A panic on a thread that holds a [`Busy`] drops `output` at once, and ends this with an error at the next line.
 pub fn serve_on<P: Program>(
     input: impl BufRead,
     output: impl Write + Send + 'static,
@@ -56,6 +79,9 @@ pub fn serve_on<P: Program>(
     let mut port = Port::new(Box::new(output));
     let mut program = None;
     for line in input.lines() {
+        if port.has_crashed() {
+            return Err(io::Error::other("a thread of the program panicked"));
+        }
         match (Line::parse(&line?), &mut program) {
             (Ok(Some(Line::Start { .. })), _) => {
                 drop(program.take());

@@ -16,6 +16,7 @@ use crate::protocol::{Action, Line};
 pub struct Port(Arc<Shared>);
 
 /// While it lives, the program has work to do that may give an output. Move it to the thread that does the work.
+/// If that thread panics, the program has crashed.
 #[must_use]
 pub struct Busy(Port);
 
@@ -27,6 +28,7 @@ struct Shared {
 struct Writer {
     output: Box<dyn Write + Send>,
     busy: usize,
+    has_crashed: bool,
     /// The outputs of a program that is still being made, which must follow `ready`.
     early: Option<Vec<Line>>,
 }
@@ -63,7 +65,12 @@ impl Port {
     }
 
     pub(crate) fn new(output: Box<dyn Write + Send>) -> Port {
-        Port(Arc::new(Shared { writer: Mutex::new(Writer { output, busy: 0, early: None }), turn: Mutex::new(()) }))
+        let writer = Mutex::new(Writer { output, busy: 0, has_crashed: false, early: None });
+        Port(Arc::new(Shared { writer, turn: Mutex::new(()) }))
+    }
+
+    pub(crate) fn has_crashed(&self) -> bool {
+        self.writer().has_crashed
     }
 
     /// The port of the next run. Threads that are left of this one are no longer heard.
@@ -101,8 +108,10 @@ impl Drop for Busy {
     fn drop(&mut self) {
         let mut writer = self.0.writer();
         writer.busy -= 1;
-        // After a panic, the tester is to hear of the crash rather than of silence.
-        if writer.busy == 0 && !thread::panicking() {
+        if thread::panicking() {
+            // The end of the output tells the tester of the crash, whichever thread this is.
+            (writer.output, writer.has_crashed) = (Box::new(io::sink()), true);
+        } else if writer.busy == 0 {
             writer.write(&Line::Quiet);
         }
     }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use rpoo_coverage::{CRITERIA, Coverage, NamedCriterion};
+use rpoo_runner::Log;
 use rpoo_testing::{Stop, Suspension, Trace, replay};
 
 pub use self::report::Report;
@@ -45,7 +46,20 @@ impl Cover {
         for path in &self.given {
             paths.extend(if path.is_dir() { traces_in(path)? } else { vec![path.clone()] });
         }
-        paths.into_iter().map(|path| Ok(Given { text: files::read(&path)?, path })).collect()
+        paths.into_iter().map(|path| Ok(Given { text: read_trace(&path)?, path })).collect()
+    }
+}
+
+/// The text of a trace that stands for a test. A file with only comments is one without steps, as is saved for a
+/// program that fails before the first.
+pub fn read_trace(path: &Path) -> Result<String, Error> {
+    let text = files::read(path)?;
+    match path.display() {
+        path if text.trim().is_empty() => Err(Error::new(format!("{path} is empty"))),
+        path if Log::is_meant(&text) => {
+            Err(Error::new(format!("{path} is a log and no trace file; `rpoo replay` judges a log")))
+        }
+        _ => Ok(text),
     }
 }
 

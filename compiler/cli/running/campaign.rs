@@ -7,9 +7,10 @@ use rpoo_testing::{Departure, Stop, Trace};
 
 use super::suite::Covered;
 use super::{Suite, TestResults};
+use crate::coverage::{read_trace, traces_in};
 use crate::model::Position;
 use crate::testing::{Purpose, Subject, indented};
-use crate::{Error, Verdict, files};
+use crate::{Error, Verdict};
 
 /// The length of a random run.
 pub const DEFAULT_STEPS: u32 = 50;
@@ -34,8 +35,19 @@ pub struct TraceFile {
 pub type Listener<'a> = dyn FnMut(&mut TestResult, Option<&Path>) + 'a;
 
 impl TraceFile {
-    pub fn read(path: &Path) -> Result<TraceFile, Error> {
-        Ok(TraceFile { path: path.to_owned(), text: files::read(path)? })
+    /// A folder stands for its `.trace` files, and must have one.
+    pub fn read_all(paths: &[PathBuf]) -> Result<Vec<TraceFile>, Error> {
+        let mut traces = Vec::new();
+        for path in paths {
+            let paths = if path.is_dir() { traces_in(path)? } else { vec![path.clone()] };
+            if paths.is_empty() {
+                return Err(Error::new(format!("the folder {} holds no .trace file", path.display())));
+            }
+            for path in paths {
+                traces.push(TraceFile { text: read_trace(&path)?, path });
+            }
+        }
+        Ok(traces)
     }
 }
 

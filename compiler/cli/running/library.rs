@@ -36,6 +36,7 @@ impl Tests {
         self
     }
 
+    /// A trace file, or a folder of them.
     pub fn trace(mut self, path: impl Into<PathBuf>) -> Tests {
         self.traces.push(path.into());
         self
@@ -64,6 +65,18 @@ impl Tests {
         Tests { settings: self.settings.with_timeout(timeout), ..self }
     }
 
+    /// How long the program may take to get ready, or give outputs without a pause.
+    pub fn patience(mut self, patience: Duration) -> Tests {
+        self.settings.patience = patience;
+        self
+    }
+
+    /// How often an inconclusive test is run; at least once.
+    pub fn tries(mut self, tries: u32) -> Tests {
+        self.settings.tries = tries.max(1);
+        self
+    }
+
     /// An accepted input may take effect at any later point, in order.
     pub fn asynchronous(mut self) -> Tests {
         self.settings.is_async = true;
@@ -86,7 +99,7 @@ impl Model {
             let campaign = Campaign {
                 subject: &subject,
                 purposes: Purpose::select_beside(has_others, &subject, &tests.purposes, &rules)?,
-                traces: tests.traces.iter().map(|path| TraceFile::read(path)).collect::<Result<_, _>>()?,
+                traces: TraceFile::read_all(&tests.traces)?,
                 random_runs: tests.random_runs,
                 steps: tests.steps.unwrap_or(DEFAULT_STEPS),
                 seed: tests.seed,

@@ -67,7 +67,10 @@ impl TestResults {
 
     /// What follows the tests.
     pub(crate) fn summary(&self) -> String {
-        self.covered.iter().map(|covered| format!("\n{}\n", covered.text)).collect::<String>() + &self.report.summary()
+        let covered: String = self.covered.iter().map(|covered| format!("\n{}\n", covered.text)).collect();
+        let is_untouched = self.report.tests.is_empty() && self.stop.is_none();
+        let note = if is_untouched { "\nThe program was not run, as no test was missing." } else { "" };
+        format!("{covered}{}{note}", self.report.summary())
     }
 
     fn is_complete(&self) -> bool {

@@ -6,6 +6,7 @@ use super::*;
 use crate::support::{read, root};
 
 const AGENTS: &str = "examples/programs/conference_agents.py";
+const PURPOSES: &str = "--purpose itinerary --purpose master_slave --purpose branching --purpose move_error";
 
 /// Without `site`, Python starts much sooner.
 fn python<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
@@ -14,15 +15,19 @@ fn python<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
 
 #[test]
 fn the_agents_pass_under_random_delays() {
-    let purposes = "--purpose itinerary --purpose master_slave --purpose branching --purpose move_error";
-    let flags = format!("{purposes} --random 3 --tries 50 --engine jit");
-    test(CONFERENCE, &flags, &python(&[AGENTS, "--delay", "3"])).exits(0).prints("7 passed");
+    let flags = format!("{PURPOSES} --tries 50 --engine jit");
+    test(CONFERENCE, &flags, &python(&[AGENTS, "--delay", "3"])).exits(0).prints("4 passed");
+    let server = agents_over_tcp("", 1);
+    test(CONFERENCE, &format!("--random 20 --engine jit --connect {}", server.address), &[])
+        .exits(0)
+        .prints("20 passed");
 }
 
 /// The shrunk failure, from the first generated test that finds the fault.
 fn caught(fault: &str, flags: &str) -> Json {
-    let flags = format!("--json --shrink 5 --engine jit {flags}");
-    let report = test(CONFERENCE, &flags, &python(&[AGENTS, "--fault", fault])).exits(1).json();
+    let server = agents_over_tcp(fault, 0);
+    let flags = format!("--json --shrink 5 --engine jit --connect {} {flags}", server.address);
+    let report = test(CONFERENCE, &flags, &[]).exits(1).json();
     report["tests"].as_array().unwrap().iter().find(|test| test["verdict"] == "fail").unwrap().clone()
 }
 
@@ -67,23 +72,46 @@ fn from_the_guide(scratch: &Scratch) -> (String, String) {
 fn the_guide_works_as_written() {
     let scratch = Scratch::new();
     let (model, source) = from_the_guide(&scratch);
-    let against = |source: String| test(&model, "--random 5", &python(&[&scratch.file("lock.py", source)]));
-    against(source.clone()).exits(1).prints("(7 steps").prints("blocked()");
+    let against = |source: String, flags| test(&model, flags, &python(&[&scratch.file("lock.py", source)]));
+    let shown =
+        read("docs/your-service.md").split("```text\n").nth(1).unwrap().split("Run it").next().unwrap().to_owned();
+    against(source.clone(), "--random 3 --shrink 12").exits(1).prints(&shown);
     let mended = source.replace("self.misses = 0  # The fault", "pass  #");
-    against(mended.replace("        match", "        print('noise')\n        match")).exits(0);
-    against(mended.replace("self.misses += 1", "1 / 0")).exits(1).prints("exit code 1").prints("ZeroDivisionError");
+    against(mended.replace("        match", "        print('noise')\n        match"), "--random 3").exits(0);
+    against(mended.replace("self.misses += 1", "1 / 0"), "--shrink 0")
+        .exits(1)
+        .prints("exit code 1")
+        .prints("ZeroDivisionError");
 }
 
-#[test]
-fn the_python_adapter_serves_tcp() {
+/// One Python process for many runs.
+fn agents_over_tcp(fault: &str, delay_ms: u32) -> Server {
     let code = "import socket, sys, conference_agents as agents, rpoo_adapter\n\
         server = socket.create_server(('127.0.0.1', 0))\n\
         print('listening on %s:%d' % server.getsockname(), file=sys.stderr, flush=True)\n\
-        rpoo_adapter.serve_tcp(lambda port: agents.Host(port, None, 0.001), server)";
+        rpoo_adapter.serve_tcp(lambda port: agents.Host(port, sys.argv[1], int(sys.argv[2]) / 1000), server)";
     let mut command = Command::new("python3");
-    command.args(["-c", code]).current_dir(root().join("examples/programs")).stderr(Stdio::piped());
-    let server = Server::announced_by(command.spawn().unwrap());
-    test(CONFERENCE, &format!("-D COPIES=1 --random 20 --connect {}", server.address), &[])
-        .exits(0)
-        .prints("20 passed");
+    command.args(["-S", "-c", code, fault, &delay_ms.to_string()]);
+    Server::announced_by(command.current_dir(root().join("examples/programs")).stderr(Stdio::piped()).spawn().unwrap())
+}
+
+/// The figure of `docs/running.md`.
+#[test]
+#[ignore = "takes minutes"]
+fn conference_soak() {
+    let scratch = Scratch::new();
+    let suites = scratch.path("suites");
+    for criterion in ["transitions", "messages", "all-defs", "all-du-pairs"] {
+        rpoo(&["synth", CONFERENCE, "--cover", criterion, "-o", &suites]).exits(0);
+    }
+    let (mut tests, mut retried) = (0, 0);
+    for seed in 0..200 {
+        let server = agents_over_tcp("", 3);
+        let flags = format!("{PURPOSES} --trace {suites} --random 2 --seed {seed} --connect {}", server.address);
+        let report = test(CONFERENCE, &format!("{flags} --engine jit --json"), &[]).exits(0).json();
+        let results = report["tests"].as_array().unwrap();
+        tests += results.len();
+        retried += results.iter().filter(|test| test["tries"] != 1).count();
+        println!("{} runs: {tests} tests passed, {retried} of them after an inconclusive try", seed + 1);
+    }
 }

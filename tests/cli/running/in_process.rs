@@ -14,6 +14,8 @@ enum Fault {
     None,
     Generous,
     Panics,
+    /// After all its outputs, so that only the crash can fail it.
+    WorkerPanics,
 }
 
 /// The machine of `vending_two_outputs.rpoo`, which serves from another thread.
@@ -35,10 +37,11 @@ impl Program for Machine {
         let drink = action.args[0].clone();
         let price = if drink == "Tea" || self.fault == Fault::Generous { 2 } else { 3 };
         let change = std::mem::take(&mut self.credit) - price;
-        let (port, busy) = (self.port.clone(), self.port.busy());
+        let (port, busy, fault) = (self.port.clone(), self.port.busy(), self.fault);
         std::thread::spawn(move || {
             port.output("machine", "env", "serve", [drink]);
             port.output("machine", "env", "change", [json!(change)]);
+            assert!(fault != Fault::WorkerPanics, "the tray is stuck");
             drop(busy);
         });
     }
@@ -59,12 +62,28 @@ fn a_program_is_tested_in_process() {
 
 #[test]
 fn wrong_outputs_and_panics_fail() {
-    for (fault, words) in [(Fault::Generous, "env.change("), (Fault::Panics, "panicked: the till is full")] {
+    for (fault, words) in [
+        (Fault::Generous, "env.change("),
+        (Fault::Panics, "panicked: the till is full"),
+        (Fault::WorkerPanics, "panicked on one of its threads"),
+    ] {
         let results = run(Tests::default(), fault).unwrap();
         assert_eq!((results.verdict(), results.failed()), (Verdict::Found, 1));
         assert!(results.to_junit("machine").contains("<failure"));
         assert!(results.to_string().contains(words), "{results}");
     }
+}
+
+#[test]
+fn a_program_that_is_never_made_hangs_for_as_long_as_the_patience() {
+    let never = |_| -> Machine {
+        loop {
+            std::thread::park();
+        }
+    };
+    let tests = Tests::default().patience(Duration::from_millis(30)).tries(1);
+    let results = Model::load(root().join(MODEL), &[]).unwrap().test(&tests, never).unwrap();
+    assert!(results.to_string().contains("ready within 30ms"), "{results}");
 }
 
 #[test]

@@ -83,6 +83,8 @@ fn a_broken_adapter_is_no_verdict() {
 #[test]
 fn a_program_that_cannot_be_started_is_a_wrong_call() {
     test(VENDING, "", &["./no-such-program"]).exits(2).reports("cannot start `./no-such-program`");
+    test(VENDING, "", &["python3 lock.py"]).exits(2).reports("without quotes");
+    test(VENDING, "", &["examples/programs/bank.py"]).exits(2).reports("interpreter");
     test(VENDING, "--connect no-port", &[]).exits(2).reports("cannot connect to no-port");
     test(VENDING, "", &[]).exits(2);
     test(VENDING, "--timeout soon", &["true"]).exits(2).reports("such as 2, 0.5s or 200ms");

@@ -65,6 +65,40 @@ fn a_failure_is_shrunk_saved_and_run_again_and_the_tests_go_on() {
 }
 
 #[test]
+fn a_folder_of_traces_is_run_and_given_ones_are_not() {
+    let scratch = Scratch::new();
+    let (folder, program) = (scratch.path("suite"), mock(VENDING, &[]));
+    rpoo(&["synth", VENDING, "--cover", "transitions", "-o", &folder]).exits(0);
+    scratch.file("suite/notes.txt", "not a trace");
+    test(VENDING, &format!("--trace {folder}"), &program).exits(0).prints("PASS transitions-1");
+    test(VENDING, &format!("--cover transitions --given {folder}"), &["false"]).exits(0).prints("was not run");
+
+    let log = scratch.file("log.jsonl", input("machine", "coin", json!([2])));
+    for (path, cause) in [(scratch.path(""), "no .trace file"), (log, "is a log"), (scratch.file("e", ""), "is empty")]
+    {
+        test(VENDING, &format!("--trace {path}"), &program).exits(2).reports(cause);
+    }
+}
+
+#[test]
+fn a_failure_is_saved_whatever_its_test_is_called() {
+    let scratch = Scratch::new();
+    let model = scratch.file("toss.rpoo", format!("{TOSS} purpose named(_text: string) {{ env.bye(); }}"));
+    let purposes = "--purpose named('../a/b') --purpose named('a;b')";
+    test_in(&scratch, &model, purposes, &["sh", "-c", &script(&[READY])]).exits(1);
+    assert_eq!(files_in(&scratch.path("failures"), "trace").len(), 2);
+    assert!(fs::exists(scratch.path("failures/named_a_b-2.trace")).unwrap());
+}
+
+#[test]
+fn results_replace_neither_the_program_nor_each_other() {
+    let scratch = Scratch::new();
+    let (program, results) = (scratch.file("program.sh", "exit 0"), scratch.path("results"));
+    test(VENDING, &format!("--junit {program}"), &["sh", &program]).exits(2).reports("an input of this run");
+    test(VENDING, &format!("--junit {results} --record {results}"), &["sh", &program]).exits(2).reports("same file");
+}
+
+#[test]
 fn junit_keeps_the_programs_text_as_text() {
     let scratch = Scratch::new();
     let junit = scratch.path("junit.xml");

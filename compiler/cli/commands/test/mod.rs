@@ -3,7 +3,7 @@
 mod output;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -28,8 +28,8 @@ pub struct Arguments {
     /// A purpose of the model, or a TGV purpose; may be repeated [default, if no test is chosen: all of the model's]
     #[arg(long, value_name = "NAME|FILE.aut")]
     purpose: Vec<String>,
-    /// Run a trace file, such as a saved failure; may be repeated
-    #[arg(long, value_name = "FILE")]
+    /// Run a trace file, such as a saved failure, or a folder of them; may be repeated
+    #[arg(long, value_name = "FILE|DIR")]
     trace: Vec<PathBuf>,
     /// Make this many runs with random inputs
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
@@ -74,6 +74,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     let campaign = arguments.campaign(&subject, &rules)?;
     let mut inputs = subject.paths();
     inputs.extend(arguments.label_files.paths().chain(campaign.paths()));
+    inputs.extend(arguments.command.iter().map(Path::new));
     let mut output = Output::new(&arguments.destinations, &arguments.shared, inputs)?;
     subject.warn_of_undirected_labels(&rules);
 
@@ -99,7 +100,7 @@ impl Arguments {
         Ok(Campaign {
             subject,
             purposes: Purpose::select_beside(has_others, subject, &self.purpose, rules)?,
-            traces: self.trace.iter().map(|path| TraceFile::read(path)).collect::<Result<_, _>>()?,
+            traces: TraceFile::read_all(&self.trace)?,
             random_runs: self.random.unwrap_or(0),
             steps: self.steps,
             seed: self.shared.seed.unwrap_or(0),

@@ -10,6 +10,9 @@ use crate::flags::Shared;
 use crate::running::TestResults;
 use crate::{Error, Verdict, console};
 
+/// In characters, of up to four bytes each. File systems allow 255 bytes.
+const MAX_STEM: usize = 60;
+
 #[derive(clap::Args)]
 pub struct Destinations {
     /// The folder for the traces of failures
@@ -35,6 +38,10 @@ pub struct Output<'a> {
 
 impl<'a> Output<'a> {
     pub fn new(destinations: &'a Destinations, shared: &'a Shared, inputs: Vec<&Path>) -> Result<Self, Error> {
+        let absolute = |path: &Option<PathBuf>| std::path::absolute(path.as_ref()?).ok();
+        if absolute(&destinations.junit).is_some_and(|junit| Some(junit) == absolute(&destinations.record)) {
+            return Err(Error::new("--junit and --record name the same file"));
+        }
         let open = |path: &Option<PathBuf>| path.as_ref().map(|path| OutputFile::new(path, inputs.clone())).transpose();
         let (junit, record) = (open(&destinations.junit)?, open(&destinations.record)?);
         let kept = inputs.iter().flat_map(|path| path.canonicalize()).collect();
@@ -74,12 +81,20 @@ impl<'a> Output<'a> {
     fn save(&mut self, result: &TestResult) -> Result<PathBuf, Error> {
         fs::create_dir_all(self.folder)
             .map_err(|error| Error::new(format!("cannot make the folder {}: {error}", self.folder.display())))?;
+        let stem = file_stem(&result.name);
         let suffixes = [String::new()].into_iter().chain((2..).map(|number| format!("-{number}")));
-        let mut paths = suffixes.map(|suffix| self.folder.join(format!("{}{suffix}.trace", result.name)));
+        let mut paths = suffixes.map(|suffix| self.folder.join(format!("{stem}{suffix}.trace")));
         let is_free = |path: &PathBuf| !path.canonicalize().is_ok_and(|path| self.kept.contains(&path));
         let path = paths.find(is_free).expect("few names are taken");
         OutputFile::new(&path, [])?.write_text(&result.trace_text())?;
         self.kept.extend(path.canonicalize());
         Ok(path)
     }
+}
+
+/// A purpose's name may hold any arguments. The file's needs no quotes in a shell, and stays in its folder.
+fn file_stem(name: &str) -> String {
+    let words = name.split(|character: char| !character.is_alphanumeric() && !"-_".contains(character));
+    let stem = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
+    format!("{stem:.MAX_STEM$}")
 }

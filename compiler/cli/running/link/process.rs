@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::io::{self, PipeReader, Read};
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
@@ -52,7 +53,20 @@ impl Launcher {
     pub fn launch<'a>(&self) -> Result<Box<dyn Connection + 'a>, String> {
         match self.spawn() {
             Ok(process) => Ok(Box::new(process)),
-            Err(error) => Err(format!("cannot start `{}`: {error}", self.command[0].display())),
+            Err(error) => Err(format!("cannot start `{}`: {error}{}", self.command[0].display(), self.help(&error))),
+        }
+    }
+
+    fn help(&self, error: &io::Error) -> &'static str {
+        let program = &self.command[0];
+        match error.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied if Path::new(program).is_file() => {
+                "\nhelp: put its interpreter before it, as in `python3 FILE`, or make it executable and write `./FILE`"
+            }
+            io::ErrorKind::NotFound if program.to_string_lossy().contains(' ') => {
+                "\nhelp: write the command without quotes around it, or after `sh -c`"
+            }
+            _ => "",
         }
     }
 

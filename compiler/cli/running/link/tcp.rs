@@ -16,10 +16,10 @@ struct Socket {
     output: Incoming,
 }
 
-/// A refused connection is tried again until the timeout, since the program may be starting.
+/// A refused connection is tried again for as long as the patience lasts, since the program may be starting.
 pub fn connect<'a>(address: &str, settings: &Settings, watch: &Arc<Watch>) -> Result<Box<dyn Connection + 'a>, String> {
     let mut stream = Err(io::ErrorKind::NotConnected.into());
-    within(settings.timeout, || {
+    within(settings.patience, || {
         stream = open(address, settings.patience);
         let is_refused = stream.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::ConnectionRefused);
         !is_refused || watch.interrupted.load(std::sync::atomic::Ordering::Relaxed)

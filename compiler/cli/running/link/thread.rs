@@ -47,9 +47,11 @@ impl Connection for Thread {
                 _ => break,
             }
         }
-        let how = match self.thread.take().map(JoinHandle::join) {
+        // Only a panic ends the output early. After one on another thread, this one may be waiting for it for ever.
+        self.end();
+        let how = match self.thread.take().filter(JoinHandle::is_finished).map(JoinHandle::join) {
             Some(Err(cause)) => format!("panicked: {}", message(&*cause)),
-            _ => "ended".to_owned(),
+            _ => "panicked on one of its threads".to_owned(),
         };
         Ok(Received::Ended { how, is_clean: false })
     }
@@ -59,12 +61,16 @@ impl Thread {
     fn has_ended(&self) -> bool {
         self.thread.as_ref().is_none_or(JoinHandle::is_finished)
     }
+
+    fn end(&mut self) {
+        self.input = None;
+        within(GRACE, || self.has_ended());
+    }
 }
 
 impl Drop for Thread {
     fn drop(&mut self) {
-        self.input = None;
-        within(GRACE, || self.has_ended());
+        self.end();
     }
 }
 
