@@ -35,6 +35,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     let rules = arguments.label_files.read()?;
     let purpose = arguments.purpose.as_deref().map(|name| Purpose::find(&subject, name, &rules)).transpose()?;
     let mut text = files::read(&arguments.trace)?;
+    Trace::check_version(&text).map_err(|message| tgv::error_at(&arguments.trace, &message))?;
     if let Some(model) = subject.model().filter(|model| !model.ir().atomic.actions.is_empty() && Log::is_meant(&text))
         && let Some(mut log) = ProtocolLog::read(model, &arguments.trace, &text)?
     {

@@ -54,6 +54,7 @@ impl Cover {
 /// program that fails before the first.
 pub fn read_trace(path: &Path) -> Result<String, Error> {
     let text = files::read(path)?;
+    Trace::check_version(&text).map_err(|message| crate::tgv::error_at(path, &message))?;
     match path.display() {
         path if text.trim().is_empty() => Err(Error::new(format!("{path} is empty"))),
         path if Log::is_meant(&text) => {

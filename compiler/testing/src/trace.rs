@@ -1,8 +1,14 @@
 //! Reads trace files: ours, TGV's, and lists of firings.
 
-use rpoo_lts::{Direction, INTERNAL, significant_lines};
+use std::fmt::Display;
+
+use rpoo_lts::{Direction, INTERNAL, LineMessage, significant_lines};
 
 use crate::direction_name;
+
+/// The first line of a file of steps is these two together.
+const HEADING: &str = "# rpoo trace, version ";
+const VERSION: &str = "1";
 
 /// Any text is a trace; a line that names nothing is one that the model does not allow.
 #[derive(Clone, Debug)]
@@ -21,6 +27,19 @@ pub(crate) struct Entry<'t> {
 }
 
 impl<'t> Trace<'t> {
+    /// The text of a file with these steps.
+    pub fn file_text(steps: impl IntoIterator<Item = impl Display>) -> String {
+        steps.into_iter().fold(format!("{HEADING}{VERSION}\n"), |text, step| text + &format!("{step}\n"))
+    }
+
+    /// A file that names no version is of the first.
+    pub fn check_version(text: &str) -> Result<(), LineMessage> {
+        match text.strip_prefix(HEADING).and_then(|rest| rest.split_whitespace().next()) {
+            None | Some(VERSION) => Ok(()),
+            Some(_) => Err(LineMessage::new(1, format!("this rpoo reads only version {VERSION} of trace files"))),
+        }
+    }
+
     pub fn parse(text: &'t str) -> Self {
         let is_marker = |entry: &Entry| {
             ["<initial state>", "<goal state>"].iter().any(|marker| marker.eq_ignore_ascii_case(entry.text))

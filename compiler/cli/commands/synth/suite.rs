@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rpoo_coverage::{Coverage, NamedCriterion, Test};
 use rpoo_lts::Limit;
-use rpoo_testing::{Steps, Stop};
+use rpoo_testing::{Steps, Stop, Trace};
 use serde_json::{Value as Json, json};
 
 use super::Arguments;
@@ -102,11 +102,12 @@ fn warn_of_leftovers(folder: &Path, criterion: &str, made: &[Made], kept: &[Path
 impl Made<'_> {
     fn write(&self, subject: &Subject) -> Result<(), Error> {
         let Some(path) = &self.file else { return Ok(()) };
-        OutputFile::new(path, subject.paths())?.write_text(&self.lines(""))
+        let steps = self.test.steps.iter().map(|&step| &self.steps[step]);
+        OutputFile::new(path, subject.paths())?.write_text(&Trace::file_text(steps))
     }
 
-    fn lines(&self, indent: &str) -> String {
-        self.test.steps.iter().map(|&step| format!("{indent}{}\n", self.steps[step])).collect()
+    fn listing(&self) -> String {
+        self.test.steps.iter().map(|&step| format!("    {}\n", self.steps[step])).collect()
     }
 }
 
@@ -129,7 +130,7 @@ fn text(report: &Report, made: &[Made], folder: Option<&Path>) -> String {
         Some(folder) => format!("{}\nWrote {size} to {}", report.text(), folder.display()),
         None => {
             let listing: String =
-                made.iter().map(|made| format!("Test {}:\n{}\n", made.name, made.lines("    "))).collect();
+                made.iter().map(|made| format!("Test {}:\n{}\n", made.name, made.listing())).collect();
             format!("{listing}{}\nMade {size}; -o DIR writes them.", report.text())
         }
     }

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display};
 
+use rpoo_testing::Trace;
+
 use crate::wire::MAX_READINGS;
 use crate::{Clause, Doubt, Ending, Failure, TestResult};
 
@@ -50,11 +52,11 @@ impl TestResult {
 
     /// The steps as a trace file, with what went wrong as a comment.
     pub fn trace_text(&self) -> String {
-        let steps = self.run.trace.iter().map(|(_, step)| format!("{step}\n"));
+        let steps = self.run.trace.iter().map(|(_, step)| step.to_string());
         let message = self.run.ending.message().unwrap_or_default();
         let allowed = self.run.allowed.iter().take(SHOWN_LINES).map(|step| format!("The model allows: {step}"));
         let comments = message.lines().map(str::to_owned).chain(allowed);
-        steps.chain(comments.map(|line| format!("# {}\n", printable(&line)))).collect()
+        Trace::file_text(steps.chain(comments.map(|line| format!("# {}", printable(&line)))))
     }
 }
 

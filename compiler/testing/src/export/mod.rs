@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use rpoo_lts::AutWriter;
 
 pub use self::json::*;
-use crate::{Steps, Target, TestEdge, TestGraph};
+use crate::{Steps, Target, TestEdge, TestGraph, Trace};
 
 /// A test graph with what it takes to show it.
 #[derive(Clone, Copy)]
@@ -31,7 +31,7 @@ impl NamedTest<'_> {
 
     /// The shortest way to PASS.
     pub fn write_trace(&self, mut out: impl Write) -> io::Result<()> {
-        self.graph.shortest.iter().try_for_each(|&step| writeln!(out, "{}", self.steps[step]))
+        out.write_all(Trace::file_text(self.graph.shortest.iter().map(|&step| &self.steps[step])).as_bytes())
     }
 
     pub fn write_dot(&self, mut out: impl Write) -> io::Result<()> {
