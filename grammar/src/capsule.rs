@@ -1,7 +1,8 @@
 //! Capsules, protocols and their state machines.
 
-use crate::Span;
-use crate::ast::{Binding, Class, Expr, Name, Parameter, Statement};
+use crate::ast::{Binding, Class, ContractClause, Expr, Member, MemberKind, Name, Parameter, Statement};
+use crate::builder::Builder;
+use crate::{Span, SyntaxError, SyntaxErrorKind};
 
 #[derive(Clone, Debug)]
 pub struct Protocol {
@@ -16,6 +17,7 @@ pub struct Signal {
     pub is_out: bool,
     pub name: Name,
     pub parameters: Vec<Parameter>,
+    pub contract: Vec<ContractClause>,
     pub span: Span,
 }
 
@@ -113,7 +115,9 @@ pub enum Origin {
 
 /// One line between the braces of a capsule.
 pub(crate) enum CapsuleLine {
-    Member(crate::ast::Member),
+    Member(Member),
+    /// They belong to the message before them.
+    Clauses(Vec<ContractClause>),
     Port(Port),
     Part(Part),
     Timer(Timer),
@@ -123,11 +127,12 @@ pub(crate) enum CapsuleLine {
 
 pub(crate) enum ProtocolLine {
     Signal(Signal),
+    Clauses(Vec<ContractClause>),
     Chart(ChartLine),
 }
 
 impl Capsule {
-    pub(crate) fn new(name: Name, parameters: Vec<Parameter>, interfaces: Vec<Name>, lines: Vec<CapsuleLine>) -> Self {
+    pub(crate) fn new(builder: &mut Builder, name: Name, parameters: Vec<Parameter>, interfaces: Vec<Name>, lines: Vec<CapsuleLine>) -> Self {
         let mut capsule = Capsule {
             class: Class { name, parameters, interfaces, members: Vec::new() },
             ports: Vec::new(),
@@ -136,29 +141,56 @@ impl Capsule {
             connectors: Vec::new(),
             machine: Vec::new(),
         };
+        let mut follows_member = false;
         for line in lines {
+            let is_member = matches!(line, CapsuleLine::Member(_) | CapsuleLine::Clauses(_));
             match line {
                 CapsuleLine::Member(member) => capsule.class.members.push(member),
+                CapsuleLine::Clauses(clauses) => match capsule.class.members.last_mut() {
+                    Some(Member { kind: MemberKind::Message(message), span }) if follows_member => {
+                        attach(clauses, &mut message.contract, span);
+                    }
+                    _ => builder.errors.extend(stray(&clauses, "message")),
+                },
                 CapsuleLine::Port(port) => capsule.ports.push(port),
                 CapsuleLine::Part(part) => capsule.parts.push(part),
                 CapsuleLine::Timer(timer) => capsule.timers.push(timer),
                 CapsuleLine::Connector(connector) => capsule.connectors.push(connector),
                 CapsuleLine::Chart(line) => capsule.machine.push(line),
             }
+            follows_member = is_member;
         }
         capsule
     }
 }
 
 impl Protocol {
-    pub(crate) fn new(name: Name, lines: Vec<ProtocolLine>) -> Self {
+    pub(crate) fn new(builder: &mut Builder, name: Name, lines: Vec<ProtocolLine>) -> Self {
         let mut protocol = Protocol { name, signals: Vec::new(), machine: Vec::new() };
+        let mut follows_signal = false;
         for line in lines {
+            let is_signal = !matches!(line, ProtocolLine::Chart(_));
             match line {
                 ProtocolLine::Signal(signal) => protocol.signals.push(signal),
+                ProtocolLine::Clauses(clauses) => match protocol.signals.last_mut() {
+                    Some(signal) if follows_signal => attach(clauses, &mut signal.contract, &mut signal.span),
+                    _ => builder.errors.extend(stray(&clauses, "signal")),
+                },
                 ProtocolLine::Chart(line) => protocol.machine.push(line),
             }
+            follows_signal = is_signal;
         }
         protocol
     }
+}
+
+fn attach(clauses: Vec<ContractClause>, contract: &mut Vec<ContractClause>, span: &mut Span) {
+    *span = clauses.last().map_or(*span, |last| span.to(last.claim().span));
+    contract.extend(clauses);
+}
+
+fn stray(clauses: &[ContractClause], owner: &str) -> Option<SyntaxError> {
+    let (span, label) = (clauses.first()?.claim().span, format!("no {owner} stands right before this"));
+    let error = SyntaxError::new(SyntaxErrorKind::Unexpected, span, "this clause belongs to nothing", label);
+    Some(error.with_help("the `ensures` of a transition stands in its block"))
 }

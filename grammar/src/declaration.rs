@@ -171,6 +171,13 @@ pub enum ContractClause {
     Ensures(Expr),
 }
 
+impl ContractClause {
+    pub fn claim(&self) -> &Expr {
+        let (ContractClause::Requires(claim) | ContractClause::Ensures(claim)) = self;
+        claim
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MessageKind {
     Async,

@@ -173,6 +173,7 @@ impl Writer<'_> {
             inbox_conditions: self.inbox_conditions(at)?,
             inbox_effects: self.timers.after_message(at),
         };
+        self.postpone_postconditions(&mut draft.class)?;
         self.adapt_written_transitions(&mut draft);
         self.add_data(at, &mut draft)?;
         both(self.add_initial(&mut draft), self.add_reactions(&mut draft))?;

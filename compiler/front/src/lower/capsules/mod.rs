@@ -9,6 +9,7 @@
 
 mod chart;
 mod class;
+mod contracts;
 mod cycles;
 mod design;
 mod effects;

@@ -137,11 +137,13 @@ impl Writer<'_> {
         // The author's patterns stand in the receive itself, unless other code needs the fields too.
         let mut matching = Block::from_iter(at.when(is_first));
         let has_origin = event.has_origin() && !is_wildcard(&reaction.patterns[0]);
-        if has_origin || !matching.is_empty() || reaction.response == Response::Defer {
+        let is_deferral = reaction.response == Response::Defer;
+        let promises = if is_deferral { Block::new() } else { self.promises(event, &fields) };
+        if has_origin || !matching.is_empty() || is_deferral || !promises.is_empty() {
             matching.extend(has_origin.then(|| self.has_slot(at, event, &fields[0])).and_then(|test| at.when(test)));
             let pairs = patterns.into_iter().zip(&fields).filter(|(pattern, _)| !is_wildcard(pattern));
             matching.extend(pairs.map(|(pattern, field)| At(pattern.span).bind(pattern, field.clone())));
-            blank_unused(&mut fields, [], &[matching.as_slice(), &code].concat());
+            blank_unused(&mut fields, [], &[matching.as_slice(), &code, &promises].concat());
             patterns = fields;
         }
         let title_span = match reaction.response {
@@ -149,14 +151,13 @@ impl Writer<'_> {
             _ => reaction.span,
         };
         for delivery in event.deliveries() {
-            if delivery == Delivery::Deferred && reaction.response == Response::Defer {
+            if delivery == Delivery::Deferred && is_deferral {
                 continue;
             }
-            self.spend(1 + code.len())?;
+            self.spend(1 + code.len() + promises.len())?;
             let (taking, bookkeeping) = self.take(at, event, delivery, patterns.clone())?;
             let in_state = Block::from_iter(at.when(is_in_state.clone()));
-            let block =
-                [in_state, taking, matching.clone(), case.conditions.clone(), bookkeeping, case.effects.clone()];
+            let block = [&in_state[..], &taking, &matching, &case.conditions, &bookkeeping, &case.effects, &promises];
             draft.add(At(title_span), &case.title, role.clone(), block.concat());
         }
         Ok(())

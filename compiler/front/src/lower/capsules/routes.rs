@@ -6,6 +6,7 @@ use rpoo_grammar::ast::{Expr, Statement};
 
 use super::chart::{Kind, TOP, Target};
 use super::class::Writer;
+use super::contracts::{forbid_postconditions, is_postcondition};
 use super::forks::{Fork, Route};
 use super::quote::{At, Block, value_of};
 use super::walk;
@@ -32,6 +33,8 @@ struct Progress<'n> {
     /// The names that the trigger and the conditions may have bound.
     bound: &'n BTreeSet<String>,
     forks: usize,
+    /// An `ensures` may read the names that the first block binds.
+    has_promises: bool,
 }
 
 impl Writer<'_> {
@@ -70,7 +73,7 @@ impl Writer<'_> {
         for name in walk::bound_in(&mut block).intersection(bound) {
             walk::rename(&mut block, name, &self.design.namer.shared(name, name));
         }
-        self.effects(At(vertex.name.span), &block)
+        Ok(At(vertex.name.span).scoped(self.effects(&block)?))
     }
 
     fn run(
@@ -80,16 +83,22 @@ impl Writer<'_> {
         route: impl FnOnce(&[Statement], Progress) -> Checked<Route>,
     ) -> Checked<(Block, Block)> {
         let arrow = &self.chart.arrows[arrow];
-        let (conditions, effects) = arrow.syntax.effects.split_at(leading_conditions(&arrow.syntax.effects));
+        let (promises, mut block): (Block, Block) = arrow.syntax.effects.iter().cloned().partition(is_postcondition);
+        let has_promises = !promises.is_empty();
+        if has_promises {
+            bound.extend(walk::bound_in(&mut block));
+        }
+        let (conditions, effects) = block.split_at(leading_conditions(&block));
         walk::mentions_in(conditions, &mut bound);
-        let route = route(effects, Progress { inside: TOP, entered: Vec::new(), bound: &bound, forks: 0 })?;
+        let route = route(effects, Progress { inside: TOP, entered: Vec::new(), bound: &bound, forks: 0, has_promises })?;
         let (picks, effects) = self.decide(At(arrow.span), route);
-        Ok(([self.design.rewritten(Some(self.owner), conditions)?, picks].concat(), effects))
+        Ok(([self.design.rewritten(Some(self.owner), conditions)?, picks].concat(), [effects, promises].concat()))
     }
 
-    fn effects(&self, at: At, block: &[Statement]) -> Checked<Block> {
+    fn effects(&self, block: &[Statement]) -> Checked<Block> {
         self.spend(1 + block.len())?;
-        Ok(at.scoped(self.design.rewritten(Some(self.owner), block)?))
+        forbid_postconditions(block)?;
+        self.design.rewritten(Some(self.owner), block)
     }
 
     fn ways_along(&self, index: usize, depth: usize) -> Checked<Vec<Way>> {
@@ -165,7 +174,9 @@ impl Writer<'_> {
                 code.extend(self.leave(progress.inside, &progress)?);
                 progress.inside = self.chart.vertices[progress.inside].parent;
             }
-            code.extend(self.effects(At(arrow.span), first_effects.take().unwrap_or(&arrow.syntax.effects))?);
+            let keeps_names = progress.has_promises && first_effects.is_some();
+            let effects = self.effects(first_effects.take().unwrap_or(&arrow.syntax.effects))?;
+            code.extend(if keeps_names { effects } else { At(arrow.span).scoped(effects) });
             let between: Vec<_> = self.chart.lineage(container).take_while(|&state| state != progress.inside).collect();
             for state in between.into_iter().rev() {
                 code.extend(self.enter(state, &mut progress)?);
