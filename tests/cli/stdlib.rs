@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 
 use crate::answers::assert_answer;
 use crate::lower::lowers_faithfully;
-use crate::support::{ENGINES, Scratch, read, rpoo};
+use crate::support::{ENGINES, Scratch, files_in, read, rpoo};
 
 const COURIER: &str = "examples/courier.rpoo";
+const CONFERENCE: &str = "examples/conference_capsules.rpoo";
+const NET: &str = "examples/conference.rpoo";
 const AGENTS: &str = "use std::mobility; use std::design_patterns;";
 
 fn assert_model(source: &str, expected: &str) {
@@ -219,4 +221,24 @@ fn a_model_that_hides_names_of_the_library_lowers_to_the_same() {
     let lowered = scratch.file("lowered.rpoo", lowers_faithfully(&model, &[]));
     let tests = |path| rpoo(&["synth", path, "--engine", "interpreter"]).exits(0).stdout;
     assert_eq!(tests(&lowered), tests(&model));
+}
+
+#[test]
+fn the_conference_as_capsules_accepts_the_published_traces() {
+    for (trace, engine) in files_in("examples/conference-traces", "trace").iter().zip(ENGINES.iter().cycle()) {
+        let purpose = trace.rsplit_once('/').unwrap().1.rsplit_once('_').unwrap().0;
+        rpoo(&["replay", CONFERENCE, trace, "--purpose", purpose, "--engine", engine]).exits(0).prints("accepts it");
+    }
+}
+
+#[test]
+fn the_conference_as_capsules_is_the_net_in_fewer_lines() {
+    assert_answer(&[CONFERENCE], "holds");
+    assert_answer(&[CONFERENCE, "-D", "COPIES=1", "--engine", "interpreter"], "holds");
+    for (one, other) in [(CONFERENCE, NET), (NET, CONFERENCE)] {
+        rpoo(&["conforms", one, other, "-D", "COPIES=1"]).exits(0);
+    }
+    let code =
+        |path| read(path).lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("//")).count();
+    assert!(code(CONFERENCE) * 5 < code(NET) * 3);
 }
