@@ -92,6 +92,7 @@ pub struct Arrow {
     pub ends: Option<[Vec<Name>; 2]>,
     pub triggers: Vec<Trigger>,
     pub guard: Option<Expr>,
+    pub weight: Option<Expr>,
     pub effects: Vec<Statement>,
 }
 
@@ -132,7 +133,13 @@ pub(crate) enum ProtocolLine {
 }
 
 impl Capsule {
-    pub(crate) fn new(builder: &mut Builder, name: Name, parameters: Vec<Parameter>, interfaces: Vec<Name>, lines: Vec<CapsuleLine>) -> Self {
+    pub(crate) fn new(
+        builder: &mut Builder,
+        name: Name,
+        parameters: Vec<Parameter>,
+        interfaces: Vec<Name>,
+        lines: Vec<CapsuleLine>,
+    ) -> Self {
         let mut capsule = Capsule {
             class: Class { name, parameters, interfaces, members: Vec::new() },
             ports: Vec::new(),

@@ -188,3 +188,75 @@ fn capsules_meet_across_files_that_do_not_see_each_other() {
     assert_answer(&[&main], "states=5 transitions=5 deadlocks=0");
     lowers_to_the_same_counts(&main);
 }
+
+#[test]
+fn each_contract_of_a_capsule_can_be_broken() {
+    let (scratch, source) = (Scratch::new(), read("tests/cases/capsules/contracts.rpoo"));
+    // `open` waits for both signals here, so they are always deferred first.
+    let deferring = source.replace("on env.open;", "on env.open when heard;").replace(
+        "state Closed { defer supplier.add, double; }",
+        "var heard: bool = false; message last(); state Closed { defer supplier.add, double; on last { heard = true; } }",
+    );
+    let deferring = deferring.replace("store.add(2);", "store.add(2); shop.last();");
+    assert_answer(&[&scratch.file("deferring.rpoo", &deferring)], "holds");
+    let seeds = [
+        ("store.add(1)", "store.add(0)", "n > 0"),
+        ("added(count)", "added(0)", "total > seen"),
+        ("ensures count == old(count) + n", "ensures count == old(count) - n", "count == old(count) - n"),
+        ("count = 2 * count;", "count = 3 * count;", "count == 2 * old(count)"),
+        ("Sold when count >= 4", "Sold when count >= 5", "count == before + n"),
+        ("Closed -> Open on", "Closed -> Sold on", "this is Counting"),
+    ];
+    for ((right, wrong, clause), engine) in seeds.into_iter().zip(ENGINES.iter().cycle()) {
+        let text = deferring.replace(right, wrong);
+        let report = rpoo(&["check", "--json", "--engine", engine, &scratch.file("wrong.rpoo", &text)]).exits(1).json();
+        let place = |key: &str| report["findings"][0]["clause"][key].as_u64().unwrap() as usize - 1;
+        assert!(text.lines().nth(place("line")).unwrap()[place("column")..].starts_with(clause), "{report}");
+    }
+}
+
+#[test]
+fn a_relay_that_forwards_keeps_no_promise_of_its_part() {
+    let source = "protocol Tally { out add(n: 0..=2) requires n > 0 ensures sum == old(sum) + n; }
+        capsule Adder { port p: ~Tally; var sum: int = 0; on p.add(n) { sum += n; } }
+        capsule Shell { relay port p: ~Tally; part adder = Adder(); connect p with adder.p; }
+        capsule User { port p: Tally; initial -> Done { connect p with shell.p; p.add(2); } state Done; }
+        object shell = Shell();
+        object user = User();
+        final: shell.adder.sum == 2;";
+    let scratch = Scratch::new();
+    assert_answer(&[&scratch.file("right.rpoo", source)], "holds");
+    assert_answer(&[&scratch.file("wrong.rpoo", source.replace("sum += n", "sum = 1"))], "contract");
+}
+
+#[test]
+fn the_monitor_weighs_transitions_and_follows_their_names() {
+    let source = "protocol Line { out ask(); in yes(); in no(); }
+        capsule Client {
+            port line: Line;
+            initial -> Asking { line.ask(); }
+            state Asking; state Served; state Refused;
+            Asking -> Served on line.yes;
+            Asking -> Refused on line.no;
+        }
+        capsule Server { port line: ~Line; on line.ask weight 7 { line.yes(); } on line.ask { line.no(); } }
+        object client = Client();
+        object server = Server();
+        connect client.line with server.line;
+        probability refused: eventually(client is Refused) < 0.2;";
+    let scratch = Scratch::new();
+    let model = scratch.file("line.rpoo", source);
+    for model in [&model, &scratch.file("lowered.rpoo", lowers_to_the_same_counts(&model))] {
+        rpoo(&["monitor", model]).exits(0).prints("refused holds: 0.125");
+    }
+    let log = scratch.file("runs.csv", "initial, Server@ask, Asking->Served\ninitial, Server@ask/2, Asking->Refused\n");
+    rpoo(&["monitor", &model, "--log", &log]).exits(1).prints("refused is violated: 0.5");
+}
+
+#[test]
+fn criteria_ask_nothing_of_the_bookkeeping() {
+    for (criterion, wanted) in [("all-defs", "`Agent.stop`"), ("all-bindings", "`move`")] {
+        let run = rpoo(&["synth", CAPSULES, "--cover", criterion]).exits(0).prints(wanted);
+        assert!(["Agent.state", "Agent.at`", "connect"].iter().all(|word| !run.stdout.contains(word)), "{run:?}");
+    }
+}

@@ -214,7 +214,8 @@ impl crate::Model {
 
     /// Whether a variable is one that the author wrote, rather than one of the machinery of actions or capsules.
     pub fn is_authors_variable(&self, class: ClassId, variable: usize) -> bool {
-        if self.class(class).variables[variable].name == crate::UNSPOKEN {
+        let is_implied = self.machine(class).is_some_and(|machine| variable < machine.implied_variables);
+        if is_implied || self.class(class).variables[variable].name == crate::UNSPOKEN {
             return false;
         }
         let object = self.object_in_action(class);

@@ -15,6 +15,8 @@ pub struct Machine {
     pub variable: Option<usize>,
     /// Each stands before those inside it.
     pub states: Vec<MachineState>,
+    /// So many variables come before the author's, and keep its states, ports, parts, timers and what it defers.
+    pub implied_variables: usize,
     /// For each transition of the class. Those of one name stand for the same transition of the capsule.
     pub transitions: Vec<TransitionRole>,
     /// The messages that it queues, each as a trigger names it: `port.signal`.

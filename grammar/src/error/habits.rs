@@ -34,6 +34,10 @@ pub fn advice(line: &[&str], found: &str, expected: &[&str]) -> Option<&'static 
         ([.., "=" | "(" | ",", name], "{") if name.starts_with(char::is_uppercase) && !wants("{") => {
             "a struct is built with round brackets: `Point(x: 1, y: 2)`"
         }
+        ([.., "->", _], "else") if wants("on") => "a branch without a guard is the else branch: `Choice -> State;`",
+        ([_, ..], "[" | "/" | ":") if wants("when") && wants("{") => {
+            "a transition of a capsule is written `A -> B on port.signal when guard { effects }`"
+        }
         _ => return None,
     })
 }

@@ -19,7 +19,8 @@ impl Criterion for Bindings<'_> {
         let (model, mut requirements) = (self.0.model, Vec::new());
         for (id, class) in self.0.classes() {
             for send in sends(class).filter(|send| self.is_interface(send.target)) {
-                requirements.extend(send.target.classes.iter().map(|&receiver| Requirement {
+                let receivers = send.target.classes.iter().filter(|&&to| !model.is_implied(to, send.message));
+                requirements.extend(receivers.map(|&receiver| Requirement {
                     name: format!(
                         "`{}` from `{}.{}` to class `{}`",
                         model.message(send.message).name,

@@ -269,12 +269,14 @@ impl<'a> Body<'_, 'a> {
         }
         let Some(member) = self.checker.members_of(class).by_name.get(name.text.as_str()).cloned() else {
             let names = self.member_names(class, &[MemberKind::Parameter, MemberKind::Variable, MemberKind::Place]);
+            let is_capsule = self.checker.program.capsules.outline(self.checker.model.class(class).span).is_some();
+            let about_state = (is_capsule && name.text == "state").then(|| "write `capsule is State`".to_owned());
             return error(
                 code::UNKNOWN_NAME,
                 format!("`{}` has no variable, parameter or place `{}`", owner.ty, name.text),
             )
             .at(name.span, "not found")
-            .maybe_help(self.checker.suggest(&name.text, names))
+            .maybe_help(about_state.or_else(|| self.checker.suggest(&name.text, names)))
             .fail();
         };
         let (ty, other) = (member.checked_type()?, Owner::Other(Box::new(owner)));

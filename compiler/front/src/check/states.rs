@@ -26,8 +26,15 @@ impl<'a> Body<'_, 'a> {
             (Reading::OtherObjects, "the state of another object")
         };
         self.may_read(reading, what, span)?;
-        if let Ok(mut tests) = capsules.state_tests.lock() {
-            tests.insert(span, (outline.variable.clone(), outline.variants[variants.clone()].to_vec()));
+        let test = (outline.variable.clone(), outline.variants[variants.clone()].to_vec());
+        // Each capsule has an enum of its own, so no one text in the core language would do for both.
+        if let Ok(mut tests) = capsules.state_tests.lock()
+            && *tests.entry(span).or_insert_with(|| test.clone()) != test
+        {
+            return error(code::AMBIGUOUS, "this names states of more than one capsule")
+                .at(span, "it is read in each capsule that has this code")
+                .help("write it in each of them, or ask a variable that `entry` and `exit` set")
+                .fail();
         }
         let member = &self.checker.members_of(class).by_name[outline.variable.as_str()];
         let owner = if is_own { Owner::This } else { Owner::Other(Box::new(capsule)) };

@@ -143,3 +143,31 @@ fn machines_that_unfold_too_far_are_refused() {
         reports("E0105", &machine(&lines).replace("Box", "«Box»"));
     }
 }
+
+#[test]
+fn conditions_promises_and_weights_belong_to_a_whole_firing() {
+    let chart = |exit: &str, branch: &str| {
+        machine(&format!("initial -> A; state A {{ exit {{ {exit} }} }} choice C; A -> C on p.pong; C -> A {branch}"))
+    };
+    reports("E0401", &chart("«when n > 0;»", ";"));
+    reports("E0401", &chart("", "{ «choose k in 0..2;» n = k; }"));
+    reports("E0104", &chart("«ensures n > 0;»", ";"));
+    reports("E0104", &chart("", "{ «ensures n > 0;» }"));
+    reports("E0104", &chart("", "weight «2»;"));
+    reports("E0102", &machine("ensures «n > 0»;"));
+    assert_help(reports("E0102", &chart("", "«else»;")), "without a guard");
+}
+
+#[test]
+fn what_promises_at_once_cannot_be_deferred() {
+    let inherited = "interface I { message m() ensures n > 0; } capsule C implements I { var n: int = 0; defer «m»; }";
+    reports("E0802", inherited);
+    reports("E0802", &machine("message m() ensures n > 0; defer «m»; transition t { ?m(); }"));
+}
+
+#[test]
+fn one_is_names_the_states_of_one_capsule() {
+    let capsule = |name: &str| format!("capsule {name} {{ include T; initial -> A; state A; }}");
+    reports("E0204", &format!("template T {{ invariant i: «this is A»; }} {} {}", capsule("C"), capsule("D")));
+    assert_help(reports("E0201", &(machine("") + "object b = Box(); final: b.«state» == 0;")), "is State");
+}

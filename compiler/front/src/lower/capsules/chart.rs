@@ -252,6 +252,12 @@ impl<'s> Chart<'s> {
             }
             _ => {}
         }
+        if let Some(weight) = syntax.weight.as_ref().filter(|_| !is_after_state) {
+            return error(code::MISPLACED, "only a transition from a state has a weight")
+                .at(weight.span, "this is only a piece of a firing")
+                .help("give the state two transitions on the same trigger, each with its weight")
+                .fail();
+        }
         let arrow = Arrow { syntax, span, source, target };
         if is_initial {
             self.check_initial(&arrow)?;

@@ -39,6 +39,7 @@ pub struct Writer<'d> {
     pub active: String,
     /// Its values: "not started", and then each innermost state.
     pub variants: Vec<String>,
+    pub deferral: Option<ast::Function>,
     pub steps_left: Cell<usize>,
     /// The `entry` and `exit` blocks that are part of some transition, by their state and whether they are entries.
     pub inlined: RefCell<HashSet<(usize, bool)>>,
@@ -77,10 +78,12 @@ impl Design<'_> {
             timers: Timers::new(self, owner),
             events: Vec::new(),
             active: self.namer.shared("active", "state"),
+            deferral: None,
             steps_left: Cell::new(MAX_MACHINE_STEPS),
             inlined: RefCell::default(),
         };
         writer.find_events()?;
+        writer.deferral = writer.deferral_function(At(capsule.name().span))?;
         writer.write()
     }
 
@@ -136,6 +139,11 @@ impl Writer<'_> {
 
     pub fn leaves(&self, state: usize) -> &Range<usize> {
         &self.chart.vertices[state].leaves
+    }
+
+    pub fn state_type(&self) -> String {
+        let name = &self.capsule.name().text;
+        self.design.namer.shared(&format!("{name}State"), &format!("state of {name}"))
     }
 
     /// The variable that keeps where a composite state was left.
@@ -200,10 +208,10 @@ impl Writer<'_> {
     }
 
     fn add_data(&self, at: At, draft: &mut Draft) -> Checked<()> {
-        let (design, name) = (self.design, &self.capsule.name().text);
+        let design = self.design;
         let mut members = Vec::new();
         if self.chart.has_states() {
-            let ty = design.namer.unique(&format!("{name}State"), &format!("state of {name}"));
+            let ty = self.state_type();
             draft.declarations.push(at.item(&format!("enum {ty} {{ {} }}", self.variants.join(", "))));
             let histories = self.chart.states().filter(|&state| self.chart.vertices[state].remembers);
             let variables = [self.active.clone()].into_iter().chain(histories.map(|state| self.history(state)));
@@ -226,9 +234,12 @@ impl Writer<'_> {
         members.extend(self.timers.members());
         if let Some((declaration, variable)) = self.deferred_list(at) {
             draft.declarations.push(declaration);
+            draft.declarations.extend(self.deferral.clone().map(|it| at.declaration(ItemKind::Function(it))));
             members.push(variable);
         }
         members.extend(fifo_inbox(at, &mut draft.class)?);
+        draft.outline.implied_variables =
+            members.iter().filter(|it| matches!(it.kind, MemberKind::Variable(_))).count();
         draft.class.members.splice(..0, members);
         draft.class.parameters.extend(design.givens(self.owner).into_iter().map(|(_, parameter)| parameter));
         Ok(())
@@ -315,6 +326,7 @@ impl Writer<'_> {
             variable: self.active.clone(),
             variants: self.variants.clone(),
             states: states.iter().map(state).collect(),
+            implied_variables: 0,
             transitions: Default::default(),
             signals: self.events.iter().flat_map(|event| self.messages_of(event)).collect(),
             timers: self.capsule.syntax.timers.iter().map(|timer| timer.name.text.clone()).collect(),
@@ -325,12 +337,16 @@ impl Writer<'_> {
 impl Draft {
     /// `title` is the name in labels, such as `Idle->Busy` or `Idle@ping`.
     pub fn add(&mut self, at: At, title: &str, role: TransitionRole, block: Block) {
+        self.add_weighted(at, title, role, block, None);
+    }
+
+    pub fn add_weighted(&mut self, at: At, title: &str, role: TransitionRole, block: Block, weight: Option<Expr>) {
         let wanted = title.replace("->", "_to_").replace('@', "_on_").replace(['/', '.'], "_");
         let mut names = [wanted.clone()].into_iter().chain((2..).map(|number| format!("{wanted}_{number}")));
         let name = names.find(|name| self.transition_names.insert(name.clone())).unwrap_or_default();
         // A dot would make a firing look like an action.
         self.outline.transitions.insert(name.clone(), (title.replace('.', "/"), role));
-        self.class.members.push(at.member(MemberKind::Transition(at.name(&name), block, None)));
+        self.class.members.push(at.member(MemberKind::Transition(at.name(&name), block, weight)));
     }
 
     /// Answers a message that is no signal. Connections that its maker asked for come before the initial transition.

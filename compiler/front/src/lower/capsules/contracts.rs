@@ -24,7 +24,8 @@ impl Writer<'_> {
         };
         let names = event.parameters.iter().map(|parameter| parameter.name.text.as_str());
         let arguments: HashMap<_, _> = names.zip(fields[usize::from(event.has_origin())..].iter().cloned()).collect();
-        let line = |claim: &Expr| At(claim.span).statement(StatementKind::Ensures(walk::substituted(claim, &arguments)));
+        let line =
+            |claim: &Expr| At(claim.span).statement(StatementKind::Ensures(walk::substituted(claim, &arguments)));
         let mut block: Block = contract.iter().filter(|clause| is_ensures(clause)).map(|it| line(it.claim())).collect();
         for name in walk::bound_in(&mut block) {
             walk::rename(&mut block, &name, &self.design.namer.shared(&name, &name));
@@ -34,7 +35,8 @@ impl Writer<'_> {
 
     /// Takes the postconditions off the messages whose transitions have them.
     pub fn postpone_postconditions(&self, class: &mut Class) -> Checked<()> {
-        let deferred = self.events.iter().filter(|it| it.deferred_as.is_some() && matches!(it.source, Source::Declared(_)));
+        let deferred =
+            self.events.iter().filter(|it| it.deferred_as.is_some() && matches!(it.source, Source::Declared(_)));
         all(deferred.map(|event| {
             let mut moved = 0;
             for member in &mut class.members {

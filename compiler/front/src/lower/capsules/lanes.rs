@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 use rpoo_grammar::ast::{self, ChartLineKind, Item, ItemKind, MemberKind, MessageKind, Origin};
 
+use super::contracts::is_ensures;
 use super::design::{Capsule, Design, Face, Role, Socket, each_line};
 use super::quote::At;
 use super::wiring::Slot;
@@ -93,7 +94,7 @@ impl Design<'_> {
                         parameters: signal.parameters.clone(),
                         from: lane.remembers_sender.then(|| at.word(&self.side(face.opposite()).interface)),
                         result: None,
-                        contract: Vec::new(),
+                        contract: signal.contract.iter().filter(|clause| !is_ensures(clause)).cloned().collect(),
                     })));
                 }
             }

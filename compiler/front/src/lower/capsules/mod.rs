@@ -11,6 +11,7 @@ mod chart;
 mod class;
 mod contracts;
 mod cycles;
+mod deferral;
 mod design;
 mod effects;
 mod events;

@@ -102,7 +102,8 @@ fn check_is_plain(chart: &Chart) -> Checked<()> {
     });
     let arrows = chart.arrows.iter().filter(|arrow| {
         let is_bare = |on: &ast::Trigger| matches!(on.origin, Origin::Object(None)) && on.arguments.is_none();
-        let has_code = arrow.syntax.guard.is_some() || !arrow.syntax.effects.is_empty();
+        let has_code =
+            arrow.syntax.guard.is_some() || arrow.syntax.weight.is_some() || !arrow.syntax.effects.is_empty();
         has_code || !arrow.syntax.triggers.iter().all(is_bare) || arrow.source == TOP && arrow.target.is_none()
     });
     let spans = vertices.map(|vertex| vertex.name.span).chain(arrows.map(|arrow| arrow.span));

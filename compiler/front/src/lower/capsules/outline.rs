@@ -24,6 +24,7 @@ pub struct Outline {
     pub variable: String,
     pub variants: Vec<String>,
     pub states: Vec<MachineState>,
+    pub implied_variables: usize,
     /// By generated name: the name in labels.
     pub transitions: HashMap<String, (String, TransitionRole)>,
     /// By message: `port.signal`, or the name of one that the capsule declares.
@@ -111,6 +112,7 @@ impl Outline {
             class: id,
             variable: class.variables.iter().position(|variable| variable.name == self.variable),
             states: self.states.clone(),
+            implied_variables: self.implied_variables,
             transitions: class.transitions.iter().map(|transition| role(&transition.name)).collect(),
             signals: messages(MessageKind::Async)
                 .filter_map(|(id, message)| Some((id, self.signals.get(&message.name)?.clone())))

@@ -146,9 +146,9 @@ impl Writer<'_> {
             blank_unused(&mut fields, [], &[matching.as_slice(), &code, &promises].concat());
             patterns = fields;
         }
-        let title_span = match reaction.response {
-            Response::Arrow(arrow) => self.chart.arrows[arrow].span,
-            _ => reaction.span,
+        let (title_span, weight) = match reaction.response {
+            Response::Arrow(arrow) => (self.chart.arrows[arrow].span, self.chart.arrows[arrow].syntax.weight.as_ref()),
+            _ => (reaction.span, None),
         };
         for delivery in event.deliveries() {
             if delivery == Delivery::Deferred && is_deferral {
@@ -158,7 +158,7 @@ impl Writer<'_> {
             let (taking, bookkeeping) = self.take(at, event, delivery, patterns.clone())?;
             let in_state = Block::from_iter(at.when(is_in_state.clone()));
             let block = [&in_state[..], &taking, &matching, &case.conditions, &bookkeeping, &case.effects, &promises];
-            draft.add(At(title_span), &case.title, role.clone(), block.concat());
+            draft.add_weighted(At(title_span), &case.title, role.clone(), block.concat(), weight.cloned());
         }
         Ok(())
     }

@@ -90,7 +90,8 @@ impl Writer<'_> {
         }
         let (conditions, effects) = block.split_at(leading_conditions(&block));
         walk::mentions_in(conditions, &mut bound);
-        let route = route(effects, Progress { inside: TOP, entered: Vec::new(), bound: &bound, forks: 0, has_promises })?;
+        let route =
+            route(effects, Progress { inside: TOP, entered: Vec::new(), bound: &bound, forks: 0, has_promises })?;
         let (picks, effects) = self.decide(At(arrow.span), route);
         Ok(([self.design.rewritten(Some(self.owner), conditions)?, picks].concat(), [effects, promises].concat()))
     }
@@ -98,6 +99,12 @@ impl Writer<'_> {
     fn effects(&self, block: &[Statement]) -> Checked<Block> {
         self.spend(1 + block.len())?;
         forbid_postconditions(block)?;
+        if let Some(last) = leading_conditions(block).checked_sub(1) {
+            return error(code::ORDER, "a condition cannot stand in the middle of a firing")
+                .at(block[last].span, "this may block, but a capsule runs to completion")
+                .help("conditions open the block of a transition from a state, or of the capsule's initial one")
+                .fail();
+        }
         self.design.rewritten(Some(self.owner), block)
     }
 
