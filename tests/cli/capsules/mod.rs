@@ -1,5 +1,7 @@
 //! Capsules, through every command.
 
+mod oracle;
+
 use serde_json::json;
 
 use crate::answers::assert_answer;
