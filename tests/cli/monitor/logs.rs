@@ -14,6 +14,7 @@ fn a_log_as_people_save_it() {
         clean.to_owned(),
         clean.trim_end().to_owned(),
         clean.to_uppercase(),
+        "\0".repeat(10_000) + clean,
         format!("\u{feff}{}", clean.replace('\n', "\r\n")),
         format!("Orders of May\n\nfirst;second;third\n{clean}"),
         format!("# a comment\n{clean}"),
@@ -48,6 +49,7 @@ fn a_run_that_leaves_the_model_is_reported_and_counted_as_asked() {
 fn a_log_that_cannot_be_meant_is_refused() {
     Shop::new("open,close\n".repeat(10)).run(&[]).exits(2).reports("no event of");
     Shop::new(b"order,p\xe4y\n").run(&[]).reports("is not valid UTF-8");
+    Shop::new(vec![b'a'; 65 << 20]).run(&[]).exits(2).reports("longer than the limit of 64 MiB");
     let shop = Shop::new("");
     std::fs::remove_file(&shop.log).unwrap();
     shop.run(&[]).exits(2).reports("cannot read");

@@ -4,7 +4,7 @@ use std::io;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-const MAX_LINE_BYTES: usize = 64 << 20;
+pub const MAX_LINE_BYTES: usize = 64 << 20;
 
 /// From the first bytes of a file.
 pub fn encoding(start: &[u8]) -> &'static Encoding {
@@ -28,10 +28,16 @@ pub fn whole(bytes: &[u8], encoding: &'static Encoding) -> io::Result<usize> {
         |&(index, unit): &(usize, &[u8])| unit == newline || unit == carriage_return && index + 1 < units().len();
     // A writer that keeps its offset when the file is cut leaves a hole of zeros, as long as the file was.
     let hole = || units().take_while(|unit| unit.iter().all(|&byte| byte == 0)).count();
-    match units().enumerate().rfind(is_end).map_or_else(hole, |(index, _)| index + 1) {
-        0 if bytes.len() > MAX_LINE_BYTES => {
+    let last_end = has_line_break(bytes).then(|| units().enumerate().rfind(is_end)).flatten();
+    match last_end.map_or_else(hole, |(index, _)| index + 1) {
+        0 if bytes.len() >= MAX_LINE_BYTES => {
             Err(io::Error::other(format!("a line is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20)))
         }
         count => Ok(count * newline.len()),
     }
+}
+
+/// In any of the encodings. It is much faster than finding where.
+fn has_line_break(bytes: &[u8]) -> bool {
+    bytes.contains(&b'\n') || bytes.contains(&b'\r')
 }

@@ -66,7 +66,7 @@ impl Tail {
                 self.place.advance(&excerpt, whole);
                 return Ok(Some(lines::decode(&news[..whole], encoding)));
             }
-            bytes *= 2;
+            bytes = lines::MAX_LINE_BYTES.min(2 * bytes);
         }
     }
 
