@@ -160,7 +160,7 @@ impl Session {
                     return self.report().map(|()| false);
                 }
                 Piece::End => {
-                    self.monitor.end_log()?;
+                    self.monitor.end_spoken_run()?;
                     self.monitor.catch_up()?;
                     return self.report().map(|()| true);
                 }

@@ -96,8 +96,15 @@ impl Monitor {
             match line {
                 "" => {}
                 _ if opens_with('#') => {}
-                _ if opens_with('{') || self.dialogue.is_open() => self.read_protocol(line)?,
-                _ => self.read_labels(line)?,
+                _ if opens_with('{') || opens_with('[') && log::opens_json_array(line) => self.read_protocol(line)?,
+                _ if self.dialogue.is_open() && !log::has_known_first_event(line, &self.chain.vocabulary) => {
+                    self.read_protocol(line)?;
+                }
+                _ => {
+                    // One line in braces must not swallow the runs of labels that follow it.
+                    self.end_spoken_run()?;
+                    self.read_labels(line)?;
+                }
             }
         }
         Ok(())
@@ -108,8 +115,8 @@ impl Monitor {
         (self.progress.line, self.progress.titles_left) = (0, MAX_TITLES);
     }
 
-    /// Says that no more lines will come, which ends a run in JSON Lines.
-    pub fn end_log(&mut self) -> Result<(), Limit> {
+    /// Ends a run in JSON Lines, as when no more lines will come.
+    pub fn end_spoken_run(&mut self) -> Result<(), Limit> {
         self.dialogue.close().map_or(Ok(()), |spoken| self.read_spoken(&spoken))
     }
 

@@ -48,11 +48,18 @@ fn a_run_that_leaves_the_model_is_reported_and_counted_as_asked() {
 #[test]
 fn a_log_that_cannot_be_meant_is_refused() {
     Shop::new("open,close\n".repeat(10)).run(&[]).exits(2).reports("no event of");
+    Shop::new("[\n  {\"start\": {}}\n]\n").run(&[]).exits(2).reports("opens a JSON array");
     Shop::new(b"order,p\xe4y\n").run(&[]).reports("is not valid UTF-8");
     Shop::new(vec![b'a'; 65 << 20]).run(&[]).exits(2).reports("longer than the limit of 64 MiB");
     let shop = Shop::new("");
     std::fs::remove_file(&shop.log).unwrap();
     shop.run(&[]).exits(2).reports("cannot read");
+}
+
+#[test]
+fn a_line_in_braces_does_not_swallow_the_labels_after_it() {
+    let run = Shop::new(format!("{GOOD}{{disk full\n{GOOD}{GOOD}{BAD}")).run(&[]).exits(0).reports(":2: ");
+    assert_counts(&run.json(), 5, 1, 0.25);
 }
 
 #[test]

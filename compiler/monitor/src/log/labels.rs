@@ -30,6 +30,10 @@ pub(crate) fn opens_with_label(line: &str, vocabulary: &Vocabulary) -> bool {
     vocabulary.exact(line[..field_end(line)].trim()).is_some()
 }
 
+pub(crate) fn has_known_first_event(line: &str, vocabulary: &Vocabulary) -> bool {
+    split_labels(line, vocabulary, |first| Err(first.symbol.is_ok())) == Err(true)
+}
+
 fn field_end(text: &str) -> usize {
     text.bytes().position(|byte| SEPARATORS.contains(&byte)).unwrap_or(text.len())
 }

@@ -6,8 +6,8 @@ mod protocol;
 mod vocabulary;
 
 pub(crate) use self::actions::{Actions, Said};
-pub(crate) use self::labels::{opens_with_label, split_labels};
-pub(crate) use self::protocol::{Dialogue, Spoken};
+pub(crate) use self::labels::{has_known_first_event, opens_with_label, split_labels};
+pub(crate) use self::protocol::{Dialogue, Spoken, opens_json_array};
 pub(crate) use self::vocabulary::{Symbol, Vocabulary};
 
 /// One event as it is written.

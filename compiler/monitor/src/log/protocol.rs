@@ -13,6 +13,7 @@ use crate::Chain;
 const MAX_RUN_BYTES: usize = 64 << 20;
 /// Logs repeat their lines, so what they mean is remembered for this much text.
 const MAX_REMEMBERED_BYTES: usize = 1 << 18;
+const NO_ARRAY: &str = "opens a JSON array (write one object a line, as `jq -c '.[]'` does)";
 
 #[derive(Default)]
 pub(crate) struct Dialogue {
@@ -40,6 +41,11 @@ enum Meaning {
     /// An output, or a line that is not of the protocol.
     Event(Said),
     Nothing,
+}
+
+/// Of objects. A title in square brackets is none.
+pub(crate) fn opens_json_array(line: &str) -> bool {
+    line.strip_prefix('[').is_some_and(|rest| rest.is_empty() || rest.trim_start().starts_with('{'))
 }
 
 impl Dialogue {
@@ -78,6 +84,7 @@ impl Dialogue {
         }
         let said = |action| Said::of_action(chain, action);
         let meaning = match Line::parse(line) {
+            _ if opens_json_array(line) => Meaning::Event(Said::of_bad_line(line, NO_ARRAY.to_owned())),
             Ok(Some(Line::Start { .. })) => Meaning::Start,
             Ok(Some(Line::Input(actions))) => Meaning::Input(actions.into_iter().map(said).collect()),
             Ok(Some(Line::Accepted)) => Meaning::Accepted,
