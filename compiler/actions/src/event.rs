@@ -2,6 +2,22 @@
 
 use rpoo_ir::{Action, Atomic, Label, Model, ObjectId, Value};
 
+/// The messages that stand for a [`RoleEvent`].
+pub const BETWEEN_ROLE_AND_ACTION: [&str; 12] = [
+    "enter",
+    "finish",
+    "raise",
+    "signal",
+    "withdrawEntry",
+    "startRole",
+    "suspend",
+    "handle",
+    "runAbort",
+    "endNormally",
+    "endExceptionally",
+    "endAborted",
+];
+
 /// Roles and exceptions are numbered as in [`Atomic`], and an object by its position in the action's `uses`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rpoo_ir::{Domain, Expr, ExprKind, FaultKind, Model, Node, ObjectId, State, Type, Value, Visibility};
 use serde_json::Value as Json;
 
-use crate::event::Event;
+use crate::event::{BETWEEN_ROLE_AND_ACTION, Event};
 use crate::observer::{Breach, Observers};
 
 /// One message of a log.
@@ -71,14 +71,32 @@ impl<'m> LogJudge<'m> {
         !is_named && receiver.is_none_or(|receiver| is_inside(sender) == is_inside(receiver))
     }
 
+    /// Fails if a party is misspelt, since passing over the message would blame the protocol for what then is missing.
+    /// Only a role may talk to an object that the model does not name, which is a made one that took it.
+    fn check_parties(&self, logged: &Logged) -> Result<(), String> {
+        let atomic = &self.model.atomic;
+        for (known, other) in [(logged.sender, logged.receiver), (logged.receiver, logged.sender)] {
+            let is_closed = |&object: &ObjectId| match atomic.role_of(object) {
+                Some(_) => BETWEEN_ROLE_AND_ACTION.contains(&logged.message),
+                None => atomic.has(object),
+            };
+            if self.objects.get(known).is_some_and(is_closed) && other != "env" && !self.objects.contains_key(other) {
+                return Err(format!("the model has no action, role or external object `{}`", other.escape_debug()));
+            }
+        }
+        Ok(())
+    }
+
     /// Gives the property that the message breaks. Fails if the model has no such message.
     pub fn read(&mut self, logged: &Logged) -> Result<Option<Breach>, String> {
+        self.check_parties(logged)?;
         let Some((sender, receiver)) = self.parties(logged) else { return Ok(None) };
         let model = self.model;
         let class = model.class(model.class_of(receiver.unwrap_or(sender)));
         let declared = class.messages.iter().map(|it| model.message(it.id)).find(|it| it.name == logged.message);
-        let types =
-            &declared.ok_or_else(|| format!("`{}` has no message `{}`", logged.receiver, logged.message))?.parameters;
+        let types = &declared
+            .ok_or_else(|| format!("`{}` has no message `{}`", logged.receiver, logged.message.escape_debug()))?
+            .parameters;
         // The observers know in whose transaction a new one begins.
         let arguments =
             if logged.message == "begin" { Some(Vec::new()) } else { self.values(logged.arguments, types.iter()) };

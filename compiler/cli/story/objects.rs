@@ -6,10 +6,11 @@ use super::{abridge, shorten};
 
 /// One indented line for each object that holds anything. A large state is abridged.
 pub fn describe_state(model: &Model, state: &State) -> String {
-    // Of the machinery of actions, only what has changed is worth reading.
+    // Of the coordinator of an action, only what has changed is worth reading.
     let initial = (!model.atomic.actions.is_empty()).then(|| rpoo_interp::initial_state(model).ok()).flatten();
     let lines = state.objects.iter().filter_map(|(&id, object)| {
-        let first = initial.as_ref().and_then(|initial| initial.objects.get(&id));
+        let first = initial.as_ref().filter(|_| model.atomic.coordinated_by(id).is_some());
+        let first = first.and_then(|initial| initial.objects.get(&id));
         let is_idle = |index: usize| {
             let is_unchanged =
                 first.and_then(|first| first.variables.get(index)).is_some_and(|it| *it == object.variables[index]);
@@ -25,6 +26,9 @@ pub fn describe_state(model: &Model, state: &State) -> String {
 
 /// Its variables, and the places, inbox and links that are not empty, each as `name = content`.
 pub fn describe_object(model: &Model, id: ObjectId, object: &Object) -> Vec<String> {
+    if let Some(phrases) = rpoo_actions::situation(model, id, object) {
+        return phrases;
+    }
     let class = model.class(model.class_of(id));
     let variables = class.variables.iter().zip(&object.variables).filter(|(variable, _)| variable.name != UNSPOKEN);
     let mut items: Vec<String> = variables

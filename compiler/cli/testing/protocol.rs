@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rpoo_actions::{Breach, LogJudge, Logged};
 use rpoo_lts::{LineMessage, significant_lines};
-use rpoo_runner::{Action, Line};
+use rpoo_runner::{Action, Line, Log};
 use serde_json::json;
 
 use crate::console::{self, counted};
@@ -35,6 +35,8 @@ impl ProtocolLog {
         if !lines.iter().any(|(.., line)| is_internal(&judge, line)) {
             return Ok(None);
         }
+        // A line that cannot be read would be missed by the observers, who would then blame a later one.
+        Log::parse(text).map_err(|message| tgv::error_at(path, &message))?;
         let mut written = 1;
         for (number, text, line) in &lines {
             log.rest += &"\n".repeat((number - std::mem::replace(&mut written, *number)) as usize);

@@ -25,7 +25,7 @@ pub struct ExceptionTree(pub Vec<(String, usize)>);
 pub struct External {
     pub name: String,
     pub object: ObjectId,
-    /// How many variables the author declared. They come first, and the next is the stack of saved values.
+    /// How many variables the author declared. They come first, then the stacks of saved values and of holders.
     pub variables: usize,
 }
 
@@ -63,6 +63,30 @@ pub struct ActionRole {
     pub locals: Vec<String>,
     /// What the transitions of its class stand for, by their names.
     pub lines: BTreeMap<String, RoleLine>,
+    /// What each variant of its first variable stands for.
+    pub standings: Vec<Standing>,
+    /// What its other variables hold, by their names.
+    pub stores: BTreeMap<String, RoleStore>,
+}
+
+/// Where a role is in its code or in the protocol.
+#[derive(Clone, Debug)]
+pub struct Standing {
+    /// `None` while nobody has taken the role.
+    pub words: Option<String>,
+    /// The names of the values that the variant carries.
+    pub locals: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum RoleStore {
+    /// A local that outlasts a suspension.
+    Kept(String),
+    Mail {
+        message: String,
+        parameters: usize,
+        sender: String,
+    },
 }
 
 #[derive(Clone, Debug)]

@@ -26,6 +26,14 @@ pub fn advice(line: &[&str], found: &str, expected: &[&str]) -> Option<&'static 
         (["when" | "assert" | "invariant" | "reachable" | "final" | "if", ..], "=") if !wants("=") => {
             "a comparison is written `==`"
         }
+        (["throw"], _) if is_name(found) => "a role of an action raises an exception with `raise X;`",
+        (["try"], "{") => "there is no `try`; a role is followed by its handlers: `role r { .. } handle X { .. }`",
+        ([], "catch" | "except") if wants("handle") => "a handler is written `handle X { .. }`",
+        ([], "finally") if wants("handle") => "a role has `on abort { .. }` and `on commit { .. }`",
+        (["action", ..], "throws" | "raises") if wants("signals") => {
+            "an action lists what it passes on after `signals`"
+        }
+        ([], ",") if wants("exception") => "no comma stands between declarations; each tree has its own `exception`",
         ([.., "not"], _) if is_name(found) => "\"not\" is written `!`",
         ([.., ".."], ".") => "a range is `0..N` without its end, and `0..=N` with it",
         ([_, ..], "+" | "-" | "*" | "/" | "%") if wants("+=") => {

@@ -81,6 +81,23 @@ fn a_counterexample_reads_in_roles_and_transactions() {
 }
 
 #[test]
+fn a_deadlock_says_where_each_role_waits() {
+    let model = "external shelf { var n: 0..=1 = 0; }
+        action Outer uses shelf {
+            message one(n: int); message two(n: int, b: bool); message none(); message never(n: int);
+            role talker { waiter.one(1); waiter.two(2, true); waiter.none(); waiter.none(); }
+            role waiter { var kept: int = 5; let n = 3; talker?never(==n); } on abort { assert kept == 5; }
+            role early { enter Inner.left(7); }
+            role late { when false; enter Inner.right(); }
+            action Inner { role left(n: int) { assert n == 7; } role right { } }
+        }
+        run Outer;";
+    let scratch = Scratch::new();
+    let run = rpoo(&["check", &scratch.file("model.rpoo", model), "--engine", "interpreter"]).exits(1);
+    insta::assert_snapshot!(run.stdout.split("\n\n").nth(2).unwrap());
+}
+
+#[test]
 fn the_flow_of_exceptions_is_a_graph() {
     let flow = &rpoo(&["lower", BANK, "--json"]).exits(0).json()["exception_flow"];
     let node = |index: &serde_json::Value| {

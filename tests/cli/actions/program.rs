@@ -29,6 +29,9 @@ fn it_passes_the_exception_suite_and_its_log_keeps_the_protocol() {
     changed(r#""rollback""#, r#""commit""#).exits(1).prints("`Insert` commits `bank` although it has to signal");
     changed("[[2]]", "[[2, -1]]").exits(1).prints("`ensures all_valid` does not hold");
     changed(r#""suspend""#, r#""suspended""#).exits(2).reports("changed.jsonl:").reports("has no message `suspended`");
+    changed(r#""from": "writer""#, r#""from": "Writer""#).exits(2).reports(":8: ").reports("object `Writer`");
+    changed(r#""from": "Insert""#, r#""from": "insert""#).exits(2).reports(":9: ").reports("object `insert`");
+    changed(r#""message": "raise","#, "").exits(2).reports("is not a line of the protocol");
     changed(r#""Duplicate""#, r#""Double""#).exits(2).reports("`raise` takes (Exception)");
     changed(r#""holds""#, r#""holds", "from": "env""#).exits(1).reports("lacks the values to judge `size_ok`");
 }

@@ -118,6 +118,29 @@ fn mistakes_in_a_role_are_reported_where_they_stand() {
 }
 
 #[test]
+fn habits_from_try_and_catch_get_advice() {
+    let cases = [
+        (top("role a { throw «X»; }"), "`raise X;`"),
+        (top("role a { try «{» } }"), "no `try`"),
+        (top("role a { } «catch» X { }"), "`handle X"),
+        (top("role a { } «finally» { }"), "`on abort"),
+        ("action Top «throws» X { }".to_owned(), "`signals`"),
+        ("exception A { B }«,» C { D }".to_owned(), "its own `exception`"),
+    ];
+    cases.into_iter().for_each(|(text, help)| assert_help(reports("E0102", &text), help));
+    let again = top("role a { raise X; } handle caught: X { raise «caught»; }");
+    assert_help(reports("E0201", &format!("exception X; {again}")), "not a local");
+}
+
+#[test]
+fn a_coordinator_has_the_shape_of_the_librarys() {
+    let model = top("coordinator «Mine»; role a { }");
+    for class in ["Mine", "Mine(plan: ActionPlan)", "Mine implements AtomicAction"] {
+        assert_help(reports("E0203", &format!("class {class} {{ }} {model}")), "`ActionCoordinator`");
+    }
+}
+
+#[test]
 fn the_words_of_actions_are_names_elsewhere() {
     accepts(
         "class Box { var role: int = 0; var raise: int = 0; transition call { raise = role; } } object run = Box();",

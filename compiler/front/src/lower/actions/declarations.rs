@@ -33,6 +33,8 @@ pub struct Declarations<'a> {
     pub taken: HashSet<String>,
     /// Those of them that name objects, external or not.
     pub objects: HashSet<String>,
+    /// The classes that cannot be a `coordinator`.
+    pub other_classes: Vec<Name>,
     /// The module `std::actions`.
     pub library: usize,
 }
@@ -55,6 +57,14 @@ pub fn take_items(program: &mut Program) -> Vec<ActionItem> {
     taken
 }
 
+fn other_classes(program: &Program) -> Vec<Name> {
+    let items = program.modules.iter().filter(|module| !module.is_library).flat_map(|module| &module.items);
+    let classes = items.filter_map(|item| if let ItemKind::Class(class) = &item.kind { Some(class) } else { None });
+    let can_coordinate =
+        |class: &ast::Class| class.parameters.len() == 1 && class.interfaces.iter().any(|it| it.text == "AtomicAction");
+    classes.filter(|class| !can_coordinate(class)).map(|class| class.name.clone()).collect()
+}
+
 impl<'a> Declarations<'a> {
     pub fn new(items: &'a [ActionItem], lowering: &mut Lowering) -> Self {
         let library = lowering.sources.iter().position(|source| source.path.as_os_str() == ACTIONS_MODULE);
@@ -67,6 +77,7 @@ impl<'a> Declarations<'a> {
             runs: Vec::new(),
             taken: HashSet::new(),
             objects: HashSet::new(),
+            other_classes: other_classes(lowering.program),
             library: library.unwrap_or_default(),
         };
         for item in items {
@@ -146,8 +157,12 @@ impl<'a> Declarations<'a> {
 
     pub fn exception(&self, name: &Name) -> Result<usize, Diagnostic> {
         self.tree.find(&name.text).ok_or_else(|| {
-            unknown("exception", name, self.tree.0.iter().map(|(known, _)| known.as_str()))
-                .or_help(format!("declare it: `exception {};`", name.text))
+            let help = if name.text.starts_with(char::is_uppercase) {
+                format!("declare it: `exception {};`", name.text)
+            } else {
+                "name a declared exception, not a local; to pass on whatever was raised, list it after `signals`".into()
+            };
+            unknown("exception", name, self.tree.0.iter().map(|(known, _)| known.as_str())).or_help(help)
         })
     }
 

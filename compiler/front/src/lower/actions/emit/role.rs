@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use rpoo_grammar::Span;
 use rpoo_grammar::ast::{self, ActionMember, ExprKind, MemberKind, MessageKind, StatementKind};
-use rpoo_ir::{ActionRole, LineKind, RoleLine, Start};
+use rpoo_ir::{ActionRole, LineKind, RoleLine, RoleStore, Standing, Start};
 
 use super::{Emitted, Emitter, UNNUMBERED, applied, capitalised, listed, typed};
 use crate::diagnostic::Position;
@@ -14,7 +14,14 @@ use crate::lower::actions::script::{Part, Script, names_in};
 use crate::lower::quote::{copy, standing_for};
 
 /// Where a role can stand besides its code and its entry.
-const RESTS: [&str; 6] = ["Idle", "Finished", "Raised", "Suspended", "Unhandled", "Ended"];
+const RESTS: [(&str, Option<&str>); 6] = [
+    ("Idle", None),
+    ("Finished", Some("has finished")),
+    ("Raised", Some("has raised or signalled")),
+    ("Suspended", Some("is suspended")),
+    ("Unhandled", Some("has no handler")),
+    ("Ended", Some("has ended")),
+];
 
 pub struct RoleWriter<'e, 'p, 'a, 'l> {
     pub emitter: &'e mut Emitter<'p, 'a, 'l>,
@@ -29,7 +36,9 @@ pub struct RoleWriter<'e, 'p, 'a, 'l> {
     pub labels: Vec<String>,
     /// The variables and messages of the class.
     pub data: BTreeSet<String>,
-    pub variants: Vec<String>,
+    variants: Vec<String>,
+    standings: Vec<Standing>,
+    stores: BTreeMap<String, RoleStore>,
     transitions: String,
     lines: BTreeMap<String, RoleLine>,
 }
@@ -48,8 +57,8 @@ impl<'e, 'p, 'a, 'l> RoleWriter<'e, 'p, 'a, 'l> {
                 count => format!("{line}_{count}"),
             };
         }
-        let (at, variants) = (emitter.word("at"), RESTS.map(|rest| emitter.word(rest)).into());
-        let (data, transitions, lines) = Default::default();
+        let at = emitter.word("at");
+        let (data, variants, standings, stores, transitions, lines) = Default::default();
         RoleWriter {
             emitter,
             id,
@@ -61,6 +70,8 @@ impl<'e, 'p, 'a, 'l> RoleWriter<'e, 'p, 'a, 'l> {
             labels,
             data,
             variants,
+            standings,
+            stores,
             transitions,
             lines,
         }
@@ -68,6 +79,10 @@ impl<'e, 'p, 'a, 'l> RoleWriter<'e, 'p, 'a, 'l> {
 
     pub fn write(mut self) -> Emitted<ActionRole> {
         let (name, span) = (&self.role.name, self.role.syntax.name.span);
+        for (rest, words) in RESTS {
+            let variant = self.emitter.word(rest);
+            self.add_variant(&variant, words.map(str::to_owned), &[]);
+        }
         self.declare_unused_for_env();
         self.entering();
         self.starting();
@@ -81,6 +96,7 @@ impl<'e, 'p, 'a, 'l> RoleWriter<'e, 'p, 'a, 'l> {
         for &local in &self.script.kept {
             let kept = self.kept(local);
             self.data.insert(format!("var {kept}: Option<{}> = None;", self.types[local]));
+            self.stores.insert(kept, RoleStore::Kept(self.script.locals[local].name.to_owned()));
         }
         let [class, places] = ["Role", "At"].map(|suffix| self.emitter.word(&(capitalised(name) + suffix)));
         let text = format!(
@@ -101,8 +117,17 @@ impl<'e, 'p, 'a, 'l> RoleWriter<'e, 'p, 'a, 'l> {
             object: UNNUMBERED,
             has_abort_block: self.script.on_abort.is_some(),
             locals: self.script.locals.iter().map(|local| local.name.to_owned()).collect(),
-            lines: std::mem::take(&mut self.lines),
+            lines: self.lines,
+            standings: self.standings,
+            stores: self.stores,
         })
+    }
+
+    /// One more place where the role can stand, with the locals that it carries there.
+    pub fn add_variant(&mut self, name: &str, words: Option<String>, carried: &[usize]) {
+        self.variants.push(applied(name, carried.iter().map(|&local| self.types[local].clone())));
+        let locals = carried.iter().map(|&local| self.script.locals[local].name.to_owned()).collect();
+        self.standings.push(Standing { words, locals });
     }
 
     pub fn transition(&mut self, name: &str, span: Span, text: Option<String>, kind: LineKind, body: &str) {
@@ -182,7 +207,7 @@ impl<'e, 'p, 'a, 'l> RoleWriter<'e, 'p, 'a, 'l> {
     fn entering(&mut self) {
         let (syntax, at, coordinator) = (self.role.syntax, self.at.clone(), &self.action.name);
         let [entered, taker] = ["Entered", "taken_by"].map(|word| self.emitter.word(word));
-        self.variants.push(applied(&entered, self.script.given.iter().map(|&local| self.types[local].clone())));
+        self.add_variant(&entered, Some(format!("waits for {coordinator} to start")), &self.script.given);
         let given: Vec<String> = self.script.given.iter().map(|&local| self.binder(local)).collect();
         let (parameters, arguments) =
             (listed(syntax.parameters.iter().map(typed)), given[..syntax.parameters.len()].join(", "));
@@ -274,6 +299,9 @@ impl<'e, 'p, 'a, 'l> RoleWriter<'e, 'p, 'a, 'l> {
             let declared = format!("{}({})", copy(message.name.span), listed(parameters.iter().map(typed)));
             self.data.insert(format!("sync message {declared} from ActionRole;"));
             self.data.insert(format!("var {mailbox}: {ty} = {empty};"));
+            let store =
+                RoleStore::Mail { message: name.clone(), parameters: parameters.len(), sender: sender.name.clone() };
+            self.stores.insert(mailbox.clone(), store);
             self.plumbing(
                 &format!("receive_{mailbox}"),
                 &format!("{}?{name}({values}); {mailbox} = {add};", sender.name),

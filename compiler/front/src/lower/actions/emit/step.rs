@@ -17,7 +17,8 @@ impl<'a> RoleWriter<'_, '_, 'a, '_> {
     pub fn step(&mut self, index: usize) {
         let point = &self.script.points[index];
         let place = self.place(index);
-        self.add_variant(&place, index);
+        let words = point.step.map_or("about to finish".to_owned(), |_| format!("before `{}`", self.text_of(point)));
+        self.add_variant_at(&place, point, &words, index);
         let coordinator = &self.action.name;
         let Some(step) = point.step else {
             let kind = self.handler_node(point).map_or(LineKind::Plain, LineKind::EndsHandler);
@@ -74,10 +75,10 @@ impl<'a> RoleWriter<'_, '_, 'a, '_> {
         self.emitter.word(&format!("InsideLine{}", self.labels[point]))
     }
 
-    /// The variant carries what is live at `point`.
-    fn add_variant(&mut self, name: &str, point: usize) {
-        let types = self.script.points[point].live.iter().map(|&local| self.types[local].clone());
-        self.variants.push(applied(name, types));
+    /// The variant stands at `point`, and carries what is live at `next`.
+    fn add_variant_at(&mut self, name: &str, point: &Point, words: &str, next: usize) {
+        let words = format!("at line {}, {words}", self.emitter.line_number(point.span));
+        self.add_variant(name, Some(words), &Vec::from_iter(self.script.points[next].live.iter().copied()));
     }
 
     /// A variant, as a value or a pattern, with the locals that are live at `point`.
@@ -240,8 +241,9 @@ impl<'a> RoleWriter<'_, '_, 'a, '_> {
 
     /// Gives the effect that has the role wait, and the condition that it waits there.
     fn wait(&mut self, index: usize) -> (String, String) {
-        let (waiting, next) = (self.waiting(index), self.script.points[index].successors[0]);
-        self.add_variant(&waiting, next);
+        let (waiting, point) = (self.waiting(index), &self.script.points[index]);
+        let next = point.successors[0];
+        self.add_variant_at(&waiting, point, &format!("inside `{}`", self.text_of(point)), next);
         let waiting = self.carrying(&waiting, next);
         (format!("{} = {waiting};", self.at), format!("let {waiting} = {};", self.at))
     }

@@ -166,8 +166,18 @@ impl Rules<'_, '_> {
                 .at(member.span, "expected a role, a message, a contract or a nested action")
                 .help("roles share data through an `external` object, and keep their own in a `var` of the role")),
             ActionMember::Ensures(_, Some(exception), _) => self.exception(exception),
+            ActionMember::Coordinator(class) => self.coordinator(class),
             _ => Ok(()),
         }
+    }
+
+    fn coordinator(&self, class: &Name) -> Verdict {
+        let mut others = self.plan.declarations.other_classes.iter();
+        let Some(declared) = others.find(|other| other.text == class.text) else { return Ok(()) };
+        Err(error(code::WRONG_KIND, format!("`{}` cannot coordinate an action", class.text))
+            .at(class.span, "named here")
+            .at(declared.span, format!("expected `{}(plan: ActionPlan) implements AtomicAction`", class.text))
+            .help("start from a copy of `ActionCoordinator`, which `rpoo lower` prints"))
     }
 
     fn entry(&self, role: &Role) -> Verdict {
