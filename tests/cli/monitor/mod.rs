@@ -4,6 +4,7 @@ mod files;
 #[cfg(unix)]
 mod following;
 mod logs;
+mod lotus_data;
 mod models;
 #[cfg(unix)]
 mod notifying;
