@@ -129,6 +129,7 @@ fn levels(kind: &ExprKind) -> usize {
             _ => rest.len(),
         },
         ExprKind::Block(lets, _) => lets.len() + 1,
+        ExprKind::Comprehension(made) => made.clauses.len() + 1,
         _ => 1,
     }
 }

@@ -29,6 +29,7 @@ pub enum ItemKind {
     Connector(Connector),
     Object(Object),
     Property(Property),
+    Priority(Priority),
     /// The name, and the whole comparison as an expression.
     Probability(Name, Expr),
     Boundary(Vec<BoundaryLine>),
@@ -92,7 +93,7 @@ pub struct Purpose {
 #[derive(Clone, Debug)]
 pub struct Property {
     pub kind: PropertyKind,
-    /// For `final`, that word.
+    /// For `final` and for a constraint without a name, that word.
     pub name: Name,
     pub body: Expr,
 }
@@ -102,6 +103,7 @@ pub enum PropertyKind {
     Invariant,
     Reachable,
     Final,
+    Constraint,
 }
 
 #[derive(Clone, Debug)]
@@ -116,13 +118,25 @@ pub enum MemberKind {
     Variable(Variable),
     Message(Message),
     Include(Include),
-    /// The order and the bound.
-    Inbox(Option<Name>, Option<Bound>),
+    Inbox(Vec<InboxOption>, Option<Bound>),
+    Procedure(Procedure),
+    Crash(Crash),
+    Priority(Priority),
     /// The type and the initial links.
     Links(Expr, Option<Expr>),
     Invariant(Property),
     /// The name, the body and the weight.
     Transition(Name, Vec<Statement>, Option<Expr>),
+}
+
+impl MemberKind {
+    /// The body of a transition or a procedure.
+    pub fn statements_mut(&mut self) -> Option<&mut Vec<Statement>> {
+        match self {
+            MemberKind::Transition(_, body, ..) | MemberKind::Procedure(Procedure { body, .. }) => Some(body),
+            _ => None,
+        }
+    }
 }
 
 /// `include template<types> without transitions;`
@@ -146,6 +160,44 @@ pub struct Variable {
     pub name: Name,
     pub ty: Expr,
     pub initial: Expr,
+    /// `initial` is a domain, and the variable starts with any of its values.
+    pub is_chosen: bool,
+}
+
+/// An order such as `fifo`, or a flaw such as `lossy(2)`.
+#[derive(Clone, Debug)]
+pub struct InboxOption {
+    pub name: Name,
+    pub limit: Option<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Procedure {
+    pub name: Name,
+    pub parameters: Vec<Parameter>,
+    pub body: Vec<Statement>,
+    pub span: Span,
+}
+
+/// `crash(limit) keeps kept;`
+#[derive(Clone, Debug)]
+pub struct Crash {
+    pub limit: Option<Expr>,
+    pub kept: Vec<Name>,
+}
+
+/// `priority a > b, c > d;`
+#[derive(Clone, Debug)]
+pub struct Priority {
+    /// Highest first.
+    pub ranks: Vec<Vec<Ranked>>,
+}
+
+/// `transition`, or `Class.transition`.
+#[derive(Clone, Debug)]
+pub struct Ranked {
+    pub class: Option<Name>,
+    pub transition: Name,
 }
 
 /// A `max` clause.

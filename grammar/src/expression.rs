@@ -44,6 +44,10 @@ pub enum ExprKind {
     Call(Box<Expr>, Vec<Expr>),
     /// `count(x in domain: body)`
     Quantified(Name, Box<Binding>, Box<Expr>),
+    Comprehension(Box<Comprehension>),
+    Fold(Box<Fold>),
+    /// `key => value`, as an argument.
+    MapEntry(Box<Expr>, Box<Expr>),
     /// `target.name(..)`, `target!name(..)`
     Message(Box<Expr>, Addressed),
     New(Name, Vec<Expr>),
@@ -64,8 +68,8 @@ pub enum ExprKind {
     Rest(Option<Name>),
     /// A type or a domain.
     Range(Box<Range>),
-    /// The type `List<element>`.
-    Generic(Name, Box<Expr>),
+    /// A type such as `List<element>` or `Map<key, value>`.
+    Generic(Name, Vec<Expr>),
     /// Stands for text that has been reported as an error.
     Broken,
 }
@@ -102,6 +106,32 @@ pub struct Binding {
     pub domain: Expr,
 }
 
+/// `[item clauses]`, or `maker(item clauses)` for a set or a map.
+#[derive(Clone, Debug)]
+pub struct Comprehension {
+    pub maker: Option<Name>,
+    pub item: Expr,
+    /// The first is a `for`.
+    pub clauses: Vec<Clause>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Clause {
+    For(Binding),
+    If(Expr),
+}
+
+/// `word(binding, accumulator: ty = initial: step)`
+#[derive(Clone, Debug)]
+pub struct Fold {
+    pub word: Name,
+    pub binding: Binding,
+    pub accumulator: Name,
+    pub ty: Option<Expr>,
+    pub initial: Expr,
+    pub step: Expr,
+}
+
 #[derive(Clone, Debug)]
 pub struct Let {
     pub pattern: Expr,
@@ -126,6 +156,20 @@ impl Expr {
 }
 
 impl ExprKind {
+    /// The names that a quantifier, a comprehension or a fold binds.
+    pub fn loop_names(&self) -> Vec<&Name> {
+        match self {
+            ExprKind::Quantified(_, binding, _) => vec![&binding.name],
+            ExprKind::Fold(fold) => vec![&fold.binding.name, &fold.accumulator],
+            ExprKind::Comprehension(made) => made
+                .clauses
+                .iter()
+                .filter_map(|clause| if let Clause::For(it) = clause { Some(&it.name) } else { None })
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// Visits the expressions directly inside this one, in the order of the text.
     pub fn for_each_child<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {
         use ExprKind::*;
@@ -133,11 +177,21 @@ impl ExprKind {
             Bool(_) | Int(_) | String(_) | This | Env | Name(_) | Qualified(..) | Made(..) => {}
             Wildcard | Rest(_) | Broken => {}
             Not(inner) | Negate(inner) | Field(inner, _) | Clone(inner) | Is(inner, _) => visit(inner),
-            Labelled(_, inner) | Compare(inner) | Generic(_, inner) => visit(inner),
-            Repeat(first, second) | Index(first, second) => [&**first, second].into_iter().for_each(visit),
+            Labelled(_, inner) | Compare(inner) => visit(inner),
+            Repeat(first, second) | Index(first, second) | MapEntry(first, second) => {
+                [&**first, second].into_iter().for_each(visit)
+            }
             Range(range) => [&range.start, &range.end].into_iter().for_each(visit),
             Quantified(_, binding, body) => [&binding.domain, body].into_iter().for_each(visit),
-            Tuple(parts) | List(parts) | New(_, parts) => parts.iter().for_each(visit),
+            Comprehension(made) => {
+                let clauses =
+                    made.clauses.iter().map(|(Clause::For(Binding { domain: part, .. }) | Clause::If(part))| part);
+                [&made.item].into_iter().chain(clauses).for_each(visit)
+            }
+            Fold(fold) => {
+                [&fold.binding.domain].into_iter().chain(&fold.ty).chain([&fold.initial, &fold.step]).for_each(visit)
+            }
+            Tuple(parts) | List(parts) | New(_, parts) | Generic(_, parts) => parts.iter().for_each(visit),
             Chain(first, rest) => [&**first].into_iter().chain(rest.iter().map(|(_, next)| next)).for_each(visit),
             Call(first, arguments) | Message(first, Addressed { arguments, .. }) => {
                 [&**first].into_iter().chain(arguments).for_each(visit)

@@ -93,6 +93,13 @@ pub enum Token {
     #[token("signals")] Signals,
     #[token("uses")] Uses,
 
+    #[token("clear")] Clear,
+    #[token("constraint")] Constraint,
+    #[token("crash")] Crash,
+    #[token("keeps")] Keeps,
+    #[token("priority")] Priority,
+    #[token("procedure")] Procedure,
+
     #[token("all")] All,
     #[token("and")] And,
     #[token("boundary")] Boundary,

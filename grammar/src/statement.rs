@@ -16,9 +16,12 @@ pub enum StatementKind {
     Take(Expr),
     Read(Expr),
     Put(Expr),
+    Clear(Name),
     When(Expr),
     Let(Box<Let>),
     Choose(Binding),
+    /// A `choose` that is written in the heading of its transition, and shows in the label.
+    Parameter(Binding),
     Receive(Receive),
     Reply(Expr),
     For(Binding, Vec<Statement>),

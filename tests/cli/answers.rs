@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 use crate::support::{ENGINES, expectation, files_in, read, rpoo};
 
-/// Holds a model to the text of its `// expect:` line. That is `holds`, `incomplete`, counts, or one of `fault`, `deadlock`,
+/// Holds a model to the text of its `// expect:` line. That is `holds`, `incomplete`, counts, `pruned=N states=N`, or one of `fault`, `deadlock`,
 /// `violated=NAME`, `contract=NAME` and `unreachable=NAME`; `depth=N` gives the length of the trace.
 pub fn assert_answer(model: &[&str], expected: &str) {
     let expected: HashMap<&str, &str> =
@@ -38,6 +38,10 @@ pub fn assert_answer(model: &[&str], expected: &str) {
         }
         assert_eq!((&explored["violated"], &explored["complete"]), (&json!([]), &json!(true)), "{model:?}");
         run("check").exits(i32::from(deadlocks > 0));
+    } else if expected.contains_key("pruned") {
+        let explored = run("explore").exits(0).json();
+        assert_eq!([&explored["states"], &explored["pruned"]], [&json!(number("states")), &json!(number("pruned"))], "{model:?}");
+        assert_eq!(run("check").exits(0).json()["complete"], false, "{model:?}");
     } else if expected.contains_key("incomplete") {
         rpoo(&[&["check", "--max-states", "1000"], model].concat()).exits(3);
     } else {

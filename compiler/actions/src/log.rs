@@ -159,6 +159,7 @@ impl<'m> LogJudge<'m> {
             (Json::Array(parts), Type::Array(element, length)) if parts.len() == *length => {
                 Value::List(elements(parts, element)?.into())
             }
+            (Json::Array(parts), Type::Map(entry)) => Value::map(elements(parts, entry)?)?,
             (Json::Array(parts), Type::Set(element)) => {
                 Value::Set(std::collections::BTreeSet::from_iter(elements(parts, element)?).into_iter().collect())
             }

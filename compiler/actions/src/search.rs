@@ -54,7 +54,7 @@ pub fn observe(model: &Model, options: &Options, allow_deadlock: bool, report: &
     let stopped_by = report.findings.first().filter(|finding| !matches!(finding.kind, FindingKind::Unreachable(_)));
     let depth = stopped_by.map(|finding| finding.trace.as_ref().map_or(0, Vec::len));
     let started = Instant::now();
-    let finding = Space::new(model, options).and_then(|space| {
+    let finding = Space::constrained(model, options).and_then(|space| {
         let mut product = Product::new(model, options, space);
         let found = product.search(depth, allow_deadlock)?;
         Ok(found.map(|found| product.finding(found)))
@@ -116,6 +116,7 @@ impl<'m> Product<'m> {
             self.space.edges(state)?.clone_into(&mut edges);
             if edges.is_empty()
                 && !allow_deadlock
+                && !self.space.is_pruned(state)
                 && let Some(breach) = self.load_view(view).ignored_exception()
             {
                 return Ok(Some(Found(breach, node as NodeId, None)));
@@ -189,7 +190,8 @@ impl<'m> Product<'m> {
             |members| {
                 let is_closed =
                     members.iter().flat_map(|&node| successors(node)).all(|&next| !is_in_earlier[next as usize]);
-                if is_closed && !(allow_deadlock && successors(members[0]).is_empty()) {
+                let is_pruned = self.space.is_pruned(self.nodes[members[0] as usize].0);
+                if is_closed && !is_pruned && !(allow_deadlock && successors(members[0]).is_empty()) {
                     traps.push(members.to_vec());
                 }
                 members.iter().for_each(|&node| is_in_earlier[node as usize] = true);

@@ -52,7 +52,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
 
 /// The search keeps no edges, so this unfolds the model again, numbering the states breadth first.
 fn unfold<'a>(model: &'a Model, options: &Options) -> Result<Space<'a>, Halt> {
-    let mut space = Space::new(model.ir(), options)?;
+    let mut space = Space::constrained(model.ir(), options)?;
     let mut next = 0;
     while next < space.known_states() {
         space.edges(next as StateId)?;

@@ -9,14 +9,16 @@ use crate::console::counted;
 use crate::story::{Story, describe_state};
 
 pub struct Found<'a> {
-    model: &'a Model,
-    kind: FindingKind,
+    pub(super) model: &'a Model,
+    pub(super) kind: FindingKind,
+    /// A constraint kept the search from some states.
+    pub(super) is_pruned: bool,
     pub story: Option<Story>,
 }
 
 impl<'a> Found<'a> {
     pub fn new(model: &'a Model, finding: Finding) -> Found<'a> {
-        Found { model, story: Story::of(model.ir(), &finding), kind: finding.kind }
+        Found { model, story: Story::of(model.ir(), &finding), kind: finding.kind, is_pruned: false }
     }
 
     pub fn text(&self, colour: bool) -> String {
@@ -92,7 +94,10 @@ impl<'a> Found<'a> {
                 let property = &ir.properties[*index];
                 format!("invariant `{}` does not hold{}", property.name, self.culprit(property).unwrap_or_default())
             }
-            FindingKind::Unreachable(index) => format!("`{}` is not reachable", ir.properties[*index].name),
+            FindingKind::Unreachable(index) => {
+                let within = if self.is_pruned { " within the constraints" } else { "" };
+                format!("`{}` is not reachable{within}", ir.properties[*index].name)
+            }
         }
     }
 

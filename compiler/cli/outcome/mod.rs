@@ -1,5 +1,6 @@
 //! The result of `check` or `explore`.
 
+mod constraints;
 mod finding;
 mod json;
 mod text;
@@ -51,7 +52,9 @@ impl<'a> Outcome<'a> {
         if let Goal::Check { allow_deadlock } = goal {
             rpoo_actions::observe(model.ir(), options, allow_deadlock, &mut report);
         }
-        let findings = report.findings.drain(..).map(|finding| Found::new(model, finding)).collect();
+        let is_pruned = report.pruned > 0;
+        let findings =
+            report.findings.drain(..).map(|finding| Found { is_pruned, ..Found::new(model, finding) }).collect();
         let unhandled = if goal == Goal::Explore { Vec::new() } else { Unhandled::find_all(model, &report, options) };
         Outcome { model, goal, report, findings, unhandled }
     }

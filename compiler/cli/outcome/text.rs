@@ -13,6 +13,7 @@ impl Outcome<'_> {
     pub(super) fn text(&self, colour: bool) -> String {
         let mut lines: Vec<String> = self.findings.iter().map(|found| found.text(colour) + "\n").collect();
         lines.push(self.counts());
+        lines.extend(self.pruning());
         if self.goal == Goal::Explore {
             lines.extend(
                 self.violated().iter().map(|name| format!("Invariant `{name}` is violated; `rpoo check` shows how.")),
@@ -29,8 +30,9 @@ impl Outcome<'_> {
     }
 
     pub(super) fn warnings(&self) -> Vec<String> {
-        let warning =
-            |(name, span)| format!("warning: transition `{name}` never fires ({})", self.model.position(span));
+        let warning = |(name, span)| {
+            format!("warning: transition `{name}` never fires{} ({})", self.within(), self.model.position(span))
+        };
         let warnings = self.unhandled.iter().map(Unhandled::text).chain(self.unfired().map(warning));
         if self.goal == Goal::Explore { Vec::new() } else { abridge(warnings.collect()) }
     }
@@ -82,7 +84,7 @@ impl Outcome<'_> {
         );
         let contracts: usize = actions.iter().map(|action| action.contracts.len()).sum();
         facts.extend((contracts > 0).then(|| counted(contracts as u64, "contract")));
-        format!("Everything holds: {}.", facts.join(", "))
+        format!("Everything holds{}: {}.", self.within(), facts.join(", "))
     }
 }
 

@@ -84,7 +84,7 @@ impl<'a> Unhandled<'a> {
 /// Searches a copy of the model in which the transitions of this role fault.
 fn way_to(model: &rpoo_ir::Model, class: ClassId, role: &TransitionRole, options: &Options) -> Option<Story> {
     let mut strict = model.clone();
-    strict.properties.clear();
+    strict.properties.retain(|property| property.kind == rpoo_ir::PropertyKind::Constraint);
     let roles = &model.machine(class)?.transitions;
     for (transition, _) in
         strict.classes[class.0 as usize].transitions.iter_mut().zip(roles).filter(|(_, own)| *own == role)

@@ -129,7 +129,9 @@ fn outer_locals(transition: &Transition) -> Vec<LocalId> {
                 locals.push(*local);
                 continue;
             }
-            ConditionKind::When(_) | ConditionKind::Reply(_) | ConditionKind::For(..) => continue,
+            ConditionKind::When(_) | ConditionKind::Reply(_) | ConditionKind::For(..) | ConditionKind::Yield(_) => {
+                continue;
+            }
         };
         patterns.into_iter().for_each(|pattern| collect_bound(pattern, &mut locals));
     }

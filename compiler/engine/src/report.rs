@@ -41,9 +41,13 @@ pub struct Report {
     pub states: u64,
     pub transitions: u64,
     pub deadlocks: u64,
+    /// How many of the states lie outside a constraint, and were neither judged nor expanded.
+    pub pruned: u64,
+    /// The constraints that fail in some state, as indices into the model's properties.
+    pub pruning: Vec<usize>,
     /// The distance from the initial state of the last level that was searched.
     pub depth: u64,
-    /// Whether every reachable state was searched.
+    /// Whether every state was searched that can be reached within the constraints.
     pub complete: bool,
     /// The limit that stopped the search, if one did.
     pub limit: Option<Limit>,

@@ -5,10 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use indexmap::IndexSet;
-use rpoo_ir::{Label, Model, State};
+use rpoo_ir::{Label, Model, PropertyKind, State};
 use rpoo_jit::Features;
 use rpoo_lts::{Budget, Edge, LabelId, Limit, StateId, TransitionSystem};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::compiled::Compiled;
 use crate::stepper::{Hitch, Stepper, enlarge};
@@ -29,6 +29,8 @@ pub struct Space<'m> {
     discoverers: Vec<StateId>,
     spans: Vec<Range<usize>>,
     edges: Vec<Edge>,
+    /// The expanded states that lie outside a constraint. `None` if constraints do not count.
+    pruned: Option<FxHashSet<StateId>>,
     labels: IndexSet<Label, FxBuildHasher>,
     /// The labels of the records that the current code has logged.
     records: FxHashMap<Box<[u64]>, LabelId>,
@@ -47,9 +49,24 @@ impl From<Limit> for Halt {
 }
 
 impl<'m> Space<'m> {
+    /// All that the model can do, whatever its constraints say.
     pub fn new(model: &'m Model, options: &Options) -> Result<Space<'m>, Halt> {
+        Space::pruning(model, options, false)
+    }
+
+    /// What a search sees: a state outside a constraint has no edges.
+    pub fn constrained(model: &'m Model, options: &Options) -> Result<Space<'m>, Halt> {
+        Space::pruning(model, options, model.constraints().next().is_some())
+    }
+
+    fn pruning(model: &'m Model, options: &Options, prunes: bool) -> Result<Space<'m>, Halt> {
         let initial = explain::initial_state(model).map_err(|finding| Halt::Fault(Box::new(finding)))?;
-        let compiled = Compiled::new(model, &initial, Features { labels: true, ..Features::default() }, options)?;
+        let compiled = Compiled::new(
+            model,
+            &initial,
+            Features { labels: true, properties: prunes, ..Features::default() },
+            options,
+        )?;
         let (initial, mut key) = (compiled.pack(&initial), Vec::new());
         let keys = Keys::new(&compiled.layout, &initial);
         keys.codec.encode(&initial, &mut key).expect("the codec has seen this state");
@@ -64,6 +81,7 @@ impl<'m> Space<'m> {
             discoverers: vec![Self::INITIAL],
             spans: vec![UNEXPANDED],
             edges: Vec::new(),
+            pruned: prunes.then(FxHashSet::default),
             labels: IndexSet::default(),
             records: FxHashMap::default(),
             patcher: Patcher::default(),
@@ -81,12 +99,21 @@ impl<'m> Space<'m> {
         self.compiled.layout.unpack(&words)
     }
 
+    /// Whether an expanded state has no edges because of a constraint. The model does not stop there.
+    pub fn is_pruned(&self, state: StateId) -> bool {
+        self.pruned.as_ref().is_some_and(|pruned| pruned.contains(&state))
+    }
+
     pub fn compile_time(&self) -> Duration {
         self.compiled.time
     }
 
     fn expand(&mut self, state: StateId) -> Result<(), Halt> {
         self.budget.check(self.spans.len() as u64)?;
+        if self.prune(state)? {
+            self.spans[state as usize] = 0..0;
+            return Ok(());
+        }
         while !self.encode_successors(state)? {}
         let (start, mut labels) = (self.edges.len(), self.successor_labels.iter());
         self.states.insert(&self.successor_keys, &self.budget, |target| {
@@ -103,6 +130,30 @@ impl<'m> Space<'m> {
             self.budget.reserve(64 * WORDS_BETWEEN_MEASUREMENTS)?;
         }
         Ok(self.budget.check(self.spans.len() as u64)?)
+    }
+
+    fn prune(&mut self, state: StateId) -> Result<bool, Halt> {
+        let Some(pruned) = &mut self.pruned else { return Ok(false) };
+        self.keys.codec.decode(self.states.key(state), &mut self.parent);
+        match self.stepper.is_notable(PropertyKind::Constraint, &self.parent[..self.parent.len() - PADDING]) {
+            Ok(is_outside) => Ok(is_outside && pruned.insert(state)),
+            Err(Hitch::Fault(kind, span)) => {
+                let found = explain::property_fault(
+                    self.compiled.model,
+                    &self.state(state),
+                    PropertyKind::Constraint,
+                    (kind, span),
+                );
+                Err(self.fault_at(state, found))
+            }
+            Err(hitch) => unreachable!("a property stores nothing, but met {hitch:?}"),
+        }
+    }
+
+    fn fault_at(&self, state: StateId, kind: crate::FindingKind) -> Halt {
+        let mut path: Vec<State> = self.ancestry(state).map(|state| self.state(state)).collect();
+        path.reverse();
+        Halt::Fault(Box::new(Finding { kind, trace: Some(explain::steps(self.compiled.model, &path)) }))
     }
 
     /// Gives the keys and labels of the successors, or else makes more room and returns false.
@@ -122,13 +173,8 @@ impl<'m> Space<'m> {
             Err(Hitch::Full) => enlarge(&mut self.successors, &self.budget).map(|()| None)?,
             Err(Hitch::Narrow(shortage)) => self.widen(shortage)?,
             Err(Hitch::Fault(kind, span)) => {
-                let mut path: Vec<State> = self.ancestry(state).map(|state| self.state(state)).collect();
-                let kind = explain::firing_fault(self.compiled.model, &path[0], (kind, span));
-                path.reverse();
-                return Err(Halt::Fault(Box::new(Finding {
-                    kind,
-                    trace: Some(explain::steps(self.compiled.model, &path)),
-                })));
+                let found = explain::firing_fault(self.compiled.model, &self.state(state), (kind, span));
+                return Err(self.fault_at(state, found));
             }
         };
         if let Some(mut recoding) = recoding {

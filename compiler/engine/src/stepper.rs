@@ -58,7 +58,7 @@ impl<'m> Stepper<'m> {
         }
     }
 
-    /// Whether an invariant fails, or a property of another kind holds.
+    /// Whether an invariant or a constraint fails, or a property of another kind holds.
     #[inline]
     pub fn is_notable(&mut self, kind: PropertyKind, state: &[u64]) -> Result<bool, Hitch> {
         match self {
@@ -145,7 +145,7 @@ impl Interpreter<'_> {
         for (index, property) in self.model.properties.iter().enumerate().filter(|(_, property)| property.kind == kind)
         {
             let state = state.get_or_insert_with(|| self.layout.unpack(packed));
-            if rpoo_interp::holds(self.model, state, property)? != (kind == PropertyKind::Invariant) {
+            if rpoo_interp::holds(self.model, state, property)? != kind.is_expected() {
                 self.notable.insert(index);
                 any = true;
                 if kind == PropertyKind::Final {

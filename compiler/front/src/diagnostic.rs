@@ -54,6 +54,7 @@ pub(crate) mod code {
     pub const REPLY: &str = "E0405";
     pub const CALL_CYCLE: &str = "E0406";
     pub const LINK: &str = "E0407";
+    pub const PRIORITY: &str = "E0408";
 
     pub const NEVER_MATCHES: &str = "E0501";
 

@@ -20,6 +20,8 @@ pub const MAX_STATE_PARTS: usize = 1 << 24;
 /// The values of a finite type that is no range, where it is a domain or the type of an input.
 pub const MAX_ENUMERATED: usize = 1 << 16;
 pub const MAX_CONDITIONS: usize = 10_000;
+/// The statements that the procedures of one transition come to, with each call written out.
+pub const MAX_INLINED_STATEMENTS: usize = 100_000;
 /// The transitions in a chain of sync calls.
 pub const MAX_CALL_CHAIN: usize = 256;
 pub const MAX_EXCEPTIONS: usize = 1000;

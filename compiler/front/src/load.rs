@@ -239,10 +239,9 @@ fn encloses(outer: Span, inner: Span) -> bool {
 fn is_inside_body(items: &[Item], span: Span) -> bool {
     items.iter().filter(|item| encloses(item.span, span)).any(|item| match &item.kind {
         ItemKind::Purpose(purpose) => purpose.parameters.is_empty(),
-        ItemKind::Class(class) => class
-            .members
-            .iter()
-            .any(|member| matches!(member.kind, MemberKind::Transition(..)) && encloses(member.span, span)),
+        ItemKind::Class(class) => class.members.iter().any(|member| {
+            matches!(member.kind, MemberKind::Transition(..) | MemberKind::Procedure(_)) && encloses(member.span, span)
+        }),
         _ => false,
     })
 }

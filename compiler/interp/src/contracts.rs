@@ -100,7 +100,8 @@ pub(crate) fn ensure(
     let is_taken = |action: &&Action| {
         action.receiver == Some(object) && !action.is_reply && model.message(action.message).kind != MessageKind::Async
     };
-    let pending = part.consumed.iter().map(|pending| (pending.message, &pending.arguments));
+    let pending =
+        part.consumed.iter().filter(|_| !transition.is_loss()).map(|pending| (pending.message, &pending.arguments));
     for (message, arguments) in pending.chain(actions.iter().find(is_taken).map(|it| (it.message, &it.arguments))) {
         if !model.contract(class, message).ensures.is_empty() {
             let is_reply = |it: &&Action| it.is_reply && it.sender == Some(object) && it.message == message;

@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use rpoo_ir::{Action, Bound, ClassId, Effect, EffectKind, Expr, Fault, FaultKind, InboxOrder, LocalId, MAX_TOKENS};
+use rpoo_ir::{
+    Action, Bound, Builtin, ClassId, Effect, EffectKind, Expr, Fault, FaultKind, InboxOrder, LocalId, MAX_TOKENS,
+};
 use rpoo_ir::{MessageId, Model, Object, ObjectId, Pending, Selector, Span, State, Value};
 
 use crate::journal::{EventKind, Journal};
-use crate::operations::size;
+use crate::operations::{builtin, size};
 use crate::scope::{Scope, fault};
 use crate::{Part, contracts};
 
@@ -91,6 +93,7 @@ impl Runner<'_, '_> {
         self.note(span, || EventKind::Effect);
         match &effect.kind {
             EffectKind::Put { place, count, token } => self.put(*place, count, token, span)?,
+            EffectKind::Clear(place) => self.object().places[*place].clear(),
             EffectKind::Assign { variable, path, value } => self.assign(*variable, path, value, span)?,
             EffectKind::Send { target, message, arguments } => self.send(target.as_ref(), *message, arguments, span)?,
             EffectKind::New { result, class, arguments } => self.make(*result, *class, arguments)?,
@@ -162,23 +165,48 @@ impl Runner<'_, '_> {
     fn assign(&mut self, variable: usize, path: &[Selector], value: &Expr, span: Span) -> Result<(), Fault> {
         let mut scope = self.scope();
         let name = &scope.class().variables[variable].name;
-        let value = scope.value_for(value, || format!("variable `{name}`"))?;
+        let mut value = scope.value_for(value, || format!("variable `{name}`"))?;
         let mut part = &scope.state.objects[&scope.this()].variables[variable];
-        let mut positions = Vec::with_capacity(path.len());
-        for selector in path {
+        // The entries of a map move, so the journal has it as a whole.
+        let (mut positions, mut noted) = (Vec::with_capacity(path.len()), None);
+        for (step, selector) in path.iter().enumerate() {
+            let name = positions.is_empty().then_some(name.as_str());
             let position = match selector {
                 Selector::Field(field) => *field,
-                Selector::Index(index) => scope.index(part, index, index.span, positions.is_empty().then_some(name))?,
+                Selector::Index(index) => scope.index(part, index, index.span, name)?,
+                Selector::Key(written) => {
+                    let key = scope.value_for(written, || "the keys of this map".to_owned())?;
+                    noted.get_or_insert(positions.len());
+                    if step + 1 == path.len() {
+                        value = builtin(
+                            Builtin::InsertEntry,
+                            &[part.clone(), Value::Tuple([key, value].into())],
+                            span,
+                            name,
+                        )?;
+                        break;
+                    }
+                    let entry =
+                        part.find_key(&key).or_else(|_| scope.missing_key(&key, &written.ty, written.span, name))?;
+                    part = &part.parts()[entry];
+                    positions.push(entry);
+                    1
+                }
             };
             part = &part.parts()[position];
             positions.push(position);
         }
-        self.note(span, || EventKind::Write { variable, path: positions.clone(), value: value.clone() });
-        let slot = positions.into_iter().fold(&mut self.object().variables[variable], |slot, position| match slot {
-            Value::Tuple(parts) | Value::List(parts) => &mut Arc::make_mut(parts)[position],
+        let slot = positions.iter().fold(&mut self.object().variables[variable], |slot, &position| match slot {
+            Value::Tuple(parts) | Value::List(parts) | Value::Set(parts) => &mut Arc::make_mut(parts)[position],
             other => unreachable!("{other:?} has no part to assign"),
         });
         *slot = value;
+        positions.truncate(noted.unwrap_or(positions.len()));
+        self.note(span, || {
+            let whole = &self.update.state.objects[&self.this].variables[variable];
+            let value = positions.iter().fold(whole, |part, &position| &part.parts()[position]).clone();
+            EventKind::Write { variable, path: positions, value }
+        });
         Ok(())
     }
 

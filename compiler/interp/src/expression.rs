@@ -1,10 +1,11 @@
 //! The value of an expression.
 
 use rpoo_ir::{Builtin, Domain, Expr, ExprKind, Fault, FaultKind, LocalId, MAX_LENGTH, Owner, Quantifier};
-use rpoo_ir::{Span, Type, Value};
+use rpoo_ir::{Span, Value};
 
+use crate::gathering::collection;
 use crate::journal::EventKind;
-use crate::operations::{binary, builtin, overflow, set_of, size};
+use crate::operations::{binary, builtin, overflow, size};
 use crate::scope::{Scope, fault};
 
 impl Scope<'_> {
@@ -52,6 +53,8 @@ impl Scope<'_> {
             }
             ExprKind::Call(function, arguments) => self.call(*function, arguments)?,
             ExprKind::Builtin(function, arguments) => self.builtin(*function, arguments, span)?,
+            ExprKind::Quantified(Quantifier::Gather, local, domain, body) => self.gather(*local, domain, body, expr)?,
+            ExprKind::Fold(fold) => self.fold(fold, span)?,
             ExprKind::Quantified(quantifier, local, domain, body) => {
                 self.quantify(*quantifier, *local, domain, body, span)?
             }
@@ -99,11 +102,10 @@ impl Scope<'_> {
     fn compound(&mut self, expr: &Expr, parts: &[Expr]) -> Result<Value, Fault> {
         let parts = self.values(parts)?;
         self.spend_on(&parts, expr.span)?;
-        Ok(match (&expr.kind, &expr.ty) {
-            (ExprKind::Tuple(_), _) => Value::Tuple(parts.into()),
-            (ExprKind::Variant(tag, _), _) => Value::Variant(*tag, parts.into()),
-            (_, Type::Set(_)) => set_of(parts),
-            _ => Value::List(parts.into()),
+        Ok(match &expr.kind {
+            ExprKind::Tuple(_) => Value::Tuple(parts.into()),
+            ExprKind::Variant(tag, _) => Value::Variant(*tag, parts.into()),
+            _ => collection(&parts, &expr.ty),
         })
     }
 
@@ -133,7 +135,10 @@ impl Scope<'_> {
 
     fn builtin(&mut self, function: Builtin, arguments: &[Expr], span: Span) -> Result<Value, Fault> {
         let values = self.values(arguments)?;
-        if !matches!(function, Builtin::Len | Builtin::Head | Builtin::Last) {
+        if function == Builtin::ValueAt && values[0].find_key(&values[1]).is_err() {
+            return self.missing_key(&values[1], &arguments[1].ty, span, self.name_of(&arguments[0]));
+        }
+        if !matches!(function, Builtin::Len | Builtin::Head | Builtin::Last | Builtin::HasKey | Builtin::ValueAt) {
             self.spend_on(&values, span)?;
         }
         builtin(function, &values, span, self.name_of(&arguments[0]))
@@ -153,7 +158,7 @@ impl Scope<'_> {
             let term = match quantifier {
                 Quantifier::Forall if !self.truth(body)? => return Ok(Value::Bool(false)),
                 Quantifier::Exists if self.truth(body)? => return Ok(Value::Bool(true)),
-                Quantifier::Forall | Quantifier::Exists => 0,
+                Quantifier::Forall | Quantifier::Exists | Quantifier::Gather => 0,
                 Quantifier::Count => i64::from(self.truth(body)?),
                 Quantifier::Sum => self.integer(body)?,
             };
@@ -165,7 +170,7 @@ impl Scope<'_> {
         Ok(match quantifier {
             Quantifier::Forall => Value::Bool(true),
             Quantifier::Exists => Value::Bool(false),
-            Quantifier::Count | Quantifier::Sum => Value::Int(total),
+            _ => Value::Int(total),
         })
     }
 }

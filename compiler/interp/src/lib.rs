@@ -5,6 +5,7 @@ mod contracts;
 mod domain;
 mod effects;
 mod expression;
+mod gathering;
 mod journal;
 mod operations;
 mod pattern;

@@ -58,6 +58,14 @@ pub fn builtin(function: Builtin, arguments: &[Value], span: Span, name: Option<
         Builtin::Concat => Value::List(items.iter().chain(arguments[1].parts()).cloned().collect()),
         Builtin::Insert => set_of([items, &arguments[1..]].concat()),
         Builtin::Union => set_of([items, arguments[1].parts()].concat()),
+        Builtin::HasKey => Value::Bool(first.find_key(&arguments[1]).is_ok()),
+        Builtin::ValueAt => {
+            items[first.find_key(&arguments[1]).expect("the caller has found the key")].parts()[1].clone()
+        }
+        Builtin::RemoveKey => Value::Set(without_key(items, &arguments[1]).collect()),
+        Builtin::InsertEntry => {
+            set_of(without_key(items, &arguments[1].parts()[0]).chain([arguments[1].clone()]).collect())
+        }
         Builtin::Remove => Value::Set(items.iter().filter(|item| **item != arguments[1]).cloned().collect()),
     };
     match result.parts().len() {
@@ -69,7 +77,11 @@ pub fn builtin(function: Builtin, arguments: &[Value], span: Span, name: Option<
     }
 }
 
-pub fn set_of(mut items: Vec<Value>) -> Value {
+fn without_key(entries: &[Value], key: &Value) -> impl Iterator<Item = Value> {
+    entries.iter().filter(move |entry| entry.parts()[0] != *key).cloned()
+}
+
+fn set_of(mut items: Vec<Value>) -> Value {
     items.sort();
     items.dedup();
     Value::Set(items.into())

@@ -44,7 +44,7 @@ pub enum ExprKind {
     /// A tuple, or a struct with its fields in declared order.
     Tuple(Vec<Expr>),
     Variant(usize, Vec<Expr>),
-    /// An array, a list or a set, as `ty` says.
+    /// An array, a list, a set or a map, as `ty` says. Of entries with one key, the last counts.
     Collection(Vec<Expr>),
     /// `[item; count]`. For an array the count is a constant.
     Repeat(Box<Expr>, Box<Expr>),
@@ -55,10 +55,21 @@ pub enum ExprKind {
     Call(usize, Vec<Expr>),
     Builtin(Builtin, Vec<Expr>),
     Quantified(Quantifier, LocalId, Box<Domain>, Box<Expr>),
+    Fold(Box<Fold>),
     /// Faults unless every integer in the value lies in its range in `ty`. Arithmetic yields 64 bits whatever
     /// its `ty` says, so one stands wherever a value with integers is stored, sent, passed, returned or replied,
     /// or becomes part of a struct or of a variant other than `Some`, unless it is known to be in range.
     Check(Box<Expr>),
+}
+
+/// Evaluates `domain` and `initial`, and then `step` for each value, to give the next `accumulator`.
+#[derive(Clone, Debug)]
+pub struct Fold {
+    pub local: LocalId,
+    pub domain: Domain,
+    pub accumulator: LocalId,
+    pub initial: Expr,
+    pub step: Expr,
 }
 
 /// Whose data is read.
@@ -103,6 +114,13 @@ pub enum Builtin {
     Insert,
     Remove,
     Union,
+    /// Takes a map and a key, as do `ValueAt` and `RemoveKey`.
+    HasKey,
+    /// Faults if the map lacks the key.
+    ValueAt,
+    RemoveKey,
+    /// Takes a map and an entry, which replaces any with its key.
+    InsertEntry,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,13 +129,16 @@ pub enum Quantifier {
     Exists,
     Count,
     Sum,
+    /// A comprehension. The body gives a collection for each value, and the result has the elements of them all,
+    /// as for [`ExprKind::Collection`]. The body of an array is a list.
+    Gather,
 }
 
 #[derive(Clone, Debug)]
 pub enum Domain {
     /// From the first up to, but without, the second.
     Range(Expr, Expr),
-    /// An array, a list or a set. A finite type that is no range is the constant set of its values.
+    /// An array, a list, a set or a map. A finite type that is no range is the constant set of its values.
     Elements(Expr),
     Place(Owner, usize),
     /// The links of `this` to objects of this type.
@@ -169,6 +190,7 @@ pub enum ConditionKind {
         message: MessageId,
         sender: Pattern,
         arguments: Vec<Pattern>,
+        receipt: Receipt,
     },
     /// The call that this transition answers. Matched like `Receive`. Never inside a `For`.
     Accept {
@@ -194,6 +216,29 @@ pub enum ConditionKind {
     Reply(Expr),
     /// The domain is a `Range` or `Elements` that depends on constants, parameters and enclosing `For`s only.
     For(LocalId, Domain, Vec<Condition>),
+    /// A priority: blocks if there is a way through the conditions of a rival, its own `Yield` aside. Rivals are tried
+    /// in order, each on its objects in ascending order. Only as the last condition, and never in a partner.
+    Yield(Vec<Rival>),
+}
+
+/// What becomes of a received message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Receipt {
+    Taken,
+    /// Taken, but never delivered, so its postcondition is not judged.
+    Lost,
+    /// Delivered. If this local is true, it also stays pending where it is: the inbox has duplicated it.
+    StaysIf(LocalId),
+}
+
+/// A transition that goes first. It is no partner.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rival {
+    pub class: ClassId,
+    pub transition: usize,
+    /// Only that of `this` counts. Otherwise that of every live object of the class does, so the `Yield`
+    /// **reads the state of other objects**.
+    pub is_own: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -210,6 +255,8 @@ pub enum EffectKind {
         count: Expr,
         token: Expr,
     },
+    /// Removes every token from a place.
+    Clear(usize),
     /// Evaluates `value`, and then follows `path` into the variable.
     Assign {
         variable: usize,
@@ -248,6 +295,9 @@ pub enum Selector {
     Field(usize),
     /// A bad index is reported at the span of this expression.
     Index(Expr),
+    /// The value of a map at a key. At the end of the path the entry is added if need be; elsewhere a missing one
+    /// is reported at the span of this expression.
+    Key(Expr),
 }
 
 impl Effect {

@@ -37,6 +37,10 @@ impl Model {
         fmt::from_fn(move |f| {
             let transition = &self.class(self.class_of(label.object)).transitions[label.transition];
             write!(f, "{}:{}", self.show_object(label.object), transition.name)?;
+            if !label.arguments.is_empty() {
+                let types = transition.parameters.iter().map(|local| &transition.locals[local.0 as usize].ty);
+                self.write_values(f, "(", &label.arguments, types, ")")?;
+            }
             label.actions.iter().try_for_each(|action| write!(f, " & {}", self.show_action(action)))
         })
     }
@@ -56,6 +60,15 @@ impl Model {
             }
             (Value::Ref(object), _) => self.show_object(*object).fmt(f),
             (Value::List(items), _) => self.write_values(f, "[", items, elements(), "]"),
+            (Value::Set(entries), Type::Map(pair)) => {
+                f.write_str("map(")?;
+                for (index, entry) in entries.iter().enumerate() {
+                    let [key, value] =
+                        [0, 1].map(|at| self.show_value(&entry.parts()[at], pair.field(at).unwrap_or(pair)));
+                    write!(f, "{}{key} => {value}", if index == 0 { "" } else { ", " })?;
+                }
+                f.write_str(")")
+            }
             (Value::Set(items), _) => self.write_values(f, "set(", items, elements(), ")"),
             (Value::Tuple(fields), Type::Tuple(types)) => {
                 self.write_values(f, "(", fields, types.iter(), if fields.len() == 1 { ",)" } else { ")" })
@@ -106,6 +119,10 @@ impl Display for Type {
             Type::Array(element, length) => write!(f, "[{element}; {length}]"),
             Type::List(element) => write!(f, "List<{element}>"),
             Type::Set(element) => write!(f, "Set<{element}>"),
+            Type::Map(entry) => match entry.field(0).zip(entry.field(1)) {
+                Some((key, value)) => write!(f, "Map<{key}, {value}>"),
+                None => f.write_str("Map"),
+            },
             Type::Ref(reference) => f.write_str(&reference.name),
         }
     }

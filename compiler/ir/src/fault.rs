@@ -19,6 +19,7 @@ pub enum FaultKind {
     /// An intermediate result beyond 64 bits.
     Arithmetic,
     DivisionByZero,
+    /// An index out of bounds, or a key that a map lacks.
     Index,
     EmptyList,
     /// A count below 1 in `take` or `read`, or below 0 in `put` or `[v; n]`.

@@ -52,7 +52,8 @@ impl Model {
 
     /// Whether the author asked for a transition, and so expects it to fire.
     pub fn is_written(&self, class: ClassId, transition: usize) -> bool {
-        self.machine(class).is_none_or(|machine| machine.transitions[transition] == TransitionRole::Written)
+        !self.class(class).transitions[transition].is_implied
+            && self.machine(class).is_none_or(|machine| machine.transitions[transition] == TransitionRole::Written)
     }
 
     /// The transitions that stand for the same one of a capsule, or else just this one.

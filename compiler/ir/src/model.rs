@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Boundary, Condition, Effect, Expr, ObjectId, Probability, Purpose, RefType, Span, Type, Value};
+use crate::{Boundary, Condition, Effect, Expr, LocalId, ObjectId, Probability, Purpose, RefType, Span, Type, Value};
 
 #[derive(Clone, Debug, Default)]
 pub struct Model {
@@ -135,7 +135,7 @@ pub struct Contract {
     pub ensures: Vec<Expr>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Transition {
     pub name: String,
     /// The span of the name.
@@ -143,6 +143,10 @@ pub struct Transition {
     /// How likely its firings are, for the monitor. `None` counts as 1.
     pub weight: Option<f64>,
     pub locals: Vec<Local>,
+    /// The locals whose values its label shows. Each is bound by a `Choose` outside any `For`, in this order.
+    pub parameters: Vec<LocalId>,
+    /// The compiler wrote it, for a crash, a loss or a choice of initial values.
+    pub is_implied: bool,
     /// The message of its one [`crate::ConditionKind::Accept`]. Such a transition fires only as a partner.
     pub accepts: Option<MessageId>,
     pub conditions: Vec<Condition>,
@@ -171,7 +175,7 @@ pub struct DeclaredObject {
 #[derive(Clone, Debug)]
 pub struct Property {
     pub kind: PropertyKind,
-    /// Empty for `final`.
+    /// Empty for `final`, and for a constraint without one.
     pub name: String,
     pub span: Span,
     /// For an invariant inside a class: it holds with each live object of that class as `this`.
@@ -185,9 +189,22 @@ pub enum PropertyKind {
     Invariant,
     Reachable,
     Final,
+    /// `check` and `explore` neither judge nor expand a state in which it is false.
+    Constraint,
+}
+
+impl PropertyKind {
+    /// Whether the notable states are those in which it is false.
+    pub fn is_expected(self) -> bool {
+        matches!(self, PropertyKind::Invariant | PropertyKind::Constraint)
+    }
 }
 
 impl Model {
+    pub fn constraints(&self) -> impl Iterator<Item = &Property> {
+        self.properties.iter().filter(|property| property.kind == PropertyKind::Constraint)
+    }
+
     pub fn class(&self, id: ClassId) -> &Class {
         &self.classes[id.0 as usize]
     }

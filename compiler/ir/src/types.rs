@@ -21,6 +21,8 @@ pub enum Type {
     Array(Arc<Type>, usize),
     List(Arc<Type>),
     Set(Arc<Type>),
+    /// With the type of its entries, the pair of a key and a value. It is a [`Value::Set`] in which keys differ.
+    Map(Arc<Type>),
     Ref(Arc<RefType>),
 }
 
@@ -51,10 +53,10 @@ impl Type {
         Type::Tuple(Arc::new([]))
     }
 
-    /// The type of the elements of an array, a list or a set.
+    /// The type of the elements of an array, a list or a set, or of the entries of a map.
     pub fn element(&self) -> Option<&Type> {
         match self {
-            Type::Array(element, _) | Type::List(element) | Type::Set(element) => Some(element),
+            Type::Array(element, _) | Type::List(element) | Type::Set(element) | Type::Map(element) => Some(element),
             _ => None,
         }
     }

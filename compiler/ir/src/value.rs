@@ -14,7 +14,7 @@ pub enum Value {
     Variant(usize, Arc<[Value]>),
     /// An array or a list.
     List(Arc<[Value]>),
-    /// Ascending, without duplicates.
+    /// A set, or the entries of a map. Ascending, without duplicates.
     Set(Arc<[Value]>),
     Ref(ObjectId),
 }
@@ -31,6 +31,17 @@ impl Value {
     /// A plain token.
     pub fn unit() -> Value {
         Value::Tuple(Arc::default())
+    }
+
+    /// The map with these entries, unless two of them have one key.
+    pub fn map(mut entries: Vec<Value>) -> Option<Value> {
+        entries.sort();
+        entries.windows(2).all(|pair| pair[0].parts()[0] != pair[1].parts()[0]).then(|| Value::Set(entries.into()))
+    }
+
+    /// Where the entry of a map with this key is, or would be.
+    pub fn find_key(&self, key: &Value) -> Result<usize, usize> {
+        self.parts().binary_search_by(|entry| entry.parts()[0].cmp(key))
     }
 
     /// The fields, payload or elements; none for a scalar.

@@ -1,7 +1,7 @@
 //! Walking over all the code below a condition, an effect or an expression.
 
 use crate::{Condition, ConditionKind, Domain, Effect, EffectKind, Expr, ExprKind, Owner, Pattern, Selector};
-use crate::{Span, Transition};
+use crate::{Receipt, Rival, Span, Transition};
 
 /// A piece of code.
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +18,19 @@ impl Transition {
     /// Its conditions and effects and all that lies below them, each before its parts.
     pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
         conditions(&self.conditions).chain(effects(&self.effects)).flat_map(Node::descendants)
+    }
+
+    /// The transitions that go before it. [`Self::nodes`] does not enter their conditions.
+    pub fn rivals(&self) -> &[Rival] {
+        match self.conditions.last() {
+            Some(Condition { kind: ConditionKind::Yield(rivals), .. }) => rivals,
+            _ => &[],
+        }
+    }
+
+    /// Whether it stands for the loss of a message.
+    pub fn is_loss(&self) -> bool {
+        self.conditions.iter().any(|it| matches!(it.kind, ConditionKind::Receive { receipt: Receipt::Lost, .. }))
     }
 }
 
@@ -48,6 +61,7 @@ impl<'a> Node<'a> {
 
 fn condition_parts(Condition { kind, span }: &Condition) -> Vec<Node<'_>> {
     match kind {
+        ConditionKind::Yield(_) => Vec::new(),
         ConditionKind::Take { count, pattern, .. } => vec![Node::Expr(count), Node::Pattern(pattern)],
         ConditionKind::When(expr) | ConditionKind::Reply(expr) => vec![Node::Expr(expr)],
         ConditionKind::Let(pattern, expr) => vec![Node::Expr(expr), Node::Pattern(pattern)],
@@ -73,7 +87,7 @@ fn effect_parts(Effect { kind, span }: &Effect) -> Vec<Node<'_>> {
         EffectKind::Put { count, token, .. } => exprs([count, token]).collect(),
         EffectKind::Assign { path, value, .. } => {
             let indices = path.iter().filter_map(|selector| match selector {
-                Selector::Index(index) => Some(index),
+                Selector::Index(index) | Selector::Key(index) => Some(index),
                 Selector::Field(_) => None,
             });
             exprs([value]).chain(exprs(indices)).collect()
@@ -84,7 +98,7 @@ fn effect_parts(Effect { kind, span }: &Effect) -> Vec<Node<'_>> {
         | EffectKind::Link(expr)
         | EffectKind::Unlink(expr)
         | EffectKind::Assert(expr, _) => vec![Node::Expr(expr)],
-        EffectKind::End => Vec::new(),
+        EffectKind::End | EffectKind::Clear(_) => Vec::new(),
         EffectKind::Let(pattern, expr) => vec![Node::Expr(expr), Node::Pattern(pattern)],
         EffectKind::If(condition, then, otherwise) => {
             exprs([condition]).chain(effects(then)).chain(effects(otherwise)).collect()
@@ -127,6 +141,9 @@ fn expr_parts(expr: &Expr) -> Vec<Node<'_>> {
         | ExprKind::Collection(parts)
         | ExprKind::Call(_, parts)
         | ExprKind::Builtin(_, parts) => exprs(parts).collect(),
+        ExprKind::Fold(fold) => {
+            vec![Node::Domain(&fold.domain, expr.span), Node::Expr(&fold.initial), Node::Expr(&fold.step)]
+        }
         ExprKind::Quantified(_, _, domain, body) => vec![Node::Domain(domain, expr.span), Node::Expr(body)],
     }
 }

@@ -16,7 +16,7 @@ pub struct Entry {
 pub enum Event {
     /// The value is the sender, the receiver and the tuple of arguments; `env` is `()`.
     Action { message: MessageId, is_reply: bool },
-    /// The value is the initiator.
+    /// The value is the initiator, and then the arguments of the transition.
     Fired { transition: usize },
 }
 
@@ -43,8 +43,8 @@ pub fn label(entries: &[Entry], mut record: &[u64]) -> Label {
                 let (sender, receiver) = (as_object(sender), as_object(receiver));
                 actions.push(Action { sender, receiver, message, is_reply, arguments: arguments.parts().to_vec() });
             }
-            (&Event::Fired { transition }, _) if let Some(object) = as_object(&value) => {
-                return Label { object, transition, actions };
+            (&Event::Fired { transition }, [initiator, arguments @ ..]) if let Some(object) = as_object(initiator) => {
+                return Label { object, transition, arguments: arguments.to_vec(), actions };
             }
             _ => unreachable!("{value:?} is no log entry"),
         }

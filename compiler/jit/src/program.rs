@@ -18,7 +18,8 @@ use crate::{Features, Layout, TooLarge, log};
 /// `(context, state, output)`; see [`Generator`].
 pub(crate) type Function = unsafe extern "C" fn(*mut u64, *const u64, *mut u64) -> usize;
 
-const PROPERTY_KINDS: [PropertyKind; 3] = [PropertyKind::Invariant, PropertyKind::Reachable, PropertyKind::Final];
+const PROPERTY_KINDS: [PropertyKind; 4] =
+    [PropertyKind::Invariant, PropertyKind::Reachable, PropertyKind::Final, PropertyKind::Constraint];
 
 pub struct Program<'m> {
     pub(crate) layout: Arc<Layout<'m>>,
@@ -26,7 +27,7 @@ pub struct Program<'m> {
     pub(crate) tables: Tables,
     pub(crate) successors: Vec<Function>,
     /// By kind, where the model has any.
-    pub(crate) properties: [Option<Function>; 3],
+    pub(crate) properties: [Option<Function>; PROPERTY_KINDS.len()],
     _code: Code,
 }
 
@@ -52,7 +53,7 @@ impl<'m> Program<'m> {
         while units.peek().is_some() {
             successors.push(compiler.define(|generator| generator.successors(&mut units))?);
         }
-        let mut properties = [None; 3];
+        let mut properties = [None; PROPERTY_KINDS.len()];
         for kind in PROPERTY_KINDS {
             if features.properties && layout.model.properties.iter().any(|property| property.kind == kind) {
                 properties[kind as usize] = Some(compiler.define(|generator| generator.properties(kind))?);

@@ -72,7 +72,7 @@ impl<'m> Runner<'m> {
 
     /// Judges and expands states in a tight loop, until `enough` words are written. Successors follow the last of
     /// `ends`, which gets one more for each state. It returns false before a state that needs a closer look: one that
-    /// stops the code or has no successor, or in a check breaks an invariant. With labels, each does.
+    /// stops the code, is pruned or has no successor, or in a check breaks an invariant. With labels, each does.
     pub fn expand_ordinary(
         &mut self,
         states: &[u64],
@@ -88,11 +88,15 @@ impl<'m> Runner<'m> {
         // SAFETY: as in `run`; each state has the layout's words.
         let call = |function: Function, state: &[u64], output| unsafe { function(context, state.as_ptr(), output) };
         let invariants = program.properties[PropertyKind::Invariant as usize];
+        let constraints = program.properties[PropertyKind::Constraint as usize];
         let reachables = program.properties[PropertyKind::Reachable as usize].filter(|_| is_check);
         let mut end = start.wrapping_add(ends.last().copied().unwrap_or(0));
         for state in states.chunks_exact(words) {
             let judge =
                 |properties: Option<Function>| properties.map_or(1, |all| call(all, state, std::ptr::null_mut()));
+            if judge(constraints) != 1 {
+                return false;
+            }
             let (verdict, before) = (judge(invariants), end);
             if verdict == 0 || (is_check && verdict == 2) || judge(reachables) == 0 {
                 return false;

@@ -97,6 +97,14 @@ impl<'a> Reader<'a> {
                 Value::List(items.filter(|items| items.len() == *length)?.into())
             }
             Type::List(element) => Value::List(self.list(["[", "]"], |reader, _| reader.value(element))?.into()),
+            Type::Map(entry) => {
+                self.expect("map")?;
+                Value::map(self.list(["(", ")"], |reader, _| {
+                    let key = reader.value(entry.field(0)?)?;
+                    reader.expect("=>")?;
+                    Some(Value::Tuple([key, reader.value(entry.field(1)?)?].into()))
+                })?)?
+            }
             Type::Set(element) => {
                 self.expect("set")?;
                 let items =

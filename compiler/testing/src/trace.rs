@@ -67,10 +67,10 @@ impl<'t> Entry<'t> {
         Entry { line, direction, text: without_quotes(without_verdict(text).unwrap_or(text)), verbatim }
     }
 
-    /// A firing's label opens with `object:transition`, where a step has an action with its brackets.
+    /// A firing's label opens with `object:transition`, where a step has `sender:receiver.message`.
     pub fn looks_like_firing(&self) -> bool {
-        let head = self.text.split('&').next().unwrap_or(self.text);
-        self.direction.is_none() && head.contains(':') && !head.contains(['(', '.', '!'])
+        let head = self.text.split(['&', '(']).next().unwrap_or(self.text);
+        self.direction.is_none() && head.contains(':') && !head.contains(['.', '!'])
     }
 
     pub fn is_internal(&self) -> bool {

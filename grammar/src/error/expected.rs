@@ -35,8 +35,11 @@ pub fn summarise(expected: &[&str]) -> String {
         // After an operand, whatever would make it longer goes without saying.
         let continues_operand =
             |name: &&str| has("[") && has(".") && [".", "!", "::", "("].contains(name) || has("==") && *name == ">";
+        // So does what would make an argument or an element into a map's entry or a comprehension.
+        let is_rare = |name: &&str| has(",") && (has(")") || has("]")) && ["=>", "for"].contains(name);
         let punctuation = PUNCTUATION.into_iter().filter(|name| has(name) && !continues_operand(name));
-        punctuation.chain(keywords(expected).filter(|&word| word != "implies" && word != "is")).collect()
+        let words = keywords(expected).filter(|&word| word != "implies" && word != "is");
+        punctuation.chain(words).filter(|name| !is_rare(name)).collect()
     };
     parts.extend(listed.iter().map(|name| format!("`{name}`")));
     parts.extend(
@@ -68,12 +71,13 @@ pub fn advice(found: &str, expected: &[&str]) -> Option<&'static str> {
         "#" if !has("*") => "a comment begins with `//`",
         ";" if has("}") && has("*") => "the last expression of a block is its value, and has no `;`",
         ";" if has("class") && !has("identifier") => "no `;` follows a `}`",
-        "place" | "var" | "message" | "sync" | "transition" | "input" | "output" | "inbox" | "links"
+        "place" | "var" | "message" | "sync" | "transition" | "input" | "output" | "inbox" | "links" | "procedure"
+        | "crash"
             if has("class") =>
         {
             "this belongs inside a class"
         }
-        "const" | "type" | "enum" | "struct" | "fn" | "class" | "object" | "reachable" | "final"
+        "const" | "type" | "enum" | "struct" | "fn" | "class" | "object" | "reachable" | "final" | "constraint"
             if has("transition") =>
         {
             "this belongs outside the class"

@@ -8,7 +8,14 @@ pub fn advice(line: &[&str], found: &str, expected: &[&str]) -> Option<&'static 
         (["var", _], "=" | ";") | (["var", _, ":", ..], ";") if !line.contains(&"=") => {
             "a variable has a type and an initial value: `var n: int = 0;`"
         }
-        (["transition", _], "(") => "a transition has no parameters; `take`, `choose` and a receive bind names",
+        (["transition", _, .., "(" | ",", _], ":" | "," | ")") if wants("in") => {
+            "a transition fires once for each value of a parameter: `transition scan(i in Id)`"
+        }
+        (["procedure", _], "{") => "a procedure has brackets, even without parameters: `procedure reset() { .. }`",
+        ([.., "fold", "(", _, _], _) if wants(",") => "a fold is written `fold(x in DOMAIN, total = 0: total + x)`",
+        (["crash", ..], _) if !wants("=") => {
+            "a crash is declared as `crash keeps term;`, or with a limit as `crash(2) keeps term;`"
+        }
         (["invariant" | "reachable", ..], _) if line.len() <= 2 && !line.contains(&":") => {
             "a property has a name: `invariant small: a.n < 3;`"
         }
@@ -20,7 +27,9 @@ pub fn advice(line: &[&str], found: &str, expected: &[&str]) -> Option<&'static 
         (["message" | "input" | "output", _] | ["sync", "message", _] | [.., "?", _], ";") => {
             "a message has brackets, even without parameters: `name()`"
         }
-        (["message" | "sync" | "input" | "output" | "class" | "fn", .., "(" | ",", _], _) if wants(":") => {
+        (["message" | "sync" | "input" | "output" | "class" | "fn" | "procedure", .., "(" | ",", _], _)
+            if wants(":") =>
+        {
             "a parameter is written `name: Type`"
         }
         (["when" | "assert" | "invariant" | "reachable" | "final" | "if", ..], "=") if !wants("=") => {

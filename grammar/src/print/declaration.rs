@@ -6,7 +6,7 @@ use super::Printer;
 use super::expression::Tightness;
 use crate::ast::{
     Bound, Class, ContractClause, Include, Item, ItemKind, Member, MemberKind, Message, MessageKind, Name, Object,
-    Parameter, Property, PropertyKind, Purpose, Variant,
+    Parameter, Priority, Property, PropertyKind, Purpose, Variant,
 };
 
 impl<'a> Printer<'a> {
@@ -58,6 +58,7 @@ impl<'a> Printer<'a> {
             ItemKind::Protocol(_) | ItemKind::Capsule(_) | ItemKind::Connector(_) => self,
             ItemKind::Object(object) => self.object(object),
             ItemKind::Property(property) => self.property(property),
+            ItemKind::Priority(priority) => self.priority(priority),
             ItemKind::Boundary(lines) => self.word("boundary ").lines(lines, Self::boundary_line),
             ItemKind::Purpose(purpose) => self.purpose(purpose),
             ItemKind::Probability(name, claim) => {
@@ -131,6 +132,8 @@ impl<'a> Printer<'a> {
             PropertyKind::Invariant => "invariant ",
             PropertyKind::Reachable => "reachable ",
             PropertyKind::Final => "",
+            PropertyKind::Constraint if property.name.text == "constraint" => "",
+            PropertyKind::Constraint => "constraint ",
         };
         self.word(opening).word(&property.name.text).word(": ").expr(&property.body).word(";")
     }
@@ -138,7 +141,7 @@ impl<'a> Printer<'a> {
     fn members(&mut self, members: &'a [Member]) -> &mut Self {
         let mut is_after_transition = None;
         self.lines(members, |printer, member| {
-            let is_transition = matches!(member.kind, MemberKind::Transition(..));
+            let is_transition = matches!(member.kind, MemberKind::Transition(..) | MemberKind::Procedure(_));
             if is_after_transition.replace(is_transition).is_some_and(|is_after| is_after || is_transition) {
                 printer.new_line();
             }
@@ -155,7 +158,10 @@ impl<'a> Printer<'a> {
             }
             MemberKind::Variable(variable) => {
                 self.word("var ").word(&variable.name.text).word(": ").expr(&variable.ty);
-                self.word(" = ").expr(&variable.initial).word(";")
+                match variable.is_chosen {
+                    true => self.word(" in ").operand(&variable.initial, Tightness::Sum).word(";"),
+                    false => self.word(" = ").expr(&variable.initial).word(";"),
+                }
             }
             MemberKind::Message(message) => self.message(message),
             MemberKind::Include(Include { template, types, without }) => {
@@ -163,14 +169,44 @@ impl<'a> Printer<'a> {
                 self.word(if without.is_empty() { "" } else { " without " });
                 self.separated(without, ", ", |printer, name| _ = printer.word(&name.text)).word(";")
             }
-            MemberKind::Inbox(Some(order), bound) => self.word("inbox ").word(&order.text).bound(bound).word(";"),
-            MemberKind::Inbox(None, bound) => self.word("inbox").bound(bound).word(";"),
+            MemberKind::Inbox(options, bound) => {
+                self.word("inbox");
+                options.iter().for_each(|option| _ = self.word(" ").word(&option.name.text).limit(&option.limit));
+                self.bound(bound).word(";")
+            }
+            MemberKind::Procedure(procedure) => {
+                self.word("procedure ").function_name(&procedure.name.text).parameters(&procedure.parameters);
+                self.word(" ").statements(&procedure.body)
+            }
+            MemberKind::Crash(crash) => {
+                self.word("crash").limit(&crash.limit).word(if crash.kept.is_empty() { "" } else { " keeps " });
+                self.separated(&crash.kept, ", ", |printer, name| _ = printer.word(&name.text)).word(";")
+            }
+            MemberKind::Priority(priority) => self.priority(priority),
             MemberKind::Links(ty, initial) => self.word("links ").expr(ty).clause(" = ", initial).word(";"),
             MemberKind::Invariant(property) => self.property(property),
-            MemberKind::Transition(name, body, weight) => {
-                self.word("transition ").word(&name.text).clause(" weight ", weight).word(" ").statements(body)
-            }
+            MemberKind::Transition(name, body, weight) => self
+                .word("transition ")
+                .word(&name.text)
+                .heading(body)
+                .clause(" weight ", weight)
+                .word(" ")
+                .statements(body),
         }
+    }
+
+    fn limit(&mut self, limit: &'a Option<crate::ast::Expr>) -> &mut Self {
+        if let Some(limit) = limit { self.word("(").expr(limit).word(")") } else { self }
+    }
+
+    fn priority(&mut self, priority: &'a Priority) -> &mut Self {
+        self.word("priority ").separated(&priority.ranks, " > ", |printer, rank| {
+            printer.separated(rank, ", ", |printer, ranked| {
+                ranked.class.iter().for_each(|class| _ = printer.name(&class.text).word("."));
+                printer.word(&ranked.transition.text);
+            });
+        });
+        self.word(";")
     }
 
     fn bound(&mut self, bound: &'a Option<Bound>) -> &mut Self {

@@ -2,7 +2,7 @@
 
 use super::Printer;
 use crate::Span;
-use crate::ast::{Addressed, Binding, Expr, ExprKind, Let, Name, Operator};
+use crate::ast::{Addressed, Binding, Clause, Comprehension, Expr, ExprKind, Let, Name, Operator};
 
 /// How tightly an expression holds together, loosest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,7 +61,13 @@ impl<'a> Printer<'a> {
                 let dots = if range.is_inclusive { "..=" } else { ".." };
                 self.operand(&range.start, Tightness::Sum).word(dots).operand(&range.end, Tightness::Sum)
             }
-            ExprKind::Generic(name, argument) => self.name(&name.text).word("<").expr(argument).word(">"),
+            ExprKind::Generic(name, arguments) => self.name(&name.text).word("<").exprs(arguments).word(">"),
+            ExprKind::MapEntry(key, value) => self.expr(key).word(" => ").expr(value),
+            ExprKind::Comprehension(made) => self.comprehension(made),
+            ExprKind::Fold(fold) => {
+                self.word(&fold.word.text).word("(").binding(&fold.binding).word(", ").name(&fold.accumulator.text);
+                self.clause(": ", &fold.ty).word(" = ").expr(&fold.initial).word(": ").expr(&fold.step).word(")")
+            }
         }
     }
 
@@ -108,6 +114,21 @@ impl<'a> Printer<'a> {
         });
         self.join_if_short(start);
         self
+    }
+
+    fn comprehension(&mut self, made: &'a Comprehension) -> &mut Self {
+        match &made.maker {
+            Some(maker) => self.word(&maker.text).word("("),
+            None => self.word("["),
+        };
+        self.expr(&made.item);
+        for clause in &made.clauses {
+            match clause {
+                Clause::For(binding) => self.word(" for ").binding(binding),
+                Clause::If(test) => self.word(" if ").operand(test, Tightness::Implies),
+            };
+        }
+        self.word(if made.maker.is_some() { ")" } else { "]" })
     }
 
     fn state_test(&mut self, object: &'a Expr, path: &'a [Name], span: Span) -> &mut Self {

@@ -7,8 +7,21 @@ use crate::ast::{ActionPattern, BoundaryLine, Expr, PurposeLine, PurposeLineKind
 impl<'a> Printer<'a> {
     pub(super) fn statements(&mut self, statements: &'a [Statement]) -> &mut Self {
         let start = self.text.len();
-        self.lines(statements, Self::statement).join_if_short(start);
+        let lines = statements.iter().filter(|statement| !is_parameter(statement));
+        if lines.clone().next().is_none() {
+            return self.word("{}");
+        }
+        self.indented(|printer| lines.for_each(|line| printer.new_line().statement(line))).join_if_short(start);
         self
+    }
+
+    /// Those statements of a transition that stand in its heading.
+    pub(super) fn heading(&mut self, statements: &'a [Statement]) -> &mut Self {
+        let mut separator = "(";
+        for parameter in statements.iter().filter(|statement| is_parameter(statement)) {
+            self.word(std::mem::replace(&mut separator, ", ")).statement(parameter);
+        }
+        self.word(if separator == "(" { "" } else { ")" })
     }
 
     fn statement(&mut self, statement: &'a Statement) {
@@ -17,6 +30,8 @@ impl<'a> Printer<'a> {
             StatementKind::Take(tokens) => self.simple("take ", tokens),
             StatementKind::Read(tokens) => self.simple("read ", tokens),
             StatementKind::Put(tokens) => self.simple("put ", tokens),
+            StatementKind::Clear(place) => self.word("clear ").word(&place.text).word(";"),
+            StatementKind::Parameter(binding) => self.binding(binding),
             StatementKind::When(test) => self.simple("when ", test),
             StatementKind::Reply(result) => self.simple("reply ", result),
             StatementKind::Ensures(claim) => self.simple("ensures ", claim),
@@ -112,4 +127,8 @@ impl<'a> Printer<'a> {
         }
         self.expr(&pattern.receiver).addressed(&pattern.message).word(";")
     }
+}
+
+fn is_parameter(statement: &Statement) -> bool {
+    matches!(statement.kind, StatementKind::Parameter(_))
 }

@@ -43,9 +43,9 @@ struct Step {
 }
 
 impl Entry {
-    /// A step, as `synth` writes it, opens with an action and its brackets, where a firing opens with a transition.
+    /// A step, as `synth` writes it, opens with an action, where a firing opens with a transition.
     pub fn is_step(&self) -> bool {
-        self.text.split(['&', '#']).next().is_some_and(|opening| opening.contains('('))
+        self.text.split(['&', '(']).next().is_some_and(|opening| opening.contains(['.', '!']))
             || self.text == "<initial state>"
     }
 }

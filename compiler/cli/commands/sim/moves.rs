@@ -55,8 +55,9 @@ impl Name {
             return self.way.is_none_or(|way| way == candidate.way).then_some(0);
         }
         let without_object = label.split_once(':').map_or("", |(_, rest)| rest);
-        let begins =
-            |label: &str| label.strip_prefix(&self.text).is_some_and(|rest| rest.is_empty() || rest.starts_with('&'));
+        let begins = |label: &str| {
+            label.strip_prefix(&self.text).is_some_and(|rest| rest.is_empty() || rest.starts_with(['&', '(']))
+        };
         (self.way.is_none() && (begins(&label) || begins(without_object))).then_some(1)
     }
 }

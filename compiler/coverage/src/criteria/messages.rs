@@ -36,7 +36,12 @@ impl Messages<'_> {
             ConditionKind::Input { message, .. } => Some(message),
             _ => None,
         });
-        part.consumed.iter().map(|pending| pending.message).chain(transition.accepts).chain(inputs)
+        part.consumed
+            .iter()
+            .filter(|_| !transition.is_loss())
+            .map(|pending| pending.message)
+            .chain(transition.accepts)
+            .chain(inputs)
     }
 }
 

@@ -101,7 +101,7 @@ impl Sample<'_> {
 fn magnitude(value: &Value, ty: &Type) -> u64 {
     let own = match (value, ty) {
         (Value::Int(number), Type::Int { min, max }) if max.abs_diff(*min) >= WIDE_RANGE => number.unsigned_abs(),
-        (_, Type::List(_) | Type::Set(_)) => value.parts().len() as u64,
+        (_, Type::List(_) | Type::Set(_) | Type::Map(_)) => value.parts().len() as u64,
         _ => 0,
     };
     let type_of = |index: usize| match (value, ty) {

@@ -1,6 +1,6 @@
 //! The finished levels, and the way back through them. States need no pointer to their parent.
 
-use rpoo_ir::State;
+use rpoo_ir::{PropertyKind, State};
 use rpoo_lts::{Budget, Limit};
 
 use crate::compiled::Compiled;
@@ -56,6 +56,9 @@ impl History {
                 budget.check(0).ok()?;
                 codec.decode(keys, &mut parents);
                 for parent in parents[..parents.len() - PADDING].chunks_exact(words) {
+                    if !matches!(stepper.is_notable(PropertyKind::Constraint, parent), Ok(false)) {
+                        continue;
+                    }
                     let mut successors = successors(&mut stepper, parent, &mut room, budget)?.chunks_exact(words);
                     if successors.any(|successor| successor.iter().zip(&target).all(|(a, b)| a == b)) {
                         least = least.into_iter().chain([compiled.layout.unpack(parent)]).min();

@@ -82,7 +82,9 @@ impl<'a, 'm> Search<'a, 'm> {
         options: &'a Options,
         history_words: usize,
     ) -> Result<Self, Limit> {
-        let features = Features { labels: false, outreach: true, fired: goal != Goal::Explore, properties: true };
+        // The memo expands states without looking at them, so it cannot prune.
+        let outreach = model.constraints().next().is_none();
+        let features = Features { labels: false, outreach, fired: goal != Goal::Explore, properties: true };
         let compiled = Compiled::new(model, initial, features, options)?;
         let initial = compiled.pack(initial);
         let keys = Keys::new(&compiled.layout, &initial);
@@ -235,6 +237,8 @@ impl<'a, 'm> Search<'a, 'm> {
             states: self.progress.states.load(Relaxed).min(self.options.budget.max_states.unwrap_or(u64::MAX)),
             transitions: self.workers.iter().map(|worker| worker.transitions).sum(),
             deadlocks: self.workers.iter().map(|worker| worker.deadlocks).sum(),
+            pruned: self.workers.iter().map(|worker| worker.pruned).sum(),
+            pruning: properties(PropertyKind::Constraint, true),
             depth: self.depth,
             violated: properties(PropertyKind::Invariant, true),
             reached: properties(PropertyKind::Reachable, true),

@@ -94,6 +94,7 @@ pub struct Worker<'m> {
     /// Counted batch by batch once nothing can make the batch run again.
     pub transitions: u64,
     pub deadlocks: u64,
+    pub pruned: u64,
     /// Its part of the next level.
     pub fresh: Vec<u64>,
     /// The least by rank and then by state, which makes the choice the same for any number of threads.
@@ -120,6 +121,7 @@ impl<'m> Worker<'m> {
             stepper: Stepper::new(compiled),
             transitions: 0,
             deadlocks: 0,
+            pruned: 0,
             fresh: Vec::new(),
             problem: None,
             pause: None,
@@ -236,6 +238,7 @@ impl<'m> Worker<'m> {
     fn expand_batch(&mut self, level: &Level, parent_keys: &[u64], parents: &[u64]) -> Result<usize, Pause> {
         let (key_words, words, mut end, mut deadlocks) = (level.codec.key_words(), level.layout.words(), 0, 0);
         let count = if self.memo.is_some() { 1 } else { parent_keys.len() / key_words };
+        let mut pruned = 0;
         self.ends.clear();
         while self.ends.len() < count && end < BATCH_WORDS {
             let rest = &parents[self.ends.len() * words..count * words];
@@ -244,7 +247,9 @@ impl<'m> Worker<'m> {
             if !self.stepper.expand_ordinary(rest, is_check, room, BATCH_WORDS, &mut self.ends) {
                 end = self.ends.last().copied().unwrap_or(0);
                 let parent = &parents[self.ends.len() * words..][..words];
-                let written = self.expand(level, parent, end)?;
+                let is_within = self.is_notable(level, PropertyKind::Constraint, parent) == Some(false);
+                let written = if is_within { self.expand(level, parent, end)? } else { None };
+                pruned += u64::from(!is_within);
                 if written == Some(0) {
                     deadlocks += u64::from(self.is_deadlock(level, parent));
                 }
@@ -263,6 +268,7 @@ impl<'m> Worker<'m> {
         }
         self.transitions += (end / words) as u64;
         self.deadlocks += deadlocks;
+        self.pruned += pruned;
         Ok(self.ends.len())
     }
 

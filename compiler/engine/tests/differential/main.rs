@@ -20,6 +20,7 @@ use crate::reference::Reference;
 const SEEDS: Range<u64> = 0..56;
 /// These reach the rarer faults, or have shown a defect.
 const TELLING_SEEDS: [u64; 5] = [68, 113, 114, 118, 208];
+const RICH_SEEDS: Range<u64> = generator::FIRST_RICH_SEED..generator::FIRST_RICH_SEED + 12;
 const SWARM_SEEDS: Range<u64> = 0..40;
 const SWARM_STATES: u64 = 4000;
 const GOALS: [Goal; 3] = [Goal::Explore, Goal::Check { allow_deadlock: false }, Goal::Check { allow_deadlock: true }];
@@ -62,7 +63,7 @@ fn every_search_gives_the_same_report() {
     for_each_model(chosen_seeds().unwrap_or_else(usual_seeds), generator::model, |model| {
         let reference = Reference::of(model);
         // How far a search gets before a limit stops it may depend on the engine.
-        if reference.is_complete() || reference.fault.is_some() {
+        if reference.is_complete() || reference.fault.is_some() && model.constraints().next().is_none() {
             compare_counts(&compare_searches(model, Goal::Explore), &reference);
             compare_searches(model, *goals.next().unwrap());
         }
@@ -72,7 +73,7 @@ fn every_search_gives_the_same_report() {
 #[test]
 fn the_memo_changes_no_report() {
     let (mut states, mut findings) = (0, 0);
-    for_each_model(chosen_seeds().unwrap_or(SWARM_SEEDS.collect()), swarm::model, |model| {
+    for_each_model(chosen_seeds().unwrap_or(SWARM_SEEDS.chain(RICH_SEEDS).collect()), swarm::model, |model| {
         let budget = Budget { max_states: Some(SWARM_STATES), ..Budget::default() };
         for goal in GOALS {
             if search(model, goal, &Options { budget: budget.clone(), ..Options::default() }).limit.is_none() {
@@ -127,6 +128,7 @@ fn compare_counts(report: &Report, reference: &Reference) {
     match report.findings.first().map(|finding| &finding.kind) {
         Some(FindingKind::Fault { firing: None, .. }) => {}
         Some(_) => assert!(reference.fault.is_some(), "{:?}", report.findings),
+        None if report.pruned > 0 => assert!(!reference.is_complete() || report.states <= reference.states.len() as u64),
         None => {
             assert!(reference.is_complete() && report.complete);
             assert_eq!(
@@ -154,7 +156,7 @@ fn fault_of(halt: Halt) -> (FaultKind, Span, Option<Label>) {
 }
 
 fn usual_seeds() -> Vec<u64> {
-    SEEDS.chain(TELLING_SEEDS).collect()
+    SEEDS.chain(TELLING_SEEDS).chain(RICH_SEEDS).collect()
 }
 
 fn chosen_seeds() -> Option<Vec<u64>> {

@@ -12,6 +12,8 @@ pub fn model(seed: u64) -> String {
         if seed.is_multiple_of(4) { "for other in node { if other != this { other.ping(0); } }".into() } else { start };
     let [a, b, c] = [(); 3].map(|()| rng.u32(..3));
     let (rare, property) = (rng.choice(RARE).unwrap_or_default(), rng.choice(PROPERTIES).unwrap_or_default());
+    let is_rich = seed >= crate::generator::FIRST_RICH_SEED;
+    let (member, item) = if is_rich { RICH[(seed / 3) as usize % RICH.len()] } else { ("", "") };
     format!(
         "// seed {seed}
 const N = {nodes};
@@ -32,10 +34,12 @@ class Node(id: 0..N, left: Node, right: Node) {{
     transition absorb {{ ?ping(0); mood = (mood + {b}) % 3; }}
     transition shrug {{ when mood == {c} && id == 0; ?ping(1); {second} }}
     transition rare {{ when mood == 2 && id == 1; {rare} }}
+    {member}
 }}
 object lamp = Lamp();
 object node[i in 0..N] = Node(i, node[(i - 1) % N], node[(i + 1) % N]);
 {property}
+{item}
 "
     )
 }
@@ -47,6 +51,16 @@ const RARE: [&str; 5] = [
     "?ping(0); let _ = new Spark();",
     "end;",
     "?ping(0); assert mood == 0, \"seeded\";",
+];
+
+/// A member of `Node`, and a declaration.
+const RICH: [(&str, &str); 6] = [
+    ("", "priority Node.shrug, Node.rare > Node.absorb > Node.start;"),
+    ("priority relay > absorb;", "priority Node.start > Node.shrug;"),
+    ("var side: bool in set(false, id == 1);", ""),
+    ("transition nudge(to in 1..3) { when id == 2 && mood == 0; mood = to; }", "priority Node.absorb > Node.nudge;"),
+    ("crash(1) keeps Fresh, ballast, inbox; transition crash { when id == 0; }", ""),
+    ("", "constraint: count(n in Node: n.mood != 0) < 2;"),
 ];
 
 const PROPERTIES: [&str; 5] = [

@@ -14,6 +14,8 @@ use crate::types;
 #[derive(Default)]
 pub struct Bindings<'a> {
     pub locals: Vec<Local>,
+    /// Those in the heading of a transition.
+    pub parameters: Vec<LocalId>,
     /// Oldest first. Nothing shadows, so a name occurs once.
     pub in_scope: IndexMap<&'a str, Binding>,
     /// The locals that were bound to `[a, b]` with nothing to say whether that is a list or an array.

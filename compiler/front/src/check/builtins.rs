@@ -6,6 +6,7 @@ use rpoo_ir::{Builtin, Expr, ExprKind, Owner, Quantifier, Type};
 
 use super::bindings::Origin;
 use super::calls::Taker;
+use super::maps::on_map;
 use super::names::Operand;
 use super::shapes::expected_instead;
 use super::{Body, Reading, node};
@@ -50,6 +51,7 @@ impl<'a> Body<'_, 'a> {
             ("concat", [left, right]) => self.on_collections(Builtin::Concat, &[left, right], &list(), span),
             ("union", [left, right]) => self.on_collections(Builtin::Union, &[left, right], &set(), span),
             ("push", [items, item]) => self.with_item(Builtin::Push, items, item, &list(), span),
+            ("insert", [map, key, value]) => self.insert_entry(map, key, value, shape, span),
             ("insert", [items, item]) => self.with_item(Builtin::Insert, items, item, &set(), span),
             ("remove", [items, item]) => self.with_item(Builtin::Remove, items, item, &set(), span),
             ("set", items) => self
@@ -68,7 +70,7 @@ impl<'a> Body<'_, 'a> {
             ("pending", [object]) => self
                 .other_object("`pending`", object, span)
                 .map(|object| node(ExprKind::Pending(Owner::Other(object)), interval::NATURAL, span)),
-            _ if !BUILTINS.contains(&name) => return None,
+            _ if !BUILTINS.contains(&name) => return self.map_function(name, arguments, shape, span),
             _ => {
                 let takes_two =
                     ["min", "max", "contains", "concat", "union", "push", "insert", "remove"].contains(&name);
@@ -85,11 +87,7 @@ impl<'a> Body<'_, 'a> {
 
     /// An array, a list or a set, and the type of its elements.
     pub(super) fn collection(&mut self, expr: &'a ast::Expr, shape: &Type) -> Checked<(Expr, Type)> {
-        let collection = self.expr(expr, shape)?;
-        match collection.ty.element().cloned() {
-            Some(element) => Ok((collection, element)),
-            None => expected_instead("an array, a list or a set", &collection.ty, collection.span).fail(),
-        }
+        with_element(self.expr(expr, shape)?)
     }
 
     fn length(&mut self, collection: &'a ast::Expr, span: Span) -> Checked<Expr> {
@@ -129,9 +127,18 @@ impl<'a> Body<'_, 'a> {
     ) -> Checked<Expr> {
         let ((items, element), item) = if self.flexibility(items) > self.flexibility(item) {
             let item = self.expr(item, shape.element().unwrap_or(&HOLE))?;
-            (self.collection_of(items, &item.ty)?, item)
+            let items = self.written_collection(items, &item.ty)?;
+            if let Some((key, _)) = types::map_parts(&items.ty) {
+                let key = self.conform(item, key)?;
+                return self.keyed(on_map(builtin, span)?, items, key, span);
+            }
+            (self.with_element_shape(items, &item.ty)?, item)
         } else {
-            let (items, element) = self.collection(items, shape)?;
+            let items = self.infer(items, shape)?;
+            if let Type::Map(_) = items.ty {
+                return self.with_key(on_map(builtin, span)?, items, item, span);
+            }
+            let (items, element) = with_element(self.conform(items, shape)?)?;
             let item = self.expr(item, &element)?;
             ((items, element), item)
         };
@@ -149,8 +156,16 @@ impl<'a> Body<'_, 'a> {
 
     /// An array, a list or a set whose elements have a shape, and the type of those.
     pub(super) fn collection_of(&mut self, expr: &'a ast::Expr, element: &Type) -> Checked<(Expr, Type)> {
+        let collection = self.written_collection(expr, element)?;
+        self.with_element_shape(collection, element)
+    }
+
+    fn written_collection(&mut self, expr: &'a ast::Expr, element: &Type) -> Checked<Expr> {
         let shape = self.literal_shape(expr, element).unwrap_or_else(|| HOLE.clone());
-        let (collection, _) = self.collection(expr, &shape)?;
+        Ok(self.collection(expr, &shape)?.0)
+    }
+
+    fn with_element_shape(&mut self, collection: Expr, element: &Type) -> Checked<(Expr, Type)> {
         let shape = types::with_arguments(&collection.ty, vec![element.clone()]);
         let collection = self.conform(collection, &shape)?;
         let element = types::arguments(&collection.ty)[0].clone();
@@ -161,6 +176,7 @@ impl<'a> Body<'_, 'a> {
     fn literal_shape(&self, expr: &ast::Expr, element: &Type) -> Option<Type> {
         let branches: Vec<&ast::Expr> = match &expr.kind {
             ast::ExprKind::List(_) | ast::ExprKind::Repeat(..) => return Some(types::list(element.clone())),
+            ast::ExprKind::Comprehension(made) if made.maker.is_none() => return Some(types::list(element.clone())),
             ast::ExprKind::Call(callee, _) if self.is_builtin(callee, "set") => {
                 return Some(types::set(element.clone()));
             }
@@ -237,15 +253,23 @@ impl<'a> Body<'_, 'a> {
             return error(code::UNKNOWN_NAME, format!("unknown quantifier `{}`", name.text))
                 .at(name.span, "expected `forall`, `exists`, `count` or `sum`")
                 .maybe_help(self.checker.suggest(&name.text, QUANTIFIERS.map(|(word, _)| word)))
+                .maybe_help(super::comprehensions::usage(&name.text).map(str::to_owned))
                 .fail();
         };
         let (shape, ty) = match quantifier {
             Quantifier::Forall | Quantifier::Exists => (Type::Bool, Type::Bool),
             Quantifier::Count => (Type::Bool, interval::NATURAL),
-            Quantifier::Sum => (Type::INT, interval::ANY),
+            _ => (Type::INT, interval::ANY),
         };
         let ((local, domain), body) =
             self.scoped(|this| both(this.binding(binding, Origin::Loop), this.expr(body, &shape)))?;
         Ok(node(ExprKind::Quantified(quantifier, local, Box::new(domain), Box::new(body)), ty, span))
+    }
+}
+
+fn with_element(collection: Expr) -> Checked<(Expr, Type)> {
+    match collection.ty.element().cloned() {
+        Some(element) => Ok((collection, element)),
+        None => expected_instead("an array, a list or a set", &collection.ty, collection.span).fail(),
     }
 }

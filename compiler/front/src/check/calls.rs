@@ -83,6 +83,11 @@ impl<'a> Body<'_, 'a> {
             let form = format!("it is written `{name}(x in DOMAIN: expression)`");
             return error(code::ARGUMENTS, format!("`{name}` is a quantifier")).at(span, form);
         }
+        if self.procedure_named(name).is_some() {
+            return error(code::WRONG_KIND, format!("`{name}` is a procedure, and has no value"))
+                .at(span, "expected an expression")
+                .help("a procedure is called as an effect of its own, and a `fn` gives a value");
+        }
         if name == "links" {
             return error(code::MISPLACED, "`links(..)` is a domain, not a value")
                 .at(span, "expected an expression")
@@ -96,13 +101,21 @@ impl<'a> Body<'_, 'a> {
         let scope = self.top_level();
         let is_struct = |id| matches!(self.checker.item_of(id), ItemKind::Struct(..));
         let structs = scope.names.iter().filter(|(_, (id, _))| is_struct(*id)).map(|(name, _)| name);
-        let names = scope.functions.keys().chain(scope.variants.keys()).chain(structs).chain(&BUILTINS);
+        let names = scope
+            .functions
+            .keys()
+            .chain(scope.variants.keys())
+            .chain(structs)
+            .chain(&BUILTINS)
+            .chain(&super::maps::FUNCTIONS);
         let what = match arguments.first().map(|argument| &argument.kind) {
             Some(ast::ExprKind::Labelled(..)) => "struct",
             _ if super::bindings::is_capitalised(name) => "variant",
             _ => "function",
         };
-        self.checker.unknown(what, name, span, names.copied())
+        self.checker
+            .unknown(what, name, span, names.copied())
+            .maybe_help(super::comprehensions::usage(name).map(str::to_owned))
     }
 
     fn function_call(&mut self, id: DefinitionId, used: Span, arguments: &'a [ast::Expr], span: Span) -> Checked<Expr> {

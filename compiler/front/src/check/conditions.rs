@@ -74,6 +74,11 @@ impl<'a> Body<'_, 'a> {
             StatementKind::Choose(binding) => {
                 self.binding(binding, Origin::Plain).map(|(local, domain)| ConditionKind::Choose(local, domain))
             }
+            StatementKind::Parameter(binding) => {
+                let (local, domain) = self.binding(binding, Origin::Parameter)?;
+                self.bindings.parameters.push(local);
+                Ok(ConditionKind::Choose(local, domain))
+            }
             StatementKind::Receive(receive) => self.receive(receive, statement.span),
             StatementKind::Reply(result) => self.reply(result, statement.span),
             StatementKind::Let(line) => match &line.value.kind {

@@ -24,9 +24,13 @@ struct Target {
 
 impl<'a> Body<'_, 'a> {
     pub(super) fn effects(&mut self, statements: &'a Block) -> Checked<Vec<Effect>> {
-        all(statements
+        self.inlining.statements += if self.inlining.open.is_empty() { 0 } else { statements.len() };
+        self.inlining.depth += 1;
+        let effects = all(statements
             .iter()
-            .map(|statement| Ok(Effect { kind: self.effect(statement)?, span: statement.span.in_ir() })))
+            .map(|statement| Ok(Effect { kind: self.effect(statement)?, span: statement.span.in_ir() })));
+        self.inlining.depth -= 1;
+        effects
     }
 
     fn block_of_effects(&mut self, statements: &'a Block) -> Checked<Vec<Effect>> {
@@ -37,6 +41,12 @@ impl<'a> Body<'_, 'a> {
         match &statement.kind {
             _ if role(statement) == Some(Role::Condition) => self.late_condition(statement),
             StatementKind::Put(tokens) => self.put(tokens),
+            StatementKind::Clear(place) => self
+                .place_named(&place.text, place.span)
+                .map(|(place, _)| EffectKind::Clear(place))
+                .map_err(|failure| {
+                    failure.advise(code::WRONG_KIND, "`clear` empties a place; assign a variable, as in `items = [];`")
+                }),
             StatementKind::Assign(target, operator, value) => self.assign(target, *operator, value),
             StatementKind::Do(action) => self.action(action, None),
             StatementKind::Let(line) if role(statement).is_some() => {
@@ -69,6 +79,9 @@ impl<'a> Body<'_, 'a> {
     /// Only the first is reported: moving the effect down mends them all.
     fn late_condition(&mut self, statement: &'a Statement) -> Checked<EffectKind> {
         self.condition(statement)?;
+        if !self.inlining.open.is_empty() {
+            return super::procedures::condition_in_procedure(statement.span).fail();
+        }
         match self.first_effect.take() {
             Some(first) => condition_after_effect(statement, first).fail(),
             None => Err(Failure::default()),
@@ -131,9 +144,12 @@ impl<'a> Body<'_, 'a> {
                 (whole, Selector::Field(index), ty)
             }
             Syntax::Index(collection, index) => {
-                let (whole, index) = both(self.target(collection), self.integer(index))?;
-                let ty = indexed(&whole.ty, collection.span.in_ir())?;
-                (whole, Selector::Index(index), ty)
+                let whole = self.target(collection)?;
+                let (selector, ty) = match crate::types::map_parts(&whole.ty) {
+                    Some((key, value)) => (Selector::Key(self.stored(index, key)?), value.clone()),
+                    None => (Selector::Index(self.integer(index)?), indexed(&whole.ty, collection.span.in_ir())?),
+                };
+                (whole, selector, ty)
             }
             _ => {
                 return error(code::WRONG_KIND, "this cannot be assigned")
@@ -148,6 +164,9 @@ impl<'a> Body<'_, 'a> {
 
     fn variable(&mut self, name: &'a str, span: Span) -> Checked<Target> {
         let (declared, help) = match self.member(name) {
+            Some(member) if self.class.is_some_and(|class| self.checker.members_of(class).failures.declares(name)) => {
+                ((member.span, "this declares it".to_owned()), "it changes by itself, and can only be read")
+            }
             Some(member) if member.kind == MemberKind::Variable => {
                 return Ok(Target { variable: member.index, path: Vec::new(), ty: member.checked_type()? });
             }
@@ -191,7 +210,17 @@ impl<'a> Body<'_, 'a> {
                 Ok(EffectKind::Clone { result: self.made(original.ty.clone(), line, action.span)?, original })
             }
             Syntax::Broken => Err(Failure::default()),
-            _ => self.binding_all([action], |body| body.idle(action).fail()),
+            Syntax::Call(callee, arguments)
+                if let Syntax::Name(name) = &callee.kind
+                    && let Some(procedure) = self.procedure_named(name) =>
+            {
+                self.call_procedure(procedure, arguments, action.span)
+            }
+            _ => {
+                // It was taken for an effect by mistake, so the conditions after it are in order.
+                self.first_effect.take_if(|first| first.start == action.span.start);
+                self.binding_all([action], |body| body.idle(action).fail())
+            }
         }
     }
 
@@ -207,7 +236,17 @@ impl<'a> Body<'_, 'a> {
                 "functions return new values, as in `items = push(items, x);`, and a message needs a receiver, as in `o.name(..);`"
             }
         };
-        error(code::MISPLACED, "this does nothing").at(expr.span, "neither a condition nor an effect").help(help)
+        let meant = match &callee.kind {
+            Syntax::Name(name) if self.procedure_named(name).is_some() => {
+                Some(format!("a call has brackets: `{name}();`"))
+            }
+            Syntax::Name(name) => self.checker.suggest(name, self.procedure_names()),
+            _ => None,
+        };
+        error(code::MISPLACED, "this does nothing")
+            .at(expr.span, "neither a condition nor an effect")
+            .help(help)
+            .maybe_help(meant)
     }
 
     /// The local, if any, that gets a made object.

@@ -42,7 +42,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// Here the shape is only a hint.
-    fn infer(&mut self, expr: &'a ast::Expr, shape: &Type) -> Checked<Expr> {
+    pub(super) fn infer(&mut self, expr: &'a ast::Expr, shape: &Type) -> Checked<Expr> {
         let span = expr.span;
         match &expr.kind {
             Syntax::Bool(value) => Ok(truth(*value, span)),
@@ -69,6 +69,8 @@ impl<'a> Body<'_, 'a> {
             Syntax::Index(collection, index) => self.index(collection, index, span),
             Syntax::Call(callee, arguments) => self.call(callee, arguments, shape, span),
             Syntax::Quantified(name, binding, body) => self.quantified(name, binding, body, span),
+            Syntax::Comprehension(made) => self.comprehension(made, shape, span),
+            Syntax::Fold(fold) => self.fold(fold, shape, span),
             Syntax::If(branches, otherwise) => self.conditional(branches, otherwise, shape, span),
             Syntax::Match(scrutinee, arms) => self.matching(scrutinee, arms, shape, span),
             Syntax::Block(lets, value) => self.scoped(|body| body.block(lets, value, shape)),
@@ -130,7 +132,11 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn index(&mut self, collection: &'a ast::Expr, index: &'a ast::Expr, span: Span) -> Checked<Expr> {
-        let (collection, index) = both(self.expr(collection, &HOLE), self.integer(index))?;
+        let collection = self.expr(collection, &HOLE)?;
+        if let Type::Map(_) = collection.ty {
+            return self.with_key(rpoo_ir::Builtin::ValueAt, collection, index, span);
+        }
+        let index = self.integer(index)?;
         let element = indexed(&collection.ty, collection.span)?;
         Ok(self.folded(ExprKind::Index(Box::new(collection), Box::new(index)), element, span))
     }
@@ -195,7 +201,7 @@ pub fn first_true(conditions: Vec<Expr>) -> impl Iterator<Item = Pattern> {
 pub fn indexed(ty: &Type, span: rpoo_ir::Span) -> Checked<Type> {
     match ty {
         Type::Array(element, _) | Type::List(element) => Ok((**element).clone()),
-        _ => expected_instead("an array or a list", ty, span).fail(),
+        _ => expected_instead("an array, a list or a map", ty, span).fail(),
     }
 }
 
@@ -223,6 +229,7 @@ fn misplaced(expr: &ast::Expr) -> Diagnostic {
         Syntax::Rest(_) => {
             ("`..` cannot stand here", "it ends the pattern of a list or a struct, or the arguments in a purpose")
         }
+        Syntax::MapEntry(..) => ("`=>` cannot stand here", "it makes an entry of a map: `map(key => value)`"),
         Syntax::Labelled(..) => ("only the fields of a struct are given by name", "leave out the name"),
         Syntax::New(..) => {
             ("`new` cannot be part of an expression", "it is an effect of its own: `let o = new Class(..);`")

@@ -181,7 +181,7 @@ impl<'a> Body<'_, 'a> {
                     let domains = all(types.iter().map(|ty| body.finite_domain(ty, span)))?;
                     ConditionKind::Input { message, arguments: domains.into_iter().zip(arguments).collect() }
                 }
-                _ => ConditionKind::Receive { message, sender, arguments },
+                _ => ConditionKind::Receive { message, sender, arguments, receipt: rpoo_ir::Receipt::Taken },
             })
         })
     }

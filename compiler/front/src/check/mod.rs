@@ -4,16 +4,19 @@ mod actions;
 mod bindings;
 mod builtins;
 mod calls;
+mod comprehensions;
 mod conditions;
 mod contracts;
 mod domains;
 mod effects;
 mod expressions;
+mod maps;
 mod messages;
 mod names;
 mod operators;
 mod patterns;
 mod probabilities;
+mod procedures;
 mod purposes;
 mod reuse;
 mod setup;
@@ -27,9 +30,11 @@ use rpoo_ir::{ClassId, Expr, ExprKind, Local, Type, Value};
 
 use self::bindings::{Bindings, Origin};
 use self::messages::Answering;
+use self::procedures::Inlining;
 pub use self::purposes::boundary;
 use self::reuse::Reuse;
 pub use self::reuse::{instances, requested};
+pub use self::setup::Choice;
 pub use self::transitions::leading_conditions;
 use crate::declare::{Checker, Scope};
 use crate::diagnostic::{Checked, Diagnostic, Position, code, error};
@@ -52,6 +57,7 @@ pub struct Body<'c, 'a> {
     first_effect: Option<Span>,
     warnings: Vec<Diagnostic>,
     reuse: Reuse<'a>,
+    inlining: Inlining<'a>,
 }
 
 /// Decides what code can see.
@@ -114,6 +120,7 @@ impl<'c, 'a> Body<'c, 'a> {
             first_effect: None,
             warnings: Vec::new(),
             reuse: Reuse::default(),
+            inlining: Inlining::default(),
         }
     }
 
@@ -123,6 +130,12 @@ impl<'c, 'a> Body<'c, 'a> {
         self.leave_scope(0);
         self.checker.diagnostics.append(&mut self.warnings);
         Ok((value, self.bindings.locals))
+    }
+
+    /// Numbers its locals after these, so that code which uses them can be added to it.
+    pub fn after_locals(mut self, locals: Vec<Local>) -> Self {
+        self.bindings.locals = locals;
+        self
     }
 
     /// Goes on with code from the file of `within`.
@@ -210,20 +223,20 @@ fn not_fixed(to: Fixed, what: &str, span: Span) -> Diagnostic {
     }
 }
 
-fn node(kind: ExprKind, ty: Type, span: impl Position) -> Expr {
+pub fn node(kind: ExprKind, ty: Type, span: impl Position) -> Expr {
     Expr { kind, ty, span: span.in_ir() }
 }
 
-fn constant(value: Value, ty: Type, span: impl Position) -> Expr {
+pub fn constant(value: Value, ty: Type, span: impl Position) -> Expr {
     let ty = if let Value::Int(number) = value { interval::exactly(number) } else { ty };
     node(ExprKind::Constant(value), ty, span)
 }
 
-fn number(value: i64, span: impl Position) -> Expr {
+pub fn number(value: i64, span: impl Position) -> Expr {
     constant(Value::Int(value), Type::INT, span)
 }
 
-fn truth(value: bool, span: impl Position) -> Expr {
+pub fn truth(value: bool, span: impl Position) -> Expr {
     constant(Value::Bool(value), Type::Bool, span)
 }
 

@@ -1,7 +1,7 @@
 //! The initial values of a class's variables, places and links.
 
 use rpoo_grammar::ast::{self, Name};
-use rpoo_ir::{Domain, Effect, EffectKind, Expr, ExprKind, Type, Value};
+use rpoo_ir::{Builtin, Domain, Effect, EffectKind, Expr, ExprKind, LocalId, Quantifier, Type, Value};
 
 use super::{Body, constant, node, number, value_of};
 use crate::diagnostic::{Checked, Failure, Position, all, code, error};
@@ -9,9 +9,46 @@ use crate::diagnostic::{Checked, Failure, Position, all, code, error};
 /// A longer literal is walked by a loop, to keep the code small.
 const LONGEST_UNROLLED: usize = 16;
 
+/// A variable that starts with any value of a domain.
+#[derive(Clone)]
+pub struct Choice {
+    pub local: LocalId,
+    pub domain: Domain,
+    /// The local, as a value of the variable.
+    pub value: Expr,
+}
+
 impl<'a> Body<'_, 'a> {
     pub fn initial_value(&mut self, initial: &'a ast::Expr, ty: &Type) -> Checked<Expr> {
         self.computed_if_constant(|body| body.stored(initial, ty))
+    }
+
+    /// The choice, and the first of its values, which the variable holds until the choice is made.
+    pub fn initial_choice(&mut self, name: &Name, written: &'a ast::Expr, ty: &Type) -> Checked<(Choice, Expr)> {
+        let span = written.span;
+        self.reads_object = false;
+        let (domain, element) = match &written.kind {
+            ast::ExprKind::List(_) => {
+                self.collection_of(written, ty).map(|(values, element)| (Domain::Elements(values), element))?
+            }
+            _ => self.domain(written)?,
+        };
+        let local = self.new_local(&name.text, name.span, element.clone());
+        let value = self.conform(node(ExprKind::Local(local), element, span), ty)?;
+        let (value, list) = (self.assigned(value, ty)?, crate::types::list(ty.clone()));
+        let single = Box::new(node(ExprKind::Collection(vec![value.clone()]), list.clone(), span));
+        let mut values =
+            node(ExprKind::Quantified(Quantifier::Gather, local, Box::new(domain.clone()), single), list, span);
+        if !self.reads_object {
+            let all = self.checker.evaluate(&values, &mut Vec::new())?;
+            if all.parts().is_empty() {
+                return error(code::BAD_CONSTANT, format!("`{}` has no value to start with", name.text))
+                    .at(span, "this is empty")
+                    .fail();
+            }
+            values = constant(all, values.ty, span);
+        }
+        Ok((Choice { local, domain, value }, node(ExprKind::Builtin(Builtin::Head, vec![values]), ty.clone(), span)))
     }
 
     /// What does not depend on the object is computed once, which also finds its faults in a class with no objects yet.

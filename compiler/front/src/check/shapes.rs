@@ -1,8 +1,9 @@
 //! Makes expressions agree with their context and with each other, and inserts the range checks.
 
 use rpoo_grammar::ast;
-use rpoo_ir::{Builtin, Expr, ExprKind, Span, Type, Value};
+use rpoo_ir::{Builtin, Expr, ExprKind, Quantifier, Span, Type, Value};
 
+use super::comprehensions::fixed_length;
 use super::{Body, node, number, value_of};
 use crate::declare::Meaning;
 use crate::diagnostic::{Checked, Diagnostic, Position, all, code, error, warning};
@@ -94,10 +95,18 @@ impl<'a> Body<'_, 'a> {
                 let shape = types::with_arguments(&collection.ty, vec![ty.clone()]);
                 ExprKind::Index(boxed(collection, &shape)?, index)
             }
+            ExprKind::Quantified(Quantifier::Gather, ..) if length.is_some() && fixed_length(&expr) != length => {
+                return None;
+            }
+            ExprKind::Quantified(Quantifier::Gather, local, domain, body) => {
+                let shape = if length.is_some() { types::list(shapes[0].clone()) } else { ty.clone() };
+                ExprKind::Quantified(Quantifier::Gather, local, domain, boxed(body, &shape)?)
+            }
             ExprKind::Builtin(builtin, arguments) if length.is_none() && ty.element().is_some() => {
                 let second = match builtin {
-                    Builtin::Push | Builtin::Insert | Builtin::Remove => &shapes[0],
-                    Builtin::Head | Builtin::Last => return None,
+                    Builtin::Push | Builtin::Insert | Builtin::Remove | Builtin::InsertEntry => &shapes[0],
+                    Builtin::RemoveKey => types::map_parts(&ty)?.0,
+                    Builtin::Head | Builtin::Last | Builtin::ValueAt => return None,
                     _ => &ty,
                 };
                 let arguments = arguments.into_iter().zip([&ty, second]).map(|(argument, shape)| part(argument, shape));
@@ -152,6 +161,7 @@ impl<'a> Body<'_, 'a> {
         match &expr.kind {
             List(items) => most(&mut items.iter()).max(Flexibility::Sequence),
             Repeat(item, _) => self.flexibility(item).max(Flexibility::Sequence),
+            Comprehension(made) if made.maker.is_none() => self.flexibility(&made.item).max(Flexibility::Sequence),
             Tuple(fields) => most(&mut fields.iter()),
             Call(callee, arguments) if matches!(&callee.kind, Name(name) if name == "Some" || name == "set") => {
                 most(&mut arguments.iter())
@@ -212,6 +222,9 @@ pub fn mismatch(expected: &Type, found: &Type, span: impl Position) -> Diagnosti
         (Type::Bool, Type::Int { .. }) => Some("compare it, as in `n != 0`".to_owned()),
         (Type::List(_), Type::Array(..)) => Some("an array has a fixed length, and is not a list".to_owned()),
         (Type::Array(..), Type::List(_)) => Some("a list may have any length, and is not an array".to_owned()),
+        (Type::Map(_), Type::List(_) | Type::Set(_)) => {
+            Some("a map is written `map()` or `map(key => value)`".to_owned())
+        }
         (Type::Set(_), Type::List(_)) => Some("a set is written `set(a, b)`".to_owned()),
         _ if types::option_payload(expected)
             .is_some_and(|payload| !types::is_hole(payload) && types::fit(found, payload).is_some()) =>

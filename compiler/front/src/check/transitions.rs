@@ -32,8 +32,9 @@ pub fn role(statement: &Statement) -> Option<Role> {
     };
     match &statement.kind {
         Syntax::Take(_) | Syntax::Read(_) | Syntax::When(_) => Some(Role::Condition),
-        Syntax::Choose(_) | Syntax::Receive(_) | Syntax::Reply(_) => Some(Role::Condition),
+        Syntax::Choose(_) | Syntax::Parameter(_) | Syntax::Receive(_) | Syntax::Reply(_) => Some(Role::Condition),
         Syntax::Let(line) => of_value(&line.value),
+        Syntax::Do(ast::Expr { kind: ast::ExprKind::Call(..), .. }) => Some(Role::Effect),
         Syntax::Do(value) => of_value(value),
         Syntax::For(_, body) => body.iter().find_map(role),
         Syntax::Ensures(_) => None,
@@ -66,12 +67,15 @@ impl<'a> Body<'_, 'a> {
             Ok((accepts, conditions, effects.into_iter().flatten().collect()))
         });
         let checked = both(checked, self.postconditions(statements));
+        let parameters = std::mem::take(&mut self.bindings.parameters);
         let (((accepts, conditions, effects), ensures), locals) = self.finish(checked)?;
         Ok(Transition {
             name: name.text.clone(),
             span: name.span.in_ir(),
             weight,
             locals,
+            parameters,
+            is_implied: false,
             accepts,
             conditions,
             effects,

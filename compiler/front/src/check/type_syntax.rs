@@ -12,7 +12,7 @@ use crate::diagnostic::{Checked, Failure, all, both, code, error};
 use crate::types::{self, size};
 
 const SIMPLE_TYPES: [&str; 3] = ["bool", "int", "string"];
-const GENERIC_TYPES: [&str; 3] = ["Option", "List", "Set"];
+const GENERIC_TYPES: [&str; 4] = ["Option", "List", "Set", "Map"];
 
 impl<'a> Body<'_, 'a> {
     pub fn ty(&mut self, expr: &'a ast::Expr) -> Checked<Type> {
@@ -24,7 +24,7 @@ impl<'a> Body<'_, 'a> {
                 let (element, length) = both(self.ty(element), self.array_length(length))?;
                 Type::Array(Arc::new(element), length)
             }
-            Syntax::Generic(name, argument) => self.generic_type(name, argument)?,
+            Syntax::Generic(name, arguments) => self.generic_type(name, arguments)?,
             Syntax::Broken => return Err(Failure::default()),
             _ => {
                 return error(code::WRONG_KIND, "expected a type, found an expression")
@@ -63,9 +63,7 @@ impl<'a> Body<'_, 'a> {
             (_, "int") => Ok(Type::INT),
             (_, "string") => Ok(Type::String),
             (Some(id), _) => self.checker.wrong_kind(id, span, "a type").fail(),
-            _ if GENERIC_TYPES.contains(&name) => {
-                error(code::ARGUMENTS, format!("`{name}` needs a type")).at(span, format!("as in `{name}<int>`")).fail()
-            }
+            _ if GENERIC_TYPES.contains(&name) => wrong_type_arguments(name, span).fail(),
             _ => self.checker.unknown("type", name, span, self.type_names()).fail(),
         }
     }
@@ -82,21 +80,18 @@ impl<'a> Body<'_, 'a> {
         }
     }
 
-    fn generic_type(&mut self, name: &Name, argument: &'a ast::Expr) -> Checked<Type> {
-        let make = match name.text.as_str() {
-            "Option" => types::option,
-            "List" => types::list,
-            "Set" => types::set,
-            other => {
-                return error(code::UNKNOWN_NAME, format!("`{other}` takes no type in `<..>`"))
-                    .at(name.span, "expected `Option`, `List` or `Set`")
-                    .maybe_help(
-                        self.checker.suggest(other, GENERIC_TYPES).or_else(|| crate::declare::foreign_name(other)),
-                    )
-                    .fail();
-            }
-        };
-        self.ty(argument).map(make)
+    fn generic_type(&mut self, name: &Name, arguments: &'a [ast::Expr]) -> Checked<Type> {
+        match (name.text.as_str(), arguments) {
+            ("Option", [payload]) => self.ty(payload).map(types::option),
+            ("List", [element]) => self.ty(element).map(types::list),
+            ("Set", [element]) => self.ty(element).map(types::set),
+            ("Map", [key, value]) => both(self.ty(key), self.ty(value)).map(|(key, value)| types::map(key, value)),
+            (known, _) if GENERIC_TYPES.contains(&known) => wrong_type_arguments(known, name.span).fail(),
+            (other, _) => error(code::UNKNOWN_NAME, format!("`{other}` takes no type in `<..>`"))
+                .at(name.span, "expected `Option`, `List`, `Set` or `Map`")
+                .maybe_help(self.checker.suggest(other, GENERIC_TYPES).or_else(|| crate::declare::foreign_name(other)))
+                .fail(),
+        }
     }
 
     fn range_type(&mut self, range: &'a ast::Range, span: Span) -> Checked<Type> {
@@ -147,4 +142,9 @@ impl<'a> Body<'_, 'a> {
         let class = ty.as_ref().and_then(types::reference).and_then(|ty| self.checker.references.as_class(ty));
         class.ok_or_else(|| self.checker.wrong_kind(id, name.span, "a class").into())
     }
+}
+
+fn wrong_type_arguments(name: &str, span: Span) -> crate::Diagnostic {
+    let (needed, example) = if name == "Map" { ("two types", "int, bool") } else { ("a type", "int") };
+    error(code::ARGUMENTS, format!("`{name}` needs {needed}")).at(span, format!("as in `{name}<{example}>`"))
 }

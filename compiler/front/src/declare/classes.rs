@@ -3,19 +3,25 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use rpoo_grammar::Span;
 use rpoo_grammar::ast::{self, ItemKind, Name};
 use rpoo_ir::{Bound, Class, ClassId, Inbox, InboxOrder, Local, Place, RefType, Type, Variable};
 
 use super::definitions::distinct;
+use super::failures::{FLAWS, Failures};
 use super::{Checker, DefinitionId, Meaning};
-use crate::check::{Body, Context};
+use crate::check::{Body, Choice, Context};
 use crate::diagnostic::{Checked, Failure, Position, all, code, duplicate, error};
 
 /// What code can name in a class, but for its messages.
 pub struct ClassMembers<'a> {
     pub syntax: &'a ast::Class,
     pub by_name: HashMap<&'a str, Member>,
+    pub procedures: IndexMap<&'a str, &'a ast::Procedure>,
+    pub failures: Failures,
+    /// The variables that are declared with `in`, by index.
+    pub(super) choices: Vec<(usize, Choice)>,
     /// The types of the parameters, unless one has an error.
     pub parameters: Option<Vec<Type>>,
     /// A `links` or an `implements` has an error, so what it lacks is no further mistake.
@@ -80,6 +86,9 @@ impl<'a> Checker<'a> {
             self.members.push(ClassMembers {
                 syntax,
                 by_name: HashMap::new(),
+                procedures: IndexMap::new(),
+                failures: Failures::default(),
+                choices: Vec::new(),
                 parameters: None,
                 is_incomplete,
                 interfaces,
@@ -129,6 +138,7 @@ impl<'a> Checker<'a> {
             let known = self.diagnostics.len();
             self.declare_parameters(class, syntax);
             self.declare_data(class, syntax);
+            self.declare_failures(class, syntax);
             self.declare_messages(class, &syntax.members, &own);
             self.explain_templates(class, known);
         }
@@ -156,6 +166,12 @@ impl<'a> Checker<'a> {
                     let ty = body.ty(&variable.ty);
                     self.add_member(class, &variable.name, MemberKind::Variable, variables.next().unwrap_or(0), ty);
                 }
+                ast::MemberKind::Procedure(procedure @ ast::Procedure { name, .. }) => {
+                    let first = *self.members[class.0 as usize].procedures.entry(&name.text).or_insert(procedure);
+                    if first.name.span != name.span {
+                        self.diagnostics.push(duplicate(&format!("`{}`", name.text), name.span, first.name.span));
+                    }
+                }
                 ast::MemberKind::Place(place) => self.declare_place(class, place),
                 ast::MemberKind::Links(ty, _) => {
                     let ty = body.reference_type(ty);
@@ -164,10 +180,10 @@ impl<'a> Checker<'a> {
                         None => self.members[class.0 as usize].is_incomplete = true,
                     }
                 }
-                ast::MemberKind::Inbox(order, bound) => {
+                ast::MemberKind::Inbox(options, bound) => {
                     let checked = match inbox.replace(member.span) {
                         Some(first) => duplicate("the inbox", member.span, first).fail(),
-                        None => inbox_of(&mut body, order.as_ref(), bound.as_ref()),
+                        None => inbox_of(&mut body, options, bound.as_ref()),
                     };
                     self.class_mut(class).inbox = self.report(checked).unwrap_or_default();
                 }
@@ -223,18 +239,24 @@ impl<'a> Checker<'a> {
             });
             let names = distinct(transitions.clone().map(|(name, ..)| name));
             self.report(names.map_err(|failure| self.offer_without(failure)));
+            for procedure in self.members_of(class).procedures.values().copied().collect::<Vec<_>>() {
+                let checked =
+                    Body::new(self, procedure.name.span, Context::Transition, Some(class)).procedure(procedure);
+                self.report(checked);
+            }
             for (name, statements, weight, span) in transitions {
                 if !self.program.is_damaged(span) {
-                    let transition = Body::new(self, span, Context::Transition, Some(class)).transition(
-                        name,
-                        statements,
-                        weight.as_ref(),
-                    );
+                    let locals = self.first_locals(class, &name.text);
+                    let transition = Body::new(self, span, Context::Transition, Some(class))
+                        .after_locals(locals)
+                        .transition(name, statements, weight.as_ref());
                     if let Some(transition) = self.report(transition) {
-                        self.add_transition(class, transition);
+                        self.add_under_failures(class, transition);
                     }
                 }
             }
+            self.add_failure_transitions(class);
+            self.add_start(class);
             self.explain_templates(class, known);
         }
     }
@@ -242,13 +264,19 @@ impl<'a> Checker<'a> {
     /// The initial values of variables, places and links.
     fn define_setup(&mut self, class: ClassId, members: &'a [ast::Member]) {
         let mut body = Body::new(self, self.members_of(class).syntax.name.span, Context::Initial, Some(class));
-        let (mut variables, mut setup) = (Vec::new(), Vec::new());
+        let (mut variables, mut setup, mut choices) = (Vec::new(), Vec::new(), Vec::new());
         let checked = all(members.iter().map(|member| {
             body.see_names_of(member.span);
             match &member.kind {
-                ast::MemberKind::Variable(ast::Variable { name, initial, .. }) => {
+                ast::MemberKind::Variable(ast::Variable { name, initial, is_chosen, .. }) => {
                     let ty = body.checker.members_of(class).by_name[name.text.as_str()].checked_type()?;
-                    let initial = body.initial_value(initial, &ty)?;
+                    let initial = if *is_chosen {
+                        let (choice, first) = body.initial_choice(name, initial, &ty)?;
+                        choices.push((variables.len(), choice));
+                        first
+                    } else {
+                        body.initial_value(initial, &ty)?
+                    };
                     variables.push(Variable { name: name.text.clone(), ty, span: name.span.in_ir(), initial });
                 }
                 ast::MemberKind::Place(ast::Place { name, ty, initial: Some(initial), .. }) => {
@@ -261,6 +289,8 @@ impl<'a> Checker<'a> {
         }));
         let checked = body.finish(checked);
         if let Some((_, setup_locals)) = self.report(checked) {
+            variables.extend(self.members_of(class).failures.variables.iter().cloned());
+            self.members[class.0 as usize].choices = choices;
             let class = self.class_mut(class);
             (class.variables, class.setup, class.setup_locals) = (variables, setup, setup_locals);
         }
@@ -287,16 +317,33 @@ fn empty_class(name: &Name) -> Class {
     }
 }
 
-fn inbox_of<'a>(body: &mut Body<'_, 'a>, order: Option<&Name>, bound: Option<&'a ast::Bound>) -> Checked<Inbox> {
-    let bound = bound_of(body, bound)?;
-    let Some(name) = order else { return Ok(Inbox { order: InboxOrder::default(), bound }) };
-    match INBOX_ORDERS.iter().find(|(word, _)| *word == name.text) {
-        Some(&(_, order)) => Ok(Inbox { order, bound }),
-        None => error(code::UNKNOWN_NAME, format!("unknown kind of inbox `{}`", name.text))
-            .at(name.span, "expected `unordered`, `fifo` or `fifo_per_sender`")
-            .maybe_help(body.checker.suggest(&name.text, INBOX_ORDERS.map(|(word, _)| word)))
-            .fail(),
+fn inbox_of<'a>(
+    body: &mut Body<'_, 'a>,
+    options: &[ast::InboxOption],
+    bound: Option<&'a ast::Bound>,
+) -> Checked<Inbox> {
+    let (mut inbox, mut first) = (Inbox { order: InboxOrder::default(), bound: bound_of(body, bound)? }, None);
+    for ast::InboxOption { name, limit } in options.iter().filter(|option| !FLAWS.contains(&&*option.name.text)) {
+        let Some(&(_, order)) = INBOX_ORDERS.iter().find(|(word, _)| *word == name.text) else {
+            return error(code::UNKNOWN_NAME, format!("unknown kind of inbox `{}`", name.text))
+                .at(name.span, "expected `unordered`, `fifo`, `fifo_per_sender`, `lossy` or `duplicating`")
+                .maybe_help(
+                    body.checker.suggest(&name.text, INBOX_ORDERS.map(|(word, _)| word).into_iter().chain(FLAWS)),
+                )
+                .fail();
+        };
+        if let Some(first) = first.replace(name.span) {
+            return duplicate("the order of the inbox", name.span, first).fail();
+        }
+        if let Some(limit) = limit {
+            return error(code::ARGUMENTS, format!("`{}` takes no number", name.text))
+                .at(limit.span, "only `lossy` and `duplicating` do")
+                .help(format!("a bound is written `inbox {} max 8;`", name.text))
+                .fail();
+        }
+        inbox.order = order;
     }
+    Ok(inbox)
 }
 
 fn bound_of<'a>(body: &mut Body<'_, 'a>, bound: Option<&'a ast::Bound>) -> Checked<Option<Bound>> {

@@ -4,15 +4,19 @@
 //! The members of classes follow, and only then the code that may use all of them.
 
 mod actions;
+mod build;
 mod calls;
 mod classes;
 mod constants;
 mod contracts;
 mod definitions;
+mod failures;
 mod messages;
 mod objects;
+mod priorities;
 mod properties;
 mod scopes;
+mod starts;
 mod templates;
 
 use std::cell::Cell;
@@ -26,6 +30,7 @@ use self::calls::CallSite;
 pub use self::classes::{ClassMembers, Member, MemberKind};
 use self::definitions::Definition;
 pub use self::definitions::{DefinitionId, Meaning, distinct};
+pub use self::failures::FLAWS;
 pub use self::messages::Channel;
 use self::messages::Messages;
 use self::objects::Objects;
@@ -103,6 +108,8 @@ impl<'a> Checker<'a> {
         self.define_properties();
         self.define_actions();
         self.define_tests();
+        self.define_priorities();
+        self.hide_starts();
         self.check_call_graph();
         self.check_listed_classes();
         self.model.strings = std::mem::take(&mut self.strings).into_iter().collect();

@@ -18,7 +18,7 @@ impl<'a> Checker<'a> {
         for item in self.program.items() {
             match &item.kind {
                 ItemKind::Property(property) => {
-                    top_level.extend((property.kind != ast::PropertyKind::Final).then_some(&property.name));
+                    top_level.extend(is_named(property).then_some(&property.name));
                     self.define_property(property, None);
                 }
                 ItemKind::Probability(name, formula) if !self.program.is_damaged(item.span) => {
@@ -48,6 +48,10 @@ impl<'a> Checker<'a> {
             ast::PropertyKind::Invariant => (PropertyKind::Invariant, property.name.text.clone()),
             ast::PropertyKind::Reachable => (PropertyKind::Reachable, property.name.text.clone()),
             ast::PropertyKind::Final => (PropertyKind::Final, String::new()),
+            ast::PropertyKind::Constraint if is_named(property) => {
+                (PropertyKind::Constraint, property.name.text.clone())
+            }
+            ast::PropertyKind::Constraint => (PropertyKind::Constraint, String::new()),
         };
         let mut body = Body::new(self, property.name.span, Context::Property, class);
         let checked = body.claim(&property.body);
@@ -96,6 +100,13 @@ impl<'a> Checker<'a> {
         }
         self.report(distinct(purposes));
         self.report(distinct(with_parameters));
+    }
+}
+
+fn is_named(property: &ast::Property) -> bool {
+    match property.kind {
+        ast::PropertyKind::Constraint => property.name.text != "constraint",
+        kind => kind != ast::PropertyKind::Final,
     }
 }
 

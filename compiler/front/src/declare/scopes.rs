@@ -158,6 +158,7 @@ pub fn foreign_name(name: &str) -> Option<String> {
         }
         "float" | "double" | "real" | "f32" | "f64" => "there are no fractions; count in a smaller unit with `int`",
         "vec" | "seq" | "queue" | "array" => "a list is a `List<T>`, and an array `[T; N]`",
+        "dict" | "hashmap" | "dictionary" => "a map is a `Map<K, V>`",
         "length" => "the function is called `len`",
         _ => return None,
     };

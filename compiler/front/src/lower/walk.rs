@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use rpoo_grammar::ast::{Expr, ExprKind, Let, Name, Statement, StatementKind};
+use rpoo_grammar::ast::{Clause, Expr, ExprKind, Let, Name, Statement, StatementKind};
 
 /// Visits each statement before those inside it.
 pub fn statements(block: &mut [Statement], visit: &mut impl FnMut(&mut Statement)) {
@@ -47,7 +47,7 @@ pub fn mentions(expr: &Expr, names: &mut BTreeSet<String>) {
 
 pub fn mentions_in(block: &[Statement], names: &mut BTreeSet<String>) {
     statements(&mut block.to_vec(), &mut |statement| {
-        if let StatementKind::Choose(binding) = &statement.kind {
+        if let StatementKind::Choose(binding) | StatementKind::Parameter(binding) = &statement.kind {
             names.insert(binding.name.text.clone());
         }
         parts(statement).0.into_iter().for_each(|expr| mentions(expr, names));
@@ -78,10 +78,9 @@ pub fn bound_in(block: &mut [Statement]) -> BTreeSet<String> {
         _ => {}
     });
     expressions_in(block, &mut |expr| match &mut expr.kind {
-        ExprKind::Quantified(_, binding, _) => _ = names.insert(binding.name.text.clone()),
         ExprKind::Match(_, arms) => arms.iter_mut().for_each(|(pattern, _)| note_binders(pattern, &mut names)),
         ExprKind::Block(lets, _) => lets.iter_mut().for_each(|line| note_binders(&mut line.pattern, &mut names)),
-        _ => {}
+        other => names.extend(other.loop_names().into_iter().map(|name| name.text.clone())),
     });
     names
 }
@@ -101,6 +100,16 @@ pub fn rename(block: &mut [Statement], old: &str, new: &str) {
     expressions_in(block, &mut |expr| match &mut expr.kind {
         ExprKind::Name(text) | ExprKind::Rest(Some(Name { text, .. })) => change(text),
         ExprKind::Quantified(_, binding, _) => change(&mut binding.name.text),
+        ExprKind::Fold(fold) => {
+            [&mut fold.binding.name, &mut fold.accumulator].into_iter().for_each(|it| change(&mut it.text))
+        }
+        ExprKind::Comprehension(made) => {
+            for clause in &mut made.clauses {
+                if let Clause::For(binding) = clause {
+                    change(&mut binding.name.text);
+                }
+            }
+        }
         _ => {}
     });
 }
@@ -110,13 +119,13 @@ pub fn parts(statement: &mut Statement) -> (Vec<&mut Expr>, Vec<&mut Vec<Stateme
     use StatementKind::*;
     let (mut exprs, mut blocks) = (Vec::new(), Vec::new());
     match &mut statement.kind {
-        End => {}
+        End | Clear(_) => {}
         Take(only) | Read(only) | Put(only) | When(only) | Reply(only) | Do(only) => exprs.push(only),
         Link(only) | Unlink(only) | Assert(only, _) | Ensures(only) | Disconnect(only) => exprs.push(only),
         Assign(first, _, second) | Connect(first, second) => exprs.extend([first, second]),
         Enter(entry) => exprs.extend(&mut entry.arguments),
         Let(line) => exprs.extend(let_parts(line)),
-        Choose(binding) => exprs.push(&mut binding.domain),
+        Choose(binding) | Parameter(binding) => exprs.push(&mut binding.domain),
         Receive(receive) => exprs.extend(receive.sender.iter_mut().chain(&mut receive.arguments)),
         For(binding, body) => (exprs, blocks) = (vec![&mut binding.domain], vec![body]),
         If(arms, otherwise) => {
@@ -137,11 +146,21 @@ fn children(expr: &mut Expr) -> Vec<&mut Expr> {
         Bool(_) | Int(_) | String(_) | This | Env | Name(_) | Qualified(..) | Made(..) => Vec::new(),
         Wildcard | Rest(_) | Broken => Vec::new(),
         Not(inner) | Negate(inner) | Field(inner, _) | Clone(inner) | Is(inner, _) => vec![inner],
-        Labelled(_, inner) | Compare(inner) | Generic(_, inner) => vec![inner],
-        Repeat(first, second) | Index(first, second) => vec![first, second],
+        Labelled(_, inner) | Compare(inner) => vec![inner],
+        Repeat(first, second) | Index(first, second) | MapEntry(first, second) => vec![first, second],
         Range(range) => vec![&mut range.start, &mut range.end],
         Quantified(_, binding, body) => vec![&mut binding.domain, body],
-        Tuple(parts) | List(parts) | New(_, parts) | Call(_, parts) => parts.iter_mut().collect(),
+        Comprehension(made) => {
+            let clauses = made.clauses.iter_mut().map(|clause| match clause {
+                Clause::For(binding) => &mut binding.domain,
+                Clause::If(test) => test,
+            });
+            clauses.chain([&mut made.item]).collect()
+        }
+        Fold(fold) => {
+            [&mut fold.binding.domain, &mut fold.initial, &mut fold.step].into_iter().chain(&mut fold.ty).collect()
+        }
+        Tuple(parts) | List(parts) | New(_, parts) | Call(_, parts) | Generic(_, parts) => parts.iter_mut().collect(),
         Chain(first, rest) => [&mut **first].into_iter().chain(rest.iter_mut().map(|(_, next)| next)).collect(),
         Message(target, sent) => [&mut **target].into_iter().chain(&mut sent.arguments).collect(),
         If(pairs, other) | Match(other, pairs) => {

@@ -167,7 +167,7 @@ impl Split {
             Type::Enum(definition) => 0..=definition.variants.len() as i64 - 1,
             Type::Array(..) => longest..=longest,
             Type::List(_) => 0..=longest + 1,
-            Type::String | Type::Set(_) | Type::Ref(_) => return None,
+            Type::String | Type::Set(_) | Type::Map(_) | Type::Ref(_) => return None,
         })
     }
 

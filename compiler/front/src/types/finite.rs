@@ -26,6 +26,7 @@ pub fn values(ty: &Type, objects: &mut dyn FnMut(&RefType) -> Vec<Value>) -> Res
             product(vec![column.as_slice(); *length])?.into_iter().map(Value::List).collect()
         }
         Type::Set(element) => subsets(&values(element, objects)?)?,
+        Type::Map(entry) => maps(&values(entry, objects)?)?,
         Type::Enum(definition) => {
             let mut listed = Vec::new();
             for (tag, (_, payload)) in definition.variants.iter().enumerate() {
@@ -74,6 +75,18 @@ fn product(columns: Vec<&[Value]>) -> Result<Vec<Arc<[Value]>>, Unlisted> {
         columns.iter().map(pick).collect()
     };
     Ok((0..count).map(row).collect())
+}
+
+/// Each way to take at most one of the ascending `entries` for each key.
+fn maps(entries: &[Value]) -> Result<Vec<Value>, Unlisted> {
+    let mut maps: Vec<Vec<Value>> = vec![Vec::new()];
+    for rivals in entries.chunk_by(|one, other| one.parts()[0] == other.parts()[0]) {
+        within_limit(maps.len().saturating_mul(rivals.len() + 1))?;
+        let with = |entry| maps.iter().map(move |map| map.iter().chain([entry]).cloned().collect());
+        let longer: Vec<Vec<Value>> = rivals.iter().flat_map(with).collect();
+        maps.extend(longer);
+    }
+    Ok(maps.into_iter().map(|entries| Value::Set(entries.into())).collect())
 }
 
 fn subsets(elements: &[Value]) -> Result<Vec<Value>, Unlisted> {

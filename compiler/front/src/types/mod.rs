@@ -43,6 +43,16 @@ pub fn set(element: Type) -> Type {
     Type::Set(Arc::new(element))
 }
 
+pub fn map(key: Type, value: Type) -> Type {
+    Type::Map(Arc::new(Type::Tuple([key, value].into())))
+}
+
+/// The types of the keys and of the values of a map.
+pub fn map_parts(ty: &Type) -> Option<(&Type, &Type)> {
+    let Type::Map(entry) = ty else { return None };
+    Some((entry.field(0).unwrap_or(&HOLE), entry.field(1).unwrap_or(&HOLE)))
+}
+
 pub fn option_payload(ty: &Type) -> Option<&Type> {
     match ty {
         Type::Enum(definition) if definition.name.starts_with("Option<") => definition.variants[1].1.first(),
@@ -68,6 +78,7 @@ pub fn with_arguments(ty: &Type, mut replacements: Vec<Type>) -> Type {
         Type::Array(_, length) => Type::Array(Arc::new(replacements.remove(0)), *length),
         Type::List(_) => list(replacements.remove(0)),
         Type::Set(_) => set(replacements.remove(0)),
+        Type::Map(_) => Type::Map(Arc::new(replacements.remove(0))),
         _ => option(replacements.remove(0)),
     }
 }
@@ -182,6 +193,7 @@ fn spelling(ty: &Type) -> String {
         Type::Array(element, length) => format!("[{}; {length}]", spelling(element)),
         Type::List(element) => format!("List<{}>", spelling(element)),
         Type::Set(element) => format!("Set<{}>", spelling(element)),
+        _ if let Some((key, value)) = map_parts(ty) => format!("Map<{}, {}>", spelling(key), spelling(value)),
         _ => ty.to_string(),
     }
 }

@@ -9,6 +9,7 @@ mod limits;
 mod messages;
 mod names;
 mod patterns;
+mod protocols;
 mod purposes;
 mod reuse;
 mod support;

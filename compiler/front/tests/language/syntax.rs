@@ -128,7 +128,7 @@ fn habits_from_other_languages_get_advice() {
     let members = [
         ("var n «=» 0;", "a type and an initial value"),
         ("var n: 0..3«;»", "a type and an initial value"),
-        ("transition t«(») { }", "no parameters"),
+        ("transition t(i«:» int) { }", "scan(i in Id)"),
         ("message m«;»", "has brackets"),
         ("message m(int«)»;", "`name: Type`"),
         ("var n: int = 0; transition t { when n «=» 1; }", "`==`"),

@@ -34,6 +34,7 @@ pub enum Ways<'a> {
         message: MessageId,
         patterns: (&'a Pattern, &'a [Pattern]),
         positions: Range<usize>,
+        stays: bool,
     },
     Values(LocalId, Members),
     /// Values for the first of `parameters`, which are the last parameters of an input.
@@ -129,7 +130,7 @@ impl<'a> Attempt<'a> {
                     }
                 }
             }
-            Ways::Messages { message, patterns, ref mut positions } => {
+            Ways::Messages { message, patterns, ref mut positions, stays } => {
                 let order = model.class(model.class_of(this)).inbox.order;
                 for position in positions {
                     let pending = &object.inbox[position];
@@ -137,7 +138,7 @@ impl<'a> Attempt<'a> {
                         && self.taken.is_next(this, order, &object.inbox, position)
                         && self.scope().matches_message(patterns, pending.sender, &pending.arguments)?
                     {
-                        return Ok(Some(Way::Take(Item::Message { position }, 1)));
+                        return Ok(Some(Way::Take(Item::Message { position }, i64::from(!stays))));
                     }
                 }
             }

@@ -7,7 +7,7 @@ mod choice;
 use std::ops::ControlFlow;
 
 use rpoo_ir::{Action, Condition, ConditionKind, Fault, FaultKind, Label, LocalId, Model, ObjectId, Pattern};
-use rpoo_ir::{State, Value};
+use rpoo_ir::{Receipt, Rival, State, Value};
 
 use self::choice::{Choice, Ways};
 use crate::domain::Members;
@@ -30,6 +30,8 @@ pub struct Attempt<'a> {
     actions: Vec<Action>,
     taken: Taken,
     journal: Journal<'a>,
+    /// It only asks whether a rival is enabled.
+    is_probe: bool,
 }
 
 #[derive(Clone)]
@@ -72,6 +74,7 @@ impl<'a> Attempt<'a> {
             actions: Vec::new(),
             taken,
             journal,
+            is_probe: false,
         }
     }
 
@@ -172,9 +175,12 @@ impl<'a> Attempt<'a> {
                 let members = self.scope().domain(domain, span)?.distinct();
                 self.choose(Ways::Values(*local, members))
             }
-            &ConditionKind::Receive { message, ref sender, ref arguments } => {
-                self.choose(Ways::Messages { message, patterns: (sender, arguments), positions: 0..object.inbox.len() })
+            &ConditionKind::Receive { message, ref sender, ref arguments, receipt } => {
+                let stays = matches!(receipt, Receipt::StaysIf(local) if self.frame().locals[local.0 as usize] == Some(Value::Bool(true)));
+                let (patterns, positions) = ((sender, &arguments[..]), 0..object.inbox.len());
+                self.choose(Ways::Messages { message, patterns, positions, stays })
             }
+            ConditionKind::Yield(rivals) => Ok(self.is_probe || !self.is_any_enabled(rivals, this)?),
             &ConditionKind::Input { message, ref arguments } => {
                 let input = Action { sender: None, receiver: Some(this), message, is_reply: false, arguments: vec![] };
                 self.actions.push(input);
@@ -221,6 +227,22 @@ impl<'a> Attempt<'a> {
         }
     }
 
+    fn is_any_enabled(&self, rivals: &[Rival], this: ObjectId) -> Result<bool, Fault> {
+        for rival in rivals {
+            let is_meant = |object: ObjectId| {
+                if rival.is_own { object == this } else { self.model.class_of(object) == rival.class }
+            };
+            for object in self.state.objects.keys().copied().filter(|&object| is_meant(object)) {
+                let mut probe = Attempt { is_probe: true, ..Attempt::new(self.model, self.state) };
+                probe.join(object, rival.transition, None);
+                if probe.next_way(false)? {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
     /// Makes `object` take part, and starts on the conditions of its transition.
     fn join(&mut self, object: ObjectId, transition: usize, call: Option<Call<'a>>) {
         let code = &self.model.class(self.model.class_of(object)).transitions[transition];
@@ -259,7 +281,10 @@ impl<'a> Attempt<'a> {
     }
 
     fn label(&self, actions: Vec<Action>) -> Label {
-        Label { object: self.parts[0].object, transition: self.parts[0].transition, actions }
+        let Part { object, transition, .. } = self.parts[0];
+        let parameters = &self.model.class(self.model.class_of(object)).transitions[transition].parameters;
+        let arguments = parameters.iter().map_while(|local| self.frames[0].locals[local.0 as usize].clone()).collect();
+        Label { object, transition, arguments, actions }
     }
 
     /// The input comes first, whenever it ran.

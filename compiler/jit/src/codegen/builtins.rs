@@ -27,6 +27,9 @@ impl Generator<'_, '_> {
             }
             Builtin::Push | Builtin::Insert => Operand::Extended(Box::new(first), operands),
             Builtin::Concat | Builtin::Union => self.combine(&first, &operands[0]),
+            Builtin::HasKey | Builtin::ValueAt | Builtin::RemoveKey | Builtin::InsertEntry => {
+                self.map_builtin(builtin, &first, operands.remove(0), whole)
+            }
             Builtin::Remove => {
                 let set = self.packed(&first);
                 let set = self.duplicate(&set);

@@ -27,7 +27,7 @@ impl Generator<'_, '_> {
             ConditionKind::Take { place, count, pattern, keep } => {
                 let (count, too_few) = (self.evaluate_number(count), self.fault(FaultKind::Count, condition.span));
                 let count = self.asm.confine(count, 1, i64::MAX, too_few);
-                self.take(self.schema(self.this().class).place(*place), count, pattern, *keep);
+                self.take(self.schema(self.this().class).place(*place), count, pattern, (!keep).then_some(count));
             }
             ConditionKind::When(expr) => self.test(expr, true, self.backtrack),
             ConditionKind::Let(pattern, expr) => {
@@ -38,7 +38,10 @@ impl Generator<'_, '_> {
                 let value = self.choose(domain, condition.span);
                 self.frame.locals.insert(*local, value);
             }
-            ConditionKind::Receive { message, sender, arguments } => self.receive(*message, sender, arguments),
+            ConditionKind::Receive { message, sender, arguments, receipt } => {
+                self.receive(*message, sender, arguments, *receipt)
+            }
+            ConditionKind::Yield(rivals) => self.yield_to(rivals),
             ConditionKind::Accept { sender, arguments, .. } => self.accept(sender, arguments),
             ConditionKind::Input { message, arguments } => self.input(*message, arguments, condition.span),
             ConditionKind::Call { target, message, arguments, result } => {

@@ -10,7 +10,7 @@ use super::operand::Operand;
 use crate::layout::shape::Role;
 
 /// Unrolling makes indices and references constant. It stops at this many copies of a piece of code.
-const MAX_COPIES: usize = 64;
+pub const MAX_COPIES: usize = 64;
 
 /// An evaluated domain.
 pub enum Source<'d> {
@@ -144,12 +144,7 @@ impl Generator<'_, '_> {
     /// Runs `body` for each value with its multiplicity.
     pub(super) fn for_each(&mut self, source: &Source, local: LocalId, mut body: impl FnMut(&mut Self, Num)) {
         let Some(values) = self.spell_out(source, MAX_COPIES / self.copies) else {
-            let exit = self.asm.block();
-            let member = self.members(source, exit);
-            self.frame.locals.insert(local, member.value);
-            body(self, member.multiplicity);
-            self.asm.jump(member.next);
-            return self.asm.enter(exit);
+            return self.with_member(source, local, body);
         };
         let copies = self.copies;
         self.copies *= values.len().max(1);
@@ -159,6 +154,30 @@ impl Generator<'_, '_> {
             self.when(is_member, |this| body(this, Num::ONE));
         }
         self.copies = copies;
+    }
+
+    /// Like `for_each`, but always as one loop.
+    pub(super) fn with_member<T>(
+        &mut self,
+        source: &Source,
+        local: LocalId,
+        body: impl FnOnce(&mut Self, Num) -> T,
+    ) -> T {
+        let exit = self.asm.block();
+        let member = self.members(source, exit);
+        self.frame.locals.insert(local, member.value);
+        let result = body(self, member.multiplicity);
+        self.asm.jump(member.next);
+        self.asm.enter(exit);
+        result
+    }
+
+    pub(super) fn repeatedly(&mut self, times: Num, body: impl FnOnce(&mut Self)) {
+        let exit = self.asm.block();
+        let (_, next) = self.asm.count(Num::ZERO, times, exit);
+        body(self);
+        self.asm.jump(next);
+        self.asm.enter(exit);
     }
 
     pub(super) fn quantify(

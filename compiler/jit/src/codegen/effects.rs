@@ -26,6 +26,10 @@ impl Generator<'_, '_> {
         let (this, span) = (self.this(), effect.span);
         match &effect.kind {
             EffectKind::Put { place, count, token } => self.put(*place, count, token, span),
+            EffectKind::Clear(place) => {
+                let tokens = self.slot(this, self.schema(this.class).place(*place));
+                self.clear(&tokens);
+            }
             EffectKind::Assign { variable, path, value } => self.assign(*variable, path, value),
             EffectKind::Send { target, message, arguments } => self.send(target.as_ref(), *message, arguments, span),
             EffectKind::New { result, class, arguments } => {
@@ -66,13 +70,7 @@ impl Generator<'_, '_> {
             EffectKind::For(local, domain, body) => {
                 let source = self.source(domain, span);
                 let source = self.keep_source(source);
-                self.for_each(&source, *local, |this, multiplicity| {
-                    let exit = this.asm.block();
-                    let (_, next) = this.asm.count(Num::ZERO, multiplicity, exit);
-                    this.effects(body);
-                    this.asm.jump(next);
-                    this.asm.enter(exit);
-                });
+                self.for_each(&source, *local, |this, times| this.repeatedly(times, |this| this.effects(body)));
             }
         }
     }
@@ -112,17 +110,35 @@ impl Generator<'_, '_> {
     fn assign(&mut self, variable: usize, path: &[Selector], value: &Expr) {
         let (value, this) = (self.evaluate(value), self.this());
         let slot = self.schema(this.class).variable(variable);
-        let mut target = self.slot(this, slot);
-        for selector in path {
-            target = match selector {
-                Selector::Field(index) => self.field(&target, *index),
+        let target = self.slot(this, slot);
+        self.assign_within(target, path, value, slot);
+    }
+
+    /// `whole` is a part of that slot of `this`, or a copy of one.
+    fn assign_within(&mut self, mut whole: Location, path: &[Selector], value: Operand, slot: usize) {
+        let class = self.this().class;
+        for (step, selector) in path.iter().enumerate() {
+            whole = match selector {
+                Selector::Field(index) => self.field(&whole, *index),
                 Selector::Index(index) => {
                     let (position, outside) = (self.evaluate_number(index), self.fault(FaultKind::Index, index.span));
-                    self.checked_element(&target, position, outside)
+                    self.checked_element(&whole, position, outside)
+                }
+                Selector::Key(written) => {
+                    let (key, mut value) = (self.evaluate(written), value);
+                    if let rest @ [_, ..] = &path[step + 1..] {
+                        let absent = self.fault(FaultKind::Index, written.span);
+                        let old = self.value_at(&whole, &key, absent);
+                        let changed = self.duplicate(&old);
+                        self.assign_within(changed.clone(), rest, value, slot);
+                        value = self.read(changed);
+                    }
+                    let (entry, misfit) = (self.keep(Operand::Tuple(vec![key, value])), self.shortage(class, slot));
+                    return self.insert_entry(&whole, &entry, misfit);
                 }
             };
         }
-        self.store(&target, &value, this.class, slot);
+        self.store(&whole, &value, class, slot);
     }
 
     /// `target` lies in that slot of the class.

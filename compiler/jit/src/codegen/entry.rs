@@ -105,13 +105,13 @@ impl<'f> Generator<'f, '_> {
     }
 
     /// A function that evaluates the properties of one kind, and sets the flag of each that is notable:
-    /// an invariant that fails, or another that holds. It returns 2 if one was, and else 1.
+    /// an invariant or a constraint that fails, or another that holds. It returns 2 if one was, and else 1.
     pub fn properties(mut self, kind: PropertyKind) -> FunctionBuilder<'f> {
         let (result, done) = (self.asm.cell(Num::ONE), self.asm.block());
         for (index, property) in self.model.properties.iter().enumerate().filter(|(_, property)| property.kind == kind)
         {
             let (notable, next) = (self.asm.block(), self.asm.block());
-            self.test_property(property, kind == PropertyKind::Invariant, notable);
+            self.test_property(property, kind.is_expected(), notable);
             self.asm.jump(next);
             self.asm.enter(notable);
             self.asm.store_byte(self.context, context::FLAGS + index, Num::ONE);

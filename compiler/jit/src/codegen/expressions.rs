@@ -1,6 +1,6 @@
 //! Expressions.
 
-use rpoo_ir::{Expr, ExprKind, FaultKind, LocalId, Operator, Owner, Pattern, Span, Type, Value};
+use rpoo_ir::{Expr, ExprKind, FaultKind, LocalId, Operator, Owner, Pattern, Quantifier, Span, Type, Value};
 
 use super::asm::{Block, Num};
 use super::location::Location;
@@ -59,6 +59,9 @@ impl Generator<'_, '_> {
                 (_, Some(values)) => Operand::Constant(Value::Variant(*tag, values.into()), expr.ty.clone()),
                 (fields, None) => Operand::Variant(self.least_shape(&expr.ty), *tag, fields),
             },
+            ExprKind::Quantified(Quantifier::Gather, ..) => self.gather(expr),
+            ExprKind::Collection(_) if matches!(expr.ty, Type::Map(_)) => self.gather(expr),
+            ExprKind::Fold(fold) => self.fold(fold, expr),
             ExprKind::Collection(items) => self.collection(items, &expr.ty),
             ExprKind::Repeat(item, count) => self.repeat(item, count, expr),
             ExprKind::Field(product, index) => {

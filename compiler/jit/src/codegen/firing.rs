@@ -29,6 +29,8 @@ pub struct Firing<'m> {
     actions: Vec<(Guard, PlannedAction)>,
     /// The `max` clauses that the effects may break.
     bounds: Vec<Bounded>,
+    /// It only asks whether a rival is enabled.
+    pub is_probe: bool,
 }
 
 pub struct Participant<'m> {
@@ -64,6 +66,10 @@ struct Bounded {
 }
 
 impl<'m> Firing<'m> {
+    pub fn probe() -> Self {
+        Firing { is_probe: true, ..Firing::default() }
+    }
+
     pub fn participant(&mut self) -> &mut Participant<'m> {
         &mut self.participants[self.current]
     }
@@ -138,13 +144,15 @@ impl Generator<'_, '_> {
         if only_word.is_none() {
             self.asm.copy_words(output, self.parent, words);
         }
+        let Participant { transition: (_, code), frame, .. } = &self.firing.participants[0];
+        let arguments: Vec<Operand> = code.parameters.iter().map(|local| frame.locals[local].clone()).collect();
         self.change_successor();
         self.successor = None;
         if let Some(word) = only_word {
             let word = self.asm.get(word);
             self.asm.store(output, 0, word);
         }
-        self.record_firing();
+        self.record_firing(arguments);
         let next = self.asm.add(output, Num::size(8 * words));
         self.asm.set(self.output, next);
     }
@@ -214,7 +222,9 @@ impl Generator<'_, '_> {
         self.asm.enter(exit);
     }
 
-    fn record_firing(&mut self) {
+    fn record_firing(&mut self, arguments: Vec<Operand>) {
+        let Participant { instance, transition: (transition, code), .. } = self.firing.participants[0];
+        self.note_precedence(instance, transition);
         if self.features.fired {
             self.each_participant(|this| {
                 let Participant { instance, transition: (index, _), .. } = *this.firing.participant();
@@ -223,9 +233,11 @@ impl Generator<'_, '_> {
             });
         }
         if self.features.labels {
-            let Participant { instance, transition: (transition, _), .. } = self.firing.participants[0];
             let initiator = self.reference(instance);
-            self.log(Event::Fired { transition }, &initiator, self.shape_of(&initiator));
+            let types = code.parameters.iter().map(|local| &code.locals[local.0 as usize].ty);
+            let typed = types.zip(&arguments).map(|(ty, argument)| self.least_shape(ty).join(&self.shape_of(argument)));
+            let shape = Shape::product([self.shape_of(&initiator)].into_iter().chain(typed).collect());
+            self.log(Event::Fired { transition }, &Operand::Tuple([vec![initiator], arguments].concat()), shape);
         }
     }
 

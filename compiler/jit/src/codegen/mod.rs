@@ -15,11 +15,14 @@ mod effects;
 mod entry;
 mod expressions;
 mod firing;
+mod gathering;
 mod keyed;
 mod location;
+mod maps;
 mod objects;
 mod operand;
 mod patterns;
+mod priorities;
 mod takes;
 
 use cranelift_frontend::FunctionBuilder;
@@ -50,6 +53,8 @@ pub struct Tables {
     pub first_flags: Vec<usize>,
     /// The slots that properties read.
     pub judged_slots: FxHashSet<(ClassId, usize)>,
+    /// The transitions that go before those of other objects.
+    shared_rivals: FxHashSet<(ClassId, usize)>,
     scratch_start: usize,
     pub context_bytes: usize,
     pub too_large: Option<String>,
@@ -67,7 +72,9 @@ impl Tables {
         });
         let first_flags = first_flags.collect();
         let scratch_start = (context::FLAGS + flags).next_multiple_of(8);
-        Tables { first_flags, scratch_start, context_bytes: scratch_start, ..Tables::default() }
+        let rivals = model.classes.iter().flat_map(|class| &class.transitions).flat_map(|it| it.rivals());
+        let shared_rivals = rivals.filter(|rival| !rival.is_own).map(|rival| (rival.class, rival.transition)).collect();
+        Tables { first_flags, shared_rivals, scratch_start, context_bytes: scratch_start, ..Tables::default() }
     }
 }
 

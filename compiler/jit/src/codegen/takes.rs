@@ -1,6 +1,6 @@
 //! Taking tokens and messages. The parent state is never written: what is taken is noted, and removed on firing.
 
-use rpoo_ir::{InboxOrder, MessageId, Pattern};
+use rpoo_ir::{InboxOrder, MessageId, Pattern, Receipt};
 
 use super::Generator;
 use super::asm::Num;
@@ -20,8 +20,8 @@ pub struct Taken {
 }
 
 impl Generator<'_, '_> {
-    /// Gives the token.
-    pub(super) fn take(&mut self, slot: usize, count: Num, pattern: &Pattern, keep: bool) -> Operand {
+    /// Gives the token, of which there must be `count`. `removed` is `count`, or for a message that may stay 0 or 1.
+    pub(super) fn take(&mut self, slot: usize, count: Num, pattern: &Pattern, removed: Option<Num>) -> Operand {
         let bag = self.slot(self.this(), slot);
         let bag = self.settle(bag);
         let key_shape = bag.shape.collection().1;
@@ -43,20 +43,39 @@ impl Generator<'_, '_> {
             self.match_pattern(pattern, &token, self.backtrack);
             token
         });
-        if !keep {
-            self.note_taken(slot, position, count.within(1, held.high.max(1)));
+        if let Some(removed) = removed {
+            self.note_taken(slot, position, removed.within(0, held.high.max(1)));
         }
         token
     }
 
-    pub(super) fn receive(&mut self, message: MessageId, sender: &Pattern, arguments: &[Pattern]) {
+    pub(super) fn receive(&mut self, message: MessageId, sender: &Pattern, arguments: &[Pattern], receipt: Receipt) {
+        let removed = match receipt {
+            Receipt::StaysIf(local) => self.asm.not(self.frame.locals[&local].number()),
+            Receipt::Taken | Receipt::Lost => Num::ONE,
+        };
+        let (contents, first_argument) = self.take_message(message, sender, arguments, removed);
+        if receipt != Receipt::Lost {
+            self.note_received(message, &contents, first_argument);
+        }
+    }
+
+    /// Gives what the message holds, and where in that its arguments begin.
+    fn take_message(
+        &mut self,
+        message: MessageId,
+        sender: &Pattern,
+        arguments: &[Pattern],
+        removed: Num,
+    ) -> (Operand, usize) {
         let schema = self.schema(self.this().class);
         let holds_sender = self.model.message(message).from.is_some() && schema.order != InboxOrder::FifoPerSender;
         let contents = holds_sender.then_some(sender).into_iter().chain(arguments).cloned();
         let (slot, rank) = (schema.inbox().start, schema.rank(message));
         if schema.order == InboxOrder::Unordered {
-            let pending = self.take(slot + rank, Num::ONE, &Pattern::Fields(contents.enumerate().collect()), false);
-            return self.note_received(message, &pending, holds_sender.into());
+            let pending =
+                self.take(slot + rank, Num::ONE, &Pattern::Fields(contents.enumerate().collect()), Some(removed));
+            return (pending, holds_sender.into());
         }
         let queue = self.slot(self.this(), slot);
         let queue = self.settle(queue);
@@ -72,8 +91,8 @@ impl Generator<'_, '_> {
             self.match_fields([(0, sender)].into_iter(), &Operand::Packed(entry), self.backtrack);
         }
         self.match_fields(contents.collect::<Vec<_>>().iter().enumerate(), &payload, self.backtrack);
-        self.note_taken(slot, position, Num::ONE);
-        self.note_received(message, &payload, holds_sender.into());
+        self.note_taken(slot, position, removed);
+        (payload, holds_sender.into())
     }
 
     /// Loops over the position of each sender's first message that is not yet taken.
@@ -124,6 +143,7 @@ impl Generator<'_, '_> {
             let is_gone = self.or_else(Num::ZERO, |this, skipped| {
                 let happened = this.holds(&taken.guard);
                 this.asm.require(happened, skipped);
+                this.asm.require(taken.count, skipped);
                 let position =
                     gaps.iter().filter(|(gap, _)| gap.slot == taken.slot).fold(taken.position, |at, (gap, is_gone)| {
                         let is_before = this.asm.less(gap.position, taken.position);
@@ -131,7 +151,7 @@ impl Generator<'_, '_> {
                         this.asm.subtract(at, moved)
                     });
                 let collection = this.slot(owner, taken.slot);
-                this.remove_tokens(&collection, position, taken.count)
+                this.remove_tokens(&collection, position, taken.count.within(1, i64::MAX))
             });
             if is_gone != Num::ZERO {
                 gaps.push((taken, is_gone));

@@ -51,7 +51,7 @@ impl Extent {
             }
             Type::Array(element, length) => Extent::collection(Role::Array, element, *length),
             Type::List(element) => Extent::collection(Role::List, element, 1),
-            Type::Set(element) => Extent::collection(Role::Set, element, 1),
+            Type::Set(element) | Type::Map(element) => Extent::collection(Role::Set, element, 1),
         }
     }
 

@@ -63,6 +63,7 @@ impl Decoder<'_> {
             Type::Array(_, length) if json.as_array()?.len() != *length => return None,
             Type::Array(element, _) | Type::List(element) => Value::List(self.elements(json, element)?),
             Type::Set(element) => Value::Set(self.elements::<BTreeSet<_>>(json, element)?.into_iter().collect()),
+            Type::Map(entry) => Value::map(self.elements(json, entry)?)?,
         })
     }
 }

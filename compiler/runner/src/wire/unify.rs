@@ -71,7 +71,7 @@ impl<'a> Attempt<'a> {
             (Value::List(values), _, Json::Array(items)) => {
                 self.values(values, ty.element().into_iter().cycle(), items)
             }
-            (Value::Set(values), Type::Set(ty), Json::Array(items)) if values.len() == items.len() => {
+            (Value::Set(values), Type::Set(ty) | Type::Map(ty), Json::Array(items)) if values.len() == items.len() => {
                 self.sets.push(OpenSet { values, ty, items: items.iter().rev().collect() });
                 true
             }

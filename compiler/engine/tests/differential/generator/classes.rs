@@ -25,6 +25,12 @@ impl Generator {
         for class in 0..self.classes.len() {
             self.block(|g| g.write_class(class));
         }
+        let priority = self.priority(None);
+        self.declarations.extend(priority);
+        if self.rich(30) {
+            let constraint = self.property(&["constraint"]);
+            self.declarations.push(constraint);
+        }
         for _ in 0..self.rng.usize(1..=4) {
             let property = self.property(&["invariant", "invariant", "reachable", "final"]);
             self.declarations.push(property);
@@ -93,6 +99,10 @@ impl Generator {
         if planned.implements && self.aside(|g| g.chance(50)) {
             members.extend(self.message_declarations(&Type::Interface));
         }
+        self.procedures.clear();
+        while self.procedures.len() < 2 && self.rich(50) {
+            members.push(self.block(Self::procedure));
+        }
         let mut openings = vec![None; self.rng.usize(1..=3)];
         openings.extend([Kind::Async, Kind::Input].iter().flat_map(|&kind| self.messages_of(class, kind)).map(Some));
         for message in self.messages_of(class, Kind::Sync) {
@@ -101,6 +111,10 @@ impl Generator {
         self.rng.shuffle(&mut openings);
         members.extend(openings.iter().map(|opening| self.block(|g| g.transition(class, opening.as_ref()))));
         members.extend(self.several(0..=1, |g| g.property(&["invariant"])));
+        members.extend(self.priority(Some(class)));
+        members.extend(self.crash());
+        let flaws = self.flaws(members.iter().any(|member| member.contains("for ")));
+        members[0] = members[0].replacen(planned.inbox, &format!("{}{flaws}", planned.inbox), 1);
 
         let (parameters, implements) =
             (named("p", &planned.parameters), if planned.implements { " implements Face" } else { "" });
@@ -117,7 +131,11 @@ impl Generator {
             format!("var fuel: 0..=3 = {fuel};"),
         ];
         for (index, ty) in planned.variables.iter().enumerate() {
-            members.push(format!("var v{index}: {ty} = {};", self.expression(ty, 1)));
+            members.push(if index == 0 && planned.chooses && planned.objects < 3 {
+                format!("var v0: {ty} in [{}];", commas(self.several(1..=2, |g| g.expression(ty, 1))))
+            } else {
+                format!("var v{index}: {ty} = {};", self.expression(ty, 1))
+            });
         }
         for (index, ty) in planned.places.iter().enumerate() {
             let tokens = self.rng.usize(..=3);
@@ -148,6 +166,12 @@ impl Generator {
     fn transition(&mut self, class: usize, opening: Option<&Message>) -> String {
         let mut statements = Vec::new();
         let is_partner = opening.is_some_and(|message| message.kind == Kind::Sync);
+        let heading = if self.rich(25) {
+            let domain = self.domain(0);
+            format!("({} in {})", self.bind(&domain.member), domain.text)
+        } else {
+            String::new()
+        };
         if self.classes[class].objects > 3 && !is_partner {
             statements.push(format!("when id == 0 || id >= {};", self.classes[class].objects - 1));
         }
@@ -161,7 +185,9 @@ impl Generator {
             statements.push(format!("phase = (phase + {}) % 4;", self.pick(&[1, 1, 2])));
         }
         statements.extend(self.aside(Self::postcondition).map(|clause| clause + ";"));
-        format!("transition {} {{\n        {}\n    }}", self.fresh("t"), statements.join("\n        "))
+        let name = self.fresh("t");
+        self.initiators.extend((!is_partner).then(|| (class, name.clone())));
+        format!("transition {name}{heading} {{\n        {}\n    }}", statements.join("\n        "))
     }
 
     fn property(&mut self, keywords: &[&str]) -> String {
@@ -179,7 +205,7 @@ impl Generator {
             match g.pick(keywords) {
                 "final" => format!("final: {guard}{claim};"),
                 "reachable" => format!("reachable {name}: {guard}{claim};"),
-                _ => format!("invariant {name}: {guard}{phase} < {} || {claim};", g.rng.u32(1..=3)),
+                keyword => format!("{keyword} {name}: {guard}{phase} < {} || {claim};", g.rng.u32(1..=3)),
             }
         })
     }

@@ -22,6 +22,11 @@ impl Generator {
             _ if is_sought && self.hazard == Some(FaultKind::Ended) => {
                 Some(self.block(Self::creation) + &self.ending(class).unwrap_or_default())
             }
+            _ if self.rich(4) => Some(format!("clear {};", self.place()?.0)),
+            _ if self.rich(10) => {
+                let (name, types) = self.rng.choice(&self.procedures)?.clone();
+                Some(format!("{name}({});", commas(self.arguments(&types))))
+            }
             0..=3 => self.put(),
             4..=9 => Some(self.assignment(class)),
             10..=14 => self.send(class),
@@ -77,9 +82,15 @@ impl Generator {
     fn assignment(&mut self, class: usize) -> String {
         let index = self.rng.usize(..self.classes[class].variables.len());
         let (mut target, mut ty) = (format!("v{index}"), self.classes[class].variables[index].clone());
-        let mut guards = Vec::new();
+        // A key that ends the path is added, so it needs no guard.
+        let (mut guards, mut has_key) = (Vec::new(), None);
         while self.chance(50) {
-            if let Type::List(element) = ty {
+            guards.extend(has_key.take());
+            if let Type::Map(key, value) = ty {
+                let key = self.expression(&key, 0);
+                has_key = Some(self.guard_has_key(&target, &key));
+                (target, ty) = (format!("{target}[{key}]"), *value);
+            } else if let Type::List(element) = ty {
                 guards.push(format!("({})", self.guard_not_empty(&target, FaultKind::Index)));
                 (target, ty) = (format!("{target}[{}]", self.list_index(&target)), *element);
             } else {
@@ -88,6 +99,7 @@ impl Generator {
         }
         let assignment = match ty {
             Type::Int(min, max) if self.chance(30) => {
+                guards.extend(has_key);
                 let (operator, comparison, end) =
                     self.pick(&[("+=", '<', max), ("-=", '>', min.max(-i64::from(i32::MAX)))]);
                 if self.risk(FaultKind::Range).is_none() || ty == INT {
@@ -114,7 +126,7 @@ impl Generator {
     /// `new` or `clone`, and effects that can use the object.
     fn creation(&mut self) -> String {
         let class = self.rng.usize(..self.classes.len());
-        let (maker, ty) = if self.chance(60) && self.hazard != Some(FaultKind::Ended) {
+        let (maker, ty) = if self.chance(60) && self.hazard != Some(FaultKind::Ended) && !self.classes[class].chooses {
             let arguments = commas(self.arguments(&self.classes[class].parameters.clone()));
             (format!("new C{class}(100, {arguments})"), Type::Class(class))
         } else {

@@ -46,7 +46,7 @@ impl Generator {
         self.construct(ty, &mut |g, part| g.expression(part, depth.saturating_sub(1)))
     }
 
-    fn ascribe(&mut self, ty: &Type, value: &str) -> String {
+    pub(super) fn ascribe(&mut self, ty: &Type, value: &str) -> String {
         if matches!(ty, Type::Bool | Type::Int(..) | Type::String | Type::Struct(_) | Type::Enum(_) | Type::Class(_)) {
             return format!("({value})");
         }
@@ -60,6 +60,9 @@ impl Generator {
 
     /// An inferable expression that is no constructor, if one comes up.
     fn typed(&mut self, ty: &Type, depth: u32) -> Option<String> {
+        if depth > 0 && self.rich(30) && let Some(made) = self.collected(ty, depth - 1) {
+            return Some(made);
+        }
         match (ty, depth) {
             (Type::Bool, 1..) if self.chance(80) => Some(self.insist(|g| g.test(depth - 1))),
             (Type::List(element), 1..) if self.chance(55) => Some(self.list_operation(ty, element, depth - 1)),
@@ -242,6 +245,10 @@ impl Generator {
     pub(super) fn domain(&mut self, depth: u32) -> Domain {
         self.insist(|g| {
             let (text, member, size) = match g.rng.u32(..8) {
+                _ if g.rich(20) => {
+                    let (map, key, value) = g.any_map(depth)?;
+                    (map.clone(), Type::Tuple(vec![key, value]), Some(format!("len({map})")))
+                }
                 0 => {
                     let (start, end) =
                         (g.number_in(-1, 1, 0, FaultKind::Range), g.number_in(0, 2, depth, FaultKind::Range));

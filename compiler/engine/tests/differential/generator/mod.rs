@@ -5,10 +5,12 @@
 //! on it, so that they strike some way into the search and cannot be found at compile time.
 
 mod classes;
+mod collections;
 mod conditions;
 mod contracts;
 mod effects;
 mod expressions;
+mod failures;
 mod numbers;
 mod patterns;
 mod plan;
@@ -39,6 +41,9 @@ pub const FAULT_KINDS: [FaultKind; 13] = [
 /// It stands for every clause.
 const PRECONDITION: FaultKind = FaultKind::Precondition(Span { file: FileId(0), start: 0, end: 0 });
 
+/// From this seed on, models also have maps, comprehensions, folds, procedures, priorities and failures.
+pub const FIRST_RICH_SEED: u64 = 1000;
+
 pub fn model(seed: u64) -> String {
     let (of_code, of_contracts) = FAULT_KINDS.split_at(FAULT_KINDS.len() - 2);
     let hazard = match seed % 10 {
@@ -47,6 +52,7 @@ pub fn model(seed: u64) -> String {
     };
     let mut generator =
         Generator { rng: Rng::with_seed(seed), contract_rng: Rng::with_seed(!seed), hazard, ..Generator::default() };
+    generator.is_rich = seed >= FIRST_RICH_SEED;
     generator.plan();
     generator.write_model();
     format!("// seed {seed}, hazard {hazard:?}\n{}\n", generator.declarations.join("\n"))
@@ -61,6 +67,11 @@ struct Generator {
     hazard: Option<FaultKind>,
     /// Whether each object fires only a few times, which keeps most state spaces small.
     is_fuelled: bool,
+    is_rich: bool,
+    /// The procedures of the class at hand, with the types of their parameters.
+    procedures: Vec<(String, Vec<Type>)>,
+    /// The transitions that fire by themselves, each with its class.
+    initiators: Vec<(usize, String)>,
     /// Declarations take their types from here, so that their values can flow into each other.
     pool: Vec<Type>,
     structs: Vec<Vec<Type>>,
@@ -95,6 +106,11 @@ struct Name {
 impl Generator {
     fn chance(&mut self, percent: u32) -> bool {
         self.rng.u32(..100) < percent
+    }
+
+    /// A chance that only rich models take.
+    fn rich(&mut self, percent: u32) -> bool {
+        self.is_rich && self.chance(percent)
     }
 
     fn pick<T: Clone>(&mut self, items: &[T]) -> T {

@@ -12,6 +12,8 @@ pub struct Class {
     pub implements: bool,
     /// Whether its objects may end. But for a hazard, those of the first class never do, so properties can read one.
     pub is_mortal: bool,
+    /// Whether `v0` has several initial values, which rules out `new`.
+    pub chooses: bool,
     pub inbox: &'static str,
     /// Named `p0`, `p1`, ..., after the `id` that every class has.
     pub parameters: Vec<Type>,
@@ -83,6 +85,7 @@ impl Generator {
             implements: self.chance(60),
             is_mortal: self.chance(50),
             inbox: self.pick(&["unordered", "fifo", "fifo_per_sender"]),
+            chooses: self.rich(25),
             ..Class::default()
         }
     }

@@ -18,6 +18,7 @@ pub enum Type {
     Array(Box<Type>, usize),
     List(Box<Type>),
     Set(Box<Type>),
+    Map(Box<Type>, Box<Type>),
     Class(usize),
     /// The model's one interface, `Face`.
     Interface,
@@ -48,6 +49,7 @@ impl Display for Type {
             Type::Array(element, length) => write!(f, "[{element}; {length}]"),
             Type::List(element) => write!(f, "List<{element}>"),
             Type::Set(element) => write!(f, "Set<{element}>"),
+            Type::Map(key, value) => write!(f, "Map<{key}, {value}>"),
             Type::Class(index) => write!(f, "C{index}"),
             Type::Interface => f.write_str("Face"),
         }
@@ -134,6 +136,7 @@ impl Generator {
     fn compound_type(&mut self) -> Type {
         let inner = Box::new(self.any_type());
         match self.rng.u32(..9) {
+            _ if self.rich(40) => Type::Map(inner, Box::new(self.any_type())),
             0 => Type::Tuple(self.several(2..=3, Self::any_type)),
             1 => {
                 let fields = self.several(1..=3, Self::any_type);
@@ -199,6 +202,9 @@ impl Generator {
             Type::Array(element, _) if self.chance(30) => format!("[{}; {length}]", part(self, element)),
             Type::Array(..) | Type::List(_) => format!("[{}]", commas(parts(self, &elements))),
             Type::Set(_) => format!("set({})", commas(parts(self, &elements))),
+            Type::Map(key, value) => {
+                format!("map({})", commas((0..length).map(|_| format!("{} => {}", part(self, key), part(self, value)))))
+            }
             Type::Class(_) | Type::Interface => self.declared_object(ty).0,
         }
     }

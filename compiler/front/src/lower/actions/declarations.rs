@@ -98,6 +98,11 @@ impl<'a> Declarations<'a> {
                     error(code::MISPLACED, "an external object has only variables and invariants")
                         .at(member.span, "this belongs in a class")
                 }));
+                diagnostics.extend(External { name, members }.variables().filter(|it| it.is_chosen).map(|variable| {
+                    error(code::MISPLACED, "an external object has one initial state")
+                        .at(variable.initial.span, "only a class chooses its initial values")
+                        .help("let a role `choose` the value and assign it")
+                }));
                 self.externals.push(External { name, members });
             }
             ActionItem::Action(action) => self.actions.push(action),

@@ -81,6 +81,7 @@ fn spelt(ty: &Type) -> Option<String> {
         Type::Array(_, length) => format!("[{}; {length}]", parts[0]),
         Type::List(_) => format!("List<{}>", parts[0]),
         Type::Set(_) => format!("Set<{}>", parts[0]),
+        _ if let Some((key, value)) = types::map_parts(ty) => format!("Map<{}, {}>", spelt(key)?, spelt(value)?),
         Type::Enum(_) if !parts.is_empty() => format!("Option<{}>", parts[0]),
         Type::Ref(reference) if !rpoo_grammar::is_name(&reference.name) => return None,
         _ if types::is_hole(ty) => return None,

@@ -262,11 +262,10 @@ pub fn names_in(expr: &Expr) -> Vec<(&str, Span)> {
             ExprKind::Name(name) => names.push((name.as_str(), expr.span)),
             ExprKind::Rest(Some(name)) => names.push((&name.text, name.span)),
             ExprKind::Call(_, arguments) => unseen.extend(arguments),
-            ExprKind::Quantified(_, binding, body) => {
-                names.push((&binding.name.text, binding.name.span));
-                unseen.extend([&binding.domain, body]);
+            kind => {
+                names.extend(kind.loop_names().into_iter().map(|name| (name.text.as_str(), name.span)));
+                kind.for_each_child(|child| unseen.push(child));
             }
-            kind => kind.for_each_child(|child| unseen.push(child)),
         }
     }
     names

@@ -1,6 +1,6 @@
 //! Turns `enter Action.role(..)` in an ordinary class into a message to the object of that role.
 
-use rpoo_grammar::ast::{Addressed, Entry, Expr, ExprKind, ItemKind, MemberKind, Name, Statement, StatementKind};
+use rpoo_grammar::ast::{Addressed, Entry, Expr, ExprKind, ItemKind, Name, Statement, StatementKind};
 use rpoo_ir::Start;
 
 use super::plan::Plan;
@@ -12,7 +12,7 @@ pub fn rewrite(plan: &Plan, lowering: &mut Lowering) {
     for item in lowering.program.modules.iter_mut().flat_map(|module| &mut module.items) {
         let ItemKind::Class(class) = &mut item.kind else { continue };
         for member in &mut class.members {
-            if let MemberKind::Transition(_, statements, ..) = &mut member.kind {
+            if let Some(statements) = member.kind.statements_mut() {
                 rewrite_block(plan, statements, &mut lowering.diagnostics);
             }
         }

@@ -380,16 +380,27 @@ impl Draft {
 
 /// Makes the author's `inbox` a queue, or gives the declaration that is missing.
 fn fifo_inbox(at: At, class: &mut Class) -> Checked<Option<Member>> {
+    let fails = |member: &&Member| match &member.kind {
+        MemberKind::Inbox(options, _) => options.iter().any(|it| crate::declare::FLAWS.contains(&&*it.name.text)),
+        kind => matches!(kind, MemberKind::Crash(_)),
+    };
+    if let Some(member) = class.members.iter().find(fails) {
+        return error(code::MISPLACED, "only a class crashes, or loses or duplicates messages")
+            .at(member.span, "a capsule's queue also carries its connections")
+            .help("put a `Relay` of `std::channels` between capsules, and give a crash a state of its own")
+            .fail();
+    }
+    let fifo = ast::InboxOption { name: at.name("fifo"), limit: None };
     for member in &mut class.members {
-        let MemberKind::Inbox(order, _) = &mut member.kind else { continue };
-        if let Some(order) = order.as_ref().filter(|order| order.text != "fifo") {
+        let MemberKind::Inbox(options, _) = &mut member.kind else { continue };
+        if let Some(order) = options.iter().map(|option| &option.name).find(|order| order.text != "fifo") {
             return error(code::MISPLACED, "a capsule has one queue for all its ports")
                 .at(order.span, "the order is always `fifo`")
                 .help("`inbox max 8;` bounds it")
                 .fail();
         }
-        *order = Some(at.name("fifo"));
+        options.extend(options.is_empty().then_some(fifo));
         return Ok(None);
     }
-    Ok(Some(at.member(MemberKind::Inbox(Some(at.name("fifo")), None))))
+    Ok(Some(at.member(MemberKind::Inbox(vec![fifo], None))))
 }

@@ -1,6 +1,6 @@
 //! Rewrites the author's statements: those about ports, parts and timers become core statements.
 
-use rpoo_grammar::ast::{Addressed, Class, Expr, ExprKind, MemberKind, Name, Statement, StatementKind};
+use rpoo_grammar::ast::{Addressed, Class, Expr, ExprKind, Name, Statement, StatementKind};
 use rpoo_ir::UNSPOKEN;
 
 use super::design::{Design, Holder};
@@ -10,10 +10,10 @@ use super::timers::Timers;
 use super::walk;
 use crate::diagnostic::{Checked, all, code, error};
 
-/// Visits the statements of all transitions of a class.
+/// Visits the statements of all transitions and procedures of a class.
 pub fn each_statement(class: &mut Class, visit: &mut impl FnMut(&mut Statement)) {
     for member in &mut class.members {
-        if let MemberKind::Transition(_, block, ..) = &mut member.kind {
+        if let Some(block) = member.kind.statements_mut() {
             walk::statements(block, visit);
         }
     }
@@ -33,7 +33,7 @@ impl Design<'_> {
     pub fn rewritten_class(&self, owner: Option<usize>, class: &Class) -> Checked<Class> {
         let mut class = class.clone();
         all(class.members.iter_mut().map(|member| {
-            if let MemberKind::Transition(_, block, ..) = &mut member.kind {
+            if let Some(block) = member.kind.statements_mut() {
                 *block = self.rewritten(owner, block)?;
             }
             Ok(())

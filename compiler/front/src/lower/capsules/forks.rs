@@ -157,6 +157,15 @@ impl Writer<'_> {
             return Some(Let { pattern: name, ty: Some(variable.ty.clone()), value });
         }
         walk::statements(&mut [statement.clone()], &mut |inner| {
+            // A procedure may assign any variable.
+            if let StatementKind::Do(Expr { kind: ExprKind::Call(..), .. }) = inner.kind {
+                forecast.unknown.extend(self.capsule.syntax.class.members.iter().filter_map(
+                    |member| match &member.kind {
+                        MemberKind::Variable(variable) => Some(variable.name.text.clone()),
+                        _ => None,
+                    },
+                ));
+            }
             if let StatementKind::Assign(target, ..) = &mut inner.kind {
                 walk::expressions(target, &mut |part| match &part.kind {
                     ExprKind::Field(_, name) => _ = forecast.unknown.insert(name.text.clone()),

@@ -23,6 +23,7 @@ mod order;
 mod outline;
 mod parts;
 mod ports;
+mod priorities;
 mod quote;
 mod reactions;
 mod rewiring;
@@ -87,6 +88,7 @@ pub fn lower(lowering: &mut Lowering) {
                 lowering.program.modules[module].items.splice(index..=index, items);
             }
             lowering.program.capsules = capsules;
+            priorities::rename(lowering.program);
         }
         Err(failure) => lowering.diagnostics.extend(failure.0),
     }

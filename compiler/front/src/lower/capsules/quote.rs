@@ -93,7 +93,12 @@ impl At {
     }
 
     pub fn variable(self, name: &str, ty: &str, initial: Expr) -> Member {
-        self.member(MemberKind::Variable(Variable { name: self.name(name), ty: self.ty(ty), initial }))
+        self.member(MemberKind::Variable(Variable {
+            name: self.name(name),
+            ty: self.ty(ty),
+            initial,
+            is_chosen: false,
+        }))
     }
 
     pub fn parameter(self, name: &str, ty: &str) -> Parameter {

@@ -30,7 +30,16 @@ impl Renamer<'_> {
                 self.contract(message);
             }
             MemberKind::Include(include) => self.all(&mut include.types),
-            MemberKind::Inbox(_, bound) => self.all(bound.as_mut().map(|bound| &mut bound.max)),
+            MemberKind::Inbox(options, bound) => {
+                self.all(options.iter_mut().flat_map(|it| &mut it.limit).chain(bound.as_mut().map(|it| &mut it.max)));
+            }
+            MemberKind::Procedure(procedure) => {
+                procedure.parameters.iter_mut().for_each(|parameter| self.name(&mut parameter.name));
+                self.parameters(&mut procedure.parameters);
+                self.block(&mut procedure.body);
+            }
+            MemberKind::Crash(crash) => self.all(&mut crash.limit),
+            MemberKind::Priority(_) => {}
             MemberKind::Links(ty, initial) => self.all([ty].into_iter().chain(initial)),
             MemberKind::Invariant(property) => self.expr(&mut property.body),
             MemberKind::Transition(_, body, weight) => {
@@ -63,7 +72,8 @@ impl Renamer<'_> {
                 Link(only) | Unlink(only) | Assert(only, _) | Ensures(only) | Disconnect(only) => self.expr(only),
                 Enter(entry) => self.all(&mut entry.arguments),
                 Let(line) => self.let_line(line),
-                Choose(binding) => self.binding(binding),
+                Clear(place) => self.name(place),
+                Choose(binding) | Parameter(binding) => self.binding(binding),
                 Receive(receive) => self.all(receive.sender.iter_mut().chain(&mut receive.arguments)),
                 Assign(target, _, value) | Connect(target, value) => self.all([target, value]),
                 For(binding, body) => {
@@ -96,10 +106,10 @@ impl Renamer<'_> {
             Name(text) => self.0(text, expr.span),
             Qualified(name, _) | Made(name, _) | Rest(Some(name)) => self.name(name),
             Not(inner) | Negate(inner) | Field(inner, _) | Clone(inner) | Is(inner, _) => self.expr(inner),
-            Labelled(_, inner) | Compare(inner) | Generic(_, inner) => self.expr(inner),
-            Repeat(first, second) | Index(first, second) => self.all([&mut **first, second]),
+            Labelled(_, inner) | Compare(inner) => self.expr(inner),
+            Repeat(first, second) | Index(first, second) | MapEntry(first, second) => self.all([&mut **first, second]),
             Range(range) => self.all([&mut range.start, &mut range.end]),
-            Tuple(parts) | List(parts) => self.all(parts),
+            Tuple(parts) | List(parts) | Generic(_, parts) => self.all(parts),
             Chain(first, rest) => self.all(rest.iter_mut().map(|(_, next)| next).chain([&mut **first])),
             Message(target, sent) => self.all(sent.arguments.iter_mut().chain([&mut **target])),
             If(pairs, other) | Match(other, pairs) => {
@@ -117,6 +127,20 @@ impl Renamer<'_> {
             Quantified(_, binding, body) => {
                 self.binding(binding);
                 self.expr(body);
+            }
+            Comprehension(made) => {
+                for clause in &mut made.clauses {
+                    match clause {
+                        ast::Clause::For(binding) => self.binding(binding),
+                        ast::Clause::If(test) => self.expr(test),
+                    }
+                }
+                self.expr(&mut made.item);
+            }
+            Fold(fold) => {
+                self.binding(&mut fold.binding);
+                self.name(&mut fold.accumulator);
+                self.all([&mut fold.initial, &mut fold.step].into_iter().chain(&mut fold.ty));
             }
             Block(lets, value) => {
                 lets.iter_mut().for_each(|line| self.let_line(line));

@@ -1,0 +1,192 @@
+//! Comprehensions and folds. The shape of their result has to be known before their loop is written, and follows
+//! from the code inside it. So that code is first rehearsed: written where nothing reaches it.
+
+use rpoo_ir::{Expr, ExprKind, FaultKind, Fold, MAX_LENGTH, Quantifier, Type};
+
+use super::Generator;
+use super::asm::Block;
+use super::domains::{MAX_COPIES, Source};
+use super::location::Location;
+use super::operand::Operand;
+use crate::layout::shape::{Kind, Role, Shape};
+
+/// After this many turns of a fold, its numbers get room for their whole range.
+const EXACT_TURNS: i64 = 32;
+const MAX_GROWING_TURNS: i64 = 1000;
+
+impl Generator<'_, '_> {
+    /// A comprehension, or a map that is written out.
+    pub(super) fn gather(&mut self, whole: &Expr) -> Operand {
+        if !self.may_expand() {
+            return self.placeholder(&whole.ty);
+        }
+        let (element, most) = self.rehearse(|this| this.measure(whole));
+        let capacity = most.min(MAX_LENGTH as i64) as usize;
+        let full = if most > capacity as i64 { self.fault(FaultKind::TooMany, whole.span) } else { self.never() };
+        let result = self.zeroed(&match whole.ty {
+            Type::Set(_) | Type::Map(_) => Shape::set(element.clone(), capacity),
+            _ => Shape::sequence(Role::List, element.clone(), capacity),
+        });
+        self.gather_into(&result, whole, full);
+        let result = self.read(result);
+        let Type::Array(_, length) = whole.ty else { return result };
+        let array = self.pack_surely(&result, &Shape::sequence(Role::Array, element, length));
+        self.read(array)
+    }
+
+    /// A shape for the elements of a collection, and how many it may have.
+    fn measure(&mut self, collection: &Expr) -> (Shape, i64) {
+        match &collection.kind {
+            ExprKind::Quantified(Quantifier::Gather, local, domain, body) => {
+                let source = self.source(domain, collection.span);
+                let turns = self.most_turns(&source);
+                let (element, most) = self.with_member(&source, *local, |this, _| this.measure(body));
+                (element, most.saturating_mul(turns))
+            }
+            ExprKind::If(_, then, otherwise) => {
+                let [(one, most), (other, other_most)] =
+                    [then, otherwise].map(|it| self.rehearse(|this| this.measure(it)));
+                (one.join(&other), most.max(other_most))
+            }
+            ExprKind::Collection(items) => {
+                let (least, items) =
+                    (self.least_shape(&collection.ty).collection().1.clone(), self.evaluate_all(items));
+                (items.iter().fold(least, |element, item| element.join(&self.shape_of(item))), items.len() as i64)
+            }
+            _ => {
+                let items = self.evaluate(collection);
+                (self.shape_of(&items).collection().1.clone(), self.size_of(&items).high)
+            }
+        }
+    }
+
+    fn gather_into(&mut self, result: &Location, collection: &Expr, full: Block) {
+        let add = |this: &mut Self, item: &Operand| match collection.ty {
+            Type::Map(_) => this.insert_entry(result, item, full),
+            _ => this.extend(result, item, full),
+        };
+        match &collection.kind {
+            _ if self.asm.is_dead => {}
+            ExprKind::Quantified(Quantifier::Gather, local, domain, body) => {
+                let source = self.source(domain, collection.span);
+                self.for_each(&source, *local, |this, multiplicity| {
+                    this.repeatedly(multiplicity, |this| this.gather_into(result, body, full));
+                });
+            }
+            ExprKind::If(condition, then, otherwise) => {
+                let (second, after) = (self.asm.block(), self.asm.block());
+                self.test(condition, true, second);
+                self.gather_into(result, then, full);
+                self.asm.jump(after);
+                self.asm.resume(second);
+                self.gather_into(result, otherwise, full);
+                self.asm.resume(after);
+            }
+            ExprKind::Collection(items) => self.evaluate_all(items).iter().for_each(|item| add(self, item)),
+            _ => {
+                let items = self.evaluate(collection);
+                let items = self.packed(&items);
+                self.for_each_turn(&items, |this, turn| add(this, &Operand::Packed(turn.key.clone())));
+            }
+        }
+    }
+
+    pub(super) fn fold(&mut self, fold: &Fold, whole: &Expr) -> Operand {
+        let (source, initial) = (self.source(&fold.domain, whole.span), self.evaluate(&fold.initial));
+        if !matches!(source, Source::Objects(_))
+            && let Some(values) = self.spell_out(&source, MAX_COPIES / self.copies)
+        {
+            let copies = self.copies;
+            self.copies *= values.len().max(1);
+            let result = values.into_iter().fold(initial, |so_far, value| {
+                self.frame.locals.insert(fold.local, value);
+                self.step(fold, so_far)
+            });
+            self.copies = copies;
+            return result;
+        }
+        let shape = self.accumulator_shape(fold, &source, self.shape_of(&initial), &whole.ty);
+        let initial = self.pack_surely(&initial, &shape);
+        let result = self.duplicate(&initial);
+        self.with_member(&source, fold.local, |this, multiplicity| {
+            this.repeatedly(multiplicity, |this| {
+                let so_far = this.read(result.clone());
+                let next = this.step(fold, so_far);
+                let next = this.pack_surely(&next, &shape);
+                this.copy(&result, &next);
+            });
+        });
+        self.read(result)
+    }
+
+    fn step(&mut self, fold: &Fold, so_far: Operand) -> Operand {
+        if !self.may_expand() {
+            return so_far;
+        }
+        self.frame.locals.insert(fold.accumulator, so_far);
+        self.evaluate(&fold.step)
+    }
+
+    /// Widens `shape` by one step for each turn that the fold may take, or until a step adds nothing.
+    fn accumulator_shape(&mut self, fold: &Fold, source: &Source, mut shape: Shape, ty: &Type) -> Shape {
+        for turn in 0..self.rehearse(|this| this.most_turns(source)) {
+            let next = self.rehearse(|this| {
+                this.with_member(source, fold.local, |this, _| {
+                    let any = this.zeroed(&shape);
+                    let so_far = this.read(any);
+                    let next = this.step(fold, so_far);
+                    shape.join(&this.shape_of(&next))
+                })
+            });
+            if turn == MAX_GROWING_TURNS {
+                self.refuse(format!("the result of a `fold` may grow in more than {MAX_GROWING_TURNS} turns"));
+            }
+            if next == shape || self.tables.too_large.is_some() {
+                break;
+            }
+            shape = if turn == EXACT_TURNS { with_whole_ranges(&next, ty) } else { next };
+        }
+        shape
+    }
+
+    /// A bound on the number of turns, with each token as often as it is there.
+    fn most_turns(&mut self, source: &Source) -> i64 {
+        match source {
+            Source::Collection(collection) => self.size_of(collection).high,
+            _ => self.most_members(source),
+        }
+    }
+
+    fn rehearse<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
+        let (was_dead, scratch_end) = (self.asm.is_dead, self.scratch_end);
+        let (aside, after) = (self.asm.block(), self.asm.block());
+        self.asm.jump(after);
+        self.asm.enter(aside);
+        let result = write(self);
+        self.asm.impossible();
+        self.asm.enter(after);
+        (self.asm.is_dead, self.scratch_end) = (was_dead, scratch_end);
+        result
+    }
+}
+
+fn with_whole_ranges(shape: &Shape, ty: &Type) -> Shape {
+    let product = |shape: &Shape, ty: &Type| {
+        let fields = shape.fields().iter().enumerate();
+        Shape::product(fields.map(|(at, (_, field))| with_whole_ranges(field, ty.field(at).unwrap_or(ty))).collect())
+    };
+    match (&shape.kind, ty) {
+        (Kind::Int { .. }, &Type::Int { min, max }) => shape.join(&Shape::int(min, max)),
+        (Kind::Product(_), _) => product(shape, ty),
+        (Kind::Sum(variants), Type::Enum(definition)) => {
+            let payloads = variants.iter().zip(&definition.variants);
+            Shape::sum(
+                payloads.map(|((_, payload), (_, types))| product(payload, &Type::Tuple(types[..].into()))).collect(),
+            )
+        }
+        _ => ty.element().map_or(shape.clone(), |ty| {
+            let (_, element, capacity) = shape.collection();
+            shape.resized(with_whole_ranges(element, ty), capacity)
+        }),
+    }
+}
