@@ -40,7 +40,11 @@ pub fn assert_answer(model: &[&str], expected: &str) {
         run("check").exits(i32::from(deadlocks > 0));
     } else if expected.contains_key("pruned") {
         let explored = run("explore").exits(0).json();
-        assert_eq!([&explored["states"], &explored["pruned"]], [&json!(number("states")), &json!(number("pruned"))], "{model:?}");
+        assert_eq!(
+            [&explored["states"], &explored["pruned"]],
+            [&json!(number("states")), &json!(number("pruned"))],
+            "{model:?}"
+        );
         assert_eq!(run("check").exits(0).json()["complete"], false, "{model:?}");
     } else if expected.contains_key("incomplete") {
         rpoo(&[&["check", "--max-states", "1000"], model].concat()).exits(3);

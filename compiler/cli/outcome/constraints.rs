@@ -26,8 +26,9 @@ impl Outcome<'_> {
                 .complete
                 .then(|| "No constraint pruned a state, so this is the whole state space.".to_owned()),
             pruned => Some(format!(
-                "Searched only{}: {pruned} of these states lie outside, and what follows them is unknown.",
-                self.within()
+                "Searched only{}: {pruned} of these states {} outside, and what follows is unknown.",
+                self.within(),
+                if pruned == 1 { "lies" } else { "lie" }
             )),
         }
     }

@@ -128,7 +128,9 @@ fn compare_counts(report: &Report, reference: &Reference) {
     match report.findings.first().map(|finding| &finding.kind) {
         Some(FindingKind::Fault { firing: None, .. }) => {}
         Some(_) => assert!(reference.fault.is_some(), "{:?}", report.findings),
-        None if report.pruned > 0 => assert!(!reference.is_complete() || report.states <= reference.states.len() as u64),
+        None if report.pruned > 0 => {
+            assert!(!reference.is_complete() || report.states <= reference.states.len() as u64)
+        }
         None => {
             assert!(reference.is_complete() && report.complete);
             assert_eq!(

@@ -4,7 +4,9 @@ use crate::support::{accepts, assert_help, evaluates, first_firings, in_class, r
 
 #[test]
 fn the_new_words_stay_free_as_names() {
-    for word in ["clear", "constraint", "crash", "keeps", "priority", "procedure", "fold", "map", "get", "keys", "lossy"] {
+    for word in
+        ["clear", "constraint", "crash", "keeps", "priority", "procedure", "fold", "map", "get", "keys", "lossy"]
+    {
         accepts(&format!(
             "fn {word}({word}: int) -> int {{ {word} }}
              class Box {{ var {word}: int = {word}(1); output {word}(); transition {word} {{ {word} += 1; env.{word}(); }} }}
@@ -14,7 +16,10 @@ fn the_new_words_stay_free_as_names() {
              purpose twice {{ {word}(2); }}"
         ));
     }
-    evaluates("enum Request { get(int), keys } struct Map { size: int }", &[("get(1)", "get(1)"), ("Map(size: 1).size", "1")]);
+    evaluates(
+        "enum Request { get(int), keys } struct Map { size: int }",
+        &[("get(1)", "get(1)"), ("Map(size: 1).size", "1")],
+    );
 }
 
 #[test]
@@ -74,7 +79,10 @@ fn procedures_cannot_multiply_without_end() {
 #[test]
 fn parameters_and_initial_values_show_in_the_label() {
     let firings = |members| first_firings(&in_class(members));
-    assert_eq!(firings("transition scan(i in 0..2, j in 0..=i) {}"), ["box:scan(0, 0)", "box:scan(1, 0)", "box:scan(1, 1)"]);
+    assert_eq!(
+        firings("transition scan(i in 0..2, j in 0..=i) {}"),
+        ["box:scan(0, 0)", "box:scan(1, 0)", "box:scan(1, 1)"]
+    );
     assert_eq!(firings("var b: bool in bool; transition t {}"), ["box:init(false)", "box:init(true)"]);
 }
 
@@ -89,7 +97,9 @@ fn mistakes_with_initial_values() {
 
 #[test]
 fn mistakes_with_priorities() {
-    let with = |line: &str| in_class(&format!("sync message m(); transition a {{}} transition b {{}} transition c {{ ?m(); }} {line}"));
+    let with = |line: &str| {
+        in_class(&format!("sync message m(); transition a {{}} transition b {{}} transition c {{ ?m(); }} {line}"))
+    };
     reports("E0408", &with("priority a > «b» > a;"));
     reports("E0408", &with("priority «a», b;"));
     reports("E0408", &with("priority a > «c»;"));
@@ -115,7 +125,9 @@ fn mistakes_with_failures() {
 
 #[test]
 fn a_limit_of_zero_leaves_failures_out() {
-    let model = accepts(&in_class("crash(0); inbox lossy(0); message m(); transition restart {} transition t {} priority t > crash, lose_m;"));
+    let model = accepts(&in_class(
+        "crash(0); inbox lossy(0); message m(); transition restart {} transition t {} priority t > crash, lose_m;",
+    ));
     assert_eq!(model.classes[0].transitions.iter().map(|it| &it.name).collect::<Vec<_>>(), ["t"]);
 }
 

@@ -16,15 +16,24 @@ impl Generator {
                 format!("contains({map}, {})", self.expression(&key, depth))
             }
             (Type::Map(key, value), 2) => {
-                format!("insert({}, {}, {})", self.inferable(ty, depth), self.expression(key, depth), self.expression(value, depth))
+                format!(
+                    "insert({}, {}, {})",
+                    self.inferable(ty, depth),
+                    self.expression(key, depth),
+                    self.expression(value, depth)
+                )
             }
             (Type::Map(key, _), 3) => format!("remove({}, {})", self.inferable(ty, depth), self.expression(key, depth)),
             (Type::Map(key, value), _) => self.block(|g| {
                 let clauses = g.clauses(depth);
                 format!("map({} => {} {clauses})", g.expression(key, depth), g.expression(value, depth))
             }),
-            (Type::Set(key), 2) => format!("keys({})", self.path(|it| matches!(it, Type::Map(own, _) if own == key))?.0),
-            (Type::List(value), 2) => format!("values({})", self.path(|it| matches!(it, Type::Map(_, own) if own == value))?.0),
+            (Type::Set(key), 2) => {
+                format!("keys({})", self.path(|it| matches!(it, Type::Map(own, _) if own == key))?.0)
+            }
+            (Type::List(value), 2) => {
+                format!("values({})", self.path(|it| matches!(it, Type::Map(_, own) if own == value))?.0)
+            }
             (Type::List(element) | Type::Set(element), _) => self.block(|g| {
                 let (clauses, item) = (g.clauses(depth), g.expression(element, depth));
                 if let Type::Set(_) = ty { format!("set({item} {clauses})") } else { format!("[{item} {clauses}]") }
@@ -40,7 +49,8 @@ impl Generator {
 
     /// A map, and the types of its keys and values.
     pub(super) fn any_map(&mut self, depth: u32) -> Option<(String, Type, Type)> {
-        let ty = self.rng.choice(self.pool.iter().filter(|ty| matches!(ty, Type::Map(..))).collect::<Vec<_>>())?.clone();
+        let ty =
+            self.rng.choice(self.pool.iter().filter(|ty| matches!(ty, Type::Map(..))).collect::<Vec<_>>())?.clone();
         let Type::Map(key, value) = ty.clone() else { return None };
         Some((self.inferable(&ty, depth), *key, *value))
     }
@@ -52,7 +62,9 @@ impl Generator {
     }
 
     fn lookup(&mut self, ty: &Type, depth: u32) -> Option<String> {
-        let (map, Type::Map(key, _)) = self.path(|it| matches!(it, Type::Map(_, value) if **value == *ty))? else { return None };
+        let (map, Type::Map(key, _)) = self.path(|it| matches!(it, Type::Map(_, value) if **value == *ty))? else {
+            return None;
+        };
         let (key, otherwise, name) = (self.expression(&key, 0), self.inferable(ty, depth), self.fresh("x"));
         Some(if self.rng.bool() {
             format!("(match get({map}, {key}) {{ Some({name}) => {name}, None => {otherwise} }})")

@@ -60,7 +60,10 @@ impl Generator {
 
     /// An inferable expression that is no constructor, if one comes up.
     fn typed(&mut self, ty: &Type, depth: u32) -> Option<String> {
-        if depth > 0 && self.rich(30) && let Some(made) = self.collected(ty, depth - 1) {
+        if depth > 0
+            && self.rich(30)
+            && let Some(made) = self.collected(ty, depth - 1)
+        {
             return Some(made);
         }
         match (ty, depth) {

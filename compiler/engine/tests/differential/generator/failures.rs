@@ -12,7 +12,8 @@ impl Generator {
     }
 
     pub(super) fn crash(&mut self) -> Option<String> {
-        let kept = self.rich(35).then(|| ["phase", "v0", "P0", "inbox", "links"].into_iter().filter(|_| self.rng.bool()))?;
+        let kept =
+            self.rich(35).then(|| ["phase", "v0", "P0", "inbox", "links"].into_iter().filter(|_| self.rng.bool()))?;
         let kept = commas(["fuel"].into_iter().chain(kept));
         Some(format!("crash{} keeps {kept};", self.pick(&["", "(1)", "(1)"])))
     }
@@ -23,7 +24,8 @@ impl Generator {
             return None;
         }
         let candidates = self.initiators.iter().filter(|(owner, _)| class.is_none_or(|class| class == *owner));
-        let name = |(owner, name): &(usize, String)| if class.is_some() { name.clone() } else { format!("C{owner}.{name}") };
+        let name =
+            |(owner, name): &(usize, String)| if class.is_some() { name.clone() } else { format!("C{owner}.{name}") };
         let ranked: Vec<String> = candidates.filter(|_| self.rng.bool()).take(3).map(name).collect();
         (ranked.len() > 1).then(|| format!("priority {};", ranked.join(" > ")))
     }
