@@ -20,6 +20,7 @@ mod memory;
 mod model;
 pub mod monitor;
 mod outcome;
+mod pictures;
 mod pnml;
 mod render;
 mod running;

@@ -53,9 +53,9 @@ impl Model {
         Ok(model)
     }
 
-    fn compile(path: &Path, defines: &[(String, String)], colour: bool) -> Result<Model, Error> {
+    pub(crate) fn compile(path: &Path, defines: &[(String, String)], colour: bool) -> Result<Model, Error> {
         if tgv::is_aut(path) {
-            let commands = "check, explore, synth, replay, conforms, test, mock and monitor";
+            let commands = "check, explore, synth, replay, conforms, test, mock, monitor and draw";
             return Err(Error::new(format!("{} is an .aut model, which only {commands} take", path.display())));
         }
         let started = Instant::now();

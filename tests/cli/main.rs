@@ -14,6 +14,7 @@ mod lower;
 mod manual;
 mod monitor;
 mod output_files;
+mod pictures;
 mod pnml;
 mod replay;
 mod running;

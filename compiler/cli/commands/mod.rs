@@ -2,6 +2,7 @@
 
 mod check;
 mod conforms;
+mod draw;
 mod explore;
 mod fmt;
 mod import;
@@ -17,6 +18,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+pub(crate) use self::sim::follow;
 use crate::stack::with_large_stack;
 use crate::{Error, Verdict, console, watcher};
 
@@ -49,6 +51,8 @@ enum Command {
     Sim(sim::Arguments),
     /// Follow a system's log through a model, and check probabilistic properties
     Monitor(monitor::Arguments),
+    /// Draw a diagram as DOT, Mermaid or SVG
+    Draw(draw::Arguments),
     /// Print a Petri net from a PNML file as a model
     Import(import::Arguments),
     /// Print capsules and actions as the core classes that they become
@@ -69,6 +73,7 @@ impl Command {
             Command::Conforms(arguments) => conforms::run(arguments),
             Command::Sim(arguments) => sim::run(arguments),
             Command::Monitor(arguments) => monitor::run(arguments),
+            Command::Draw(arguments) => draw::run(arguments),
             Command::Import(arguments) => import::run(arguments),
             Command::Lower(arguments) => lower::run(arguments),
             Command::Fmt(arguments) => fmt::run(arguments),

@@ -88,6 +88,13 @@ impl Session {
         })
     }
 
+    /// Opens the model, and reads its log as it is now.
+    pub fn read_whole(model: &Path, settings: &Settings, options: &Options) -> Result<Session, Failure> {
+        let mut session = Session::open(model, settings, options)?;
+        session.read(&options.budget.watch.interrupted)?;
+        Ok(session)
+    }
+
     pub fn subscribe(&mut self, subscriber: Subscriber) {
         self.monitor.set_pace(self.pace);
         self.delivery.subscribe(subscriber);

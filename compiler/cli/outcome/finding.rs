@@ -81,7 +81,7 @@ impl<'a> Found<'a> {
         if let FindingKind::Fault { fault, .. } = &self.kind { fault.broken_clause() } else { None }
     }
 
-    fn message(&self) -> String {
+    pub fn message(&self) -> String {
         let ir = self.model.ir();
         match &self.kind {
             FindingKind::Fault { fault, .. } => fault.message.clone(),

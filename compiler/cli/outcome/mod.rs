@@ -68,6 +68,10 @@ impl<'a> Outcome<'a> {
         }
     }
 
+    pub(crate) fn findings_mut(&mut self) -> &mut [Found<'a>] {
+        &mut self.findings
+    }
+
     /// The counterexample as a trace file.
     pub(crate) fn trace_file(&self) -> Option<String> {
         Some(self.findings.first()?.story.as_ref()?.trace_file(self.model.ir()))

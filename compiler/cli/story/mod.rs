@@ -12,7 +12,9 @@ use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
 use self::changes::Change;
-pub use self::objects::{describe_object, describe_origin, describe_pending, describe_state, list_links};
+pub use self::objects::{
+    describe_object, describe_origin, describe_pending, describe_state, describe_tokens, is_plain, list_links,
+};
 pub use self::trace::{Move, Story};
 
 /// Longer values are cut short in text.

@@ -10,6 +10,7 @@ use super::{Attempt, Scene, label_of};
 
 /// Of a long story, the text shows this many firings from the start, and twice as many from the end.
 const SHOWN_AT_START: usize = 40;
+const AGREED: &str = "the interpreter can repeat every firing of the search";
 
 /// A firing that was chosen among those of a state.
 pub struct Move {
@@ -41,14 +42,19 @@ impl Move {
 impl Story {
     /// Fires the trace of a finding again, to learn its bindings. `None` if it has no trace or no initial state.
     pub fn of(model: &Model, finding: &Finding) -> Option<Story> {
-        const AGREED: &str = "the interpreter can repeat every firing of the search";
-        let mut story = Story { initial: rpoo_interp::initial_state(model).ok()?, moves: Vec::new() };
-        for step in finding.trace.as_ref()? {
-            let leads_on = |attempt: &Attempt| attempt.as_ref().is_ok_and(|firing| firing.next == step.state);
-            story.moves.push(Move::find(model, story.state(), &step.label, leads_on).expect(AGREED));
-        }
+        let mut story = Story::along(model, finding.trace.as_ref()?.iter().map(|step| (&step.label, &step.state)))?;
         if let FindingKind::Fault { firing: Some(label), .. } = &finding.kind {
             story.moves.push(Move::find(model, story.state(), label, Result::is_err).expect(AGREED));
+        }
+        Some(story)
+    }
+
+    /// Fires each label so that it leads to its state. `None` if there is no initial state.
+    pub fn along<'a>(model: &Model, firings: impl Iterator<Item = (&'a Label, &'a State)>) -> Option<Story> {
+        let mut story = Story { initial: rpoo_interp::initial_state(model).ok()?, moves: Vec::new() };
+        for (label, state) in firings {
+            let leads_on = |attempt: &Attempt| attempt.as_ref().is_ok_and(|firing| firing.next == *state);
+            story.moves.push(Move::find(model, story.state(), label, leads_on).expect(AGREED));
         }
         Some(story)
     }
@@ -97,7 +103,8 @@ impl Story {
         })
     }
 
-    fn state_before(&self, index: usize) -> &State {
+    /// The state after so many moves.
+    pub fn state_before(&self, index: usize) -> &State {
         let mut firings = self.moves[..index].iter().rev().filter_map(|step| step.attempt.as_ref().ok());
         firings.next().map_or(&self.initial, |firing| &firing.next)
     }

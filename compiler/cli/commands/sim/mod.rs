@@ -1,7 +1,7 @@
 //! `rpoo sim`: steps through a model by hand. It runs on the interpreter, which knows the bindings of a firing.
 
 mod editor;
-mod follow;
+pub(crate) mod follow;
 mod inspect;
 mod moves;
 mod session;

@@ -1,6 +1,7 @@
 //! Writes the estimated chain for other tools.
 
 mod lotus;
+mod outline;
 mod prism;
 mod storm;
 

@@ -1,0 +1,88 @@
+//! Finds the migrations in a run. The language has no word for them, so they are told by their form.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rpoo_ir::{Model, Object, ObjectId, Value};
+
+use super::Capsules;
+use crate::story::Story;
+
+/// A traveller's time at one host. Moments are counts of firings.
+pub struct Stay {
+    pub host: ObjectId,
+    pub arrived: usize,
+    /// `None` if it is there to the end.
+    pub left: Option<usize>,
+}
+
+/// An object that has been at more than one host.
+pub struct Journey {
+    pub traveller: ObjectId,
+    pub stays: Vec<Stay>,
+}
+
+/// What ties an object to a host: its link, or a port by the index of its variable.
+type Tie = Option<usize>;
+
+/// An object travels when its one link, or a port, comes to lead to another object. A declared object must have
+/// started with that tie. Where hosts and guests are tied to each other, the side that lets go first travels.
+pub fn journeys(model: &Model, capsules: &Capsules, story: &Story) -> Vec<Journey> {
+    let (mut candidates, mut hubs) = (Vec::<(Tie, Journey)>::new(), BTreeSet::new());
+    let mut current: BTreeMap<(ObjectId, Tie), usize> = BTreeMap::new();
+    for moment in 0..=story.moves.len() {
+        let state = story.state_before(moment);
+        for (&traveller, object) in &state.objects {
+            hubs.extend((object.links.len() > 1).then_some(traveller));
+            for (tie, host) in ties(model, capsules, traveller, object) {
+                if host.is_some() && (moment == 0 || matches!(traveller, ObjectId::Made { .. })) {
+                    current.entry((traveller, tie)).or_insert_with(|| {
+                        candidates.push((tie, Journey { traveller, stays: Vec::new() }));
+                        candidates.len() - 1
+                    });
+                }
+                current.get(&(traveller, tie)).into_iter().for_each(|&index| candidates[index].1.note(moment, host));
+            }
+        }
+        for (_, index) in current.extract_if(.., |(id, _), _| !state.objects.contains_key(id)) {
+            candidates[index].1.note(moment, None);
+        }
+    }
+    candidates.retain(|(tie, it)| it.migrations().next().is_some() && (tie.is_some() || !hubs.contains(&it.traveller)));
+    candidates.sort_by_key(|(_, journey)| journey.stays[0].left);
+
+    let mut visits = BTreeSet::new();
+    let mut travels = |journey: &Journey| {
+        let (guest, host) = (model.class_of(journey.traveller), model.class_of(journey.stays[0].host));
+        let travels = guest == host || !visits.contains(&(host, guest));
+        visits.extend(travels.then_some((guest, host)));
+        travels
+    };
+    candidates.into_iter().map(|(_, journey)| journey).filter(|journey| travels(journey)).collect()
+}
+
+impl Journey {
+    /// Each as the stay before it and the stay after it.
+    pub fn migrations(&self) -> impl Iterator<Item = (&Stay, &Stay)> {
+        self.stays.iter().zip(self.stays.iter().skip(1)).filter(|(from, to)| from.host != to.host)
+    }
+
+    fn note(&mut self, moment: usize, host: Option<ObjectId>) {
+        match self.stays.last_mut().filter(|stay| stay.left.is_none()) {
+            Some(stay) if Some(stay.host) == host => return,
+            Some(stay) => stay.left = Some(moment),
+            None => {}
+        }
+        self.stays.extend(host.map(|host| Stay { host, arrived: moment, left: None }));
+    }
+}
+
+fn ties(model: &Model, capsules: &Capsules, id: ObjectId, object: &Object) -> Vec<(Tie, Option<ObjectId>)> {
+    let class = model.class(model.class_of(id));
+    let ports =
+        class.variables.iter().enumerate().filter(|(_, variable)| capsules.has_port(&class.name, &variable.name));
+    let peers = ports.map(|(index, _)| match object.variables[index].parts() {
+        [Value::Ref(peer)] => (Some(index), Some(*peer)),
+        _ => (Some(index), None),
+    });
+    peers.chain([(None, object.links.first().copied())]).collect()
+}

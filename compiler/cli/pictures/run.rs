@@ -1,0 +1,109 @@
+//! A run to be shown: a counterexample, or firings that a tester would see as given steps.
+
+use std::collections::{HashSet, VecDeque};
+
+use rpoo_draw::Tone;
+use rpoo_ir::Model;
+use rpoo_lts::{LabelId, Limit};
+use rpoo_testing::{Observed, PointId, StepId, Stop, Suspension};
+
+use crate::outcome::Found;
+use crate::story::Story;
+
+pub struct Run {
+    pub story: Story,
+    /// For each silence that a tester waits for, the number of firings before it.
+    pub silences: Vec<usize>,
+    /// Whether actions are marked as the inputs and outputs of a test.
+    pub is_test: bool,
+    /// What it comes to, such as PASS or the words of a fault.
+    pub ending: Option<(String, Tone)>,
+}
+
+/// A point of the model after some of the steps, and how the search came there.
+struct Visit {
+    point: PointId,
+    done: usize,
+    earlier: usize,
+    passage: Passage,
+}
+
+#[derive(Clone, Copy)]
+enum Passage {
+    Firing(LabelId),
+    Silence,
+    /// The start, or a further step of the same firing.
+    None,
+}
+
+impl Run {
+    pub fn of_story(story: Story) -> Run {
+        let ending = story.fault().map(|fault| (fault.message.clone(), Tone::Bad));
+        Run { story, silences: Vec::new(), is_test: false, ending }
+    }
+
+    /// Takes the story from a finding, if it has one.
+    pub fn of_finding(found: &mut Found) -> Option<Run> {
+        let message = found.message();
+        Some(Run::of_story(found.story.take()?).ending_in(&message, Tone::Bad))
+    }
+
+    pub fn ending_in(self, text: &str, tone: Tone) -> Run {
+        Run { ending: Some((text.to_owned(), tone)), ..self }
+    }
+
+    /// A shortest run with these steps, which the model must allow.
+    pub fn with_steps(model: &Model, automaton: &mut Suspension, steps: &[StepId]) -> Result<Run, Stop> {
+        let visits = search(automaton, steps)?;
+        let way = std::iter::successors(visits.last(), |visit| visits.get(visit.earlier));
+        let (observed, mut firings, mut silences) = (automaton.observed(), Vec::new(), Vec::new());
+        for visit in way.collect::<Vec<_>>().into_iter().rev() {
+            match visit.passage {
+                Passage::Firing(label) => firings.extend(observed.firing(label).zip(observed.state(visit.point))),
+                Passage::Silence => silences.push(firings.len()),
+                Passage::None => {}
+            }
+        }
+        let story = Story::along(model, firings.iter().map(|(label, state)| (*label, state)));
+        Ok(Run {
+            story: story.expect("a model with an automaton has an initial state"),
+            silences,
+            is_test: true,
+            ending: None,
+        })
+    }
+}
+
+/// Breadth first. The last visit has taken all steps.
+fn search(automaton: &mut Suspension, steps: &[StepId]) -> Result<Vec<Visit>, Stop> {
+    let lost = || Stop::Limit(Limit::Capacity("no run of the model has these steps".into()));
+    // This unfolds every point that the search can meet before its last step, and finds which are silent.
+    let mut belief = automaton.initial()?;
+    for &step in &steps[..steps.len().saturating_sub(1)] {
+        belief = automaton.after(belief, step)?.ok_or_else(lost)?;
+    }
+    automaton.moves(belief)?;
+
+    let (observed, mut visits, mut seen) = (automaton.observed(), Vec::new(), HashSet::new());
+    let mut waiting =
+        VecDeque::from([Visit { point: Observed::INITIAL, done: 0, earlier: usize::MAX, passage: Passage::None }]);
+    while let Some(visit) = waiting.pop_front() {
+        let (point, done, earlier) = (visit.point, visit.done, visits.len());
+        if !seen.insert((point, done)) {
+            continue;
+        }
+        visits.push(visit);
+        let Some(&step) = steps.get(done) else { return Ok(visits) };
+        if step == StepId::QUIET && automaton.is_quiescent(point) {
+            waiting.push_back(Visit { point, done: done + 1, earlier, passage: Passage::Silence });
+        }
+        let internal = observed.internal_links(point).iter().map(|link| (link, done));
+        let visible =
+            observed.visible_links(point).iter().filter(|link| link.step == step).map(|link| (link, done + 1));
+        for (link, done) in visible.chain(internal) {
+            let passage = if observed.is_within_firing(point) { Passage::None } else { Passage::Firing(link.label) };
+            waiting.push_back(Visit { point: link.target, done, earlier, passage });
+        }
+    }
+    Err(lost())
+}

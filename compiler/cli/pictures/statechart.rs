@@ -1,0 +1,116 @@
+//! The state machine of a capsule or a protocol.
+
+use std::collections::BTreeMap;
+
+use rpoo_draw::{Graph, Node, NodeId, Shape, Stroke, Tone};
+use rpoo_grammar::ast::{Arrow, ChartLine, ChartLineKind, Name, Statement, Trigger};
+
+use super::Capsules;
+
+struct Chart<'a> {
+    capsules: &'a Capsules<'a>,
+    graph: Graph,
+    /// States, choices and junctions, by their paths.
+    vertices: BTreeMap<Vec<&'a str>, NodeId>,
+    /// Each with the path of the state that it is written in.
+    arrows: Vec<(Vec<&'a str>, &'a Arrow)>,
+}
+
+impl Capsules<'_> {
+    pub fn statechart(&self, name: &str, lines: &[ChartLine]) -> Graph {
+        let graph = Graph::new(format!("States of {name}"));
+        let mut chart = Chart { capsules: self, graph, vertices: BTreeMap::new(), arrows: Vec::new() };
+        let everywhere = chart.reactions(lines);
+        if !everywhere.is_empty() {
+            chart.graph.add(Node::new(Shape::Rounded, "in every state", Tone::Muted).section(everywhere));
+        }
+        chart.add_vertices(&[], lines);
+        for (scope, arrow) in std::mem::take(&mut chart.arrows) {
+            chart.add_arrow(&scope, arrow);
+        }
+        chart.graph
+    }
+}
+
+impl<'a> Chart<'a> {
+    fn add_vertices(&mut self, scope: &[&'a str], lines: &'a [ChartLine]) {
+        for line in lines {
+            let (name, node, inner) = match &line.kind {
+                ChartLineKind::State(name, inner) => (
+                    name,
+                    Node::new(Shape::Rounded, &name.text, Tone::Accent).section(self.reactions(inner)),
+                    &inner[..],
+                ),
+                ChartLineKind::Choice(name) => (name, Node::new(Shape::Diamond, &name.text, Tone::Warning), &[][..]),
+                ChartLineKind::Junction(name) => (name, Node::new(Shape::Oval, &name.text, Tone::Warning), &[][..]),
+                ChartLineKind::Arrow(arrow) => {
+                    self.arrows.push((scope.to_vec(), arrow));
+                    continue;
+                }
+                _ => continue,
+            };
+            let path = [scope, &[&name.text]].concat();
+            let id = self.graph.add(node.inside(self.vertices.get(scope).copied()));
+            self.vertices.insert(path.clone(), id);
+            self.add_vertices(&path, inner);
+        }
+    }
+
+    fn add_arrow(&mut self, scope: &[&str], arrow: &Arrow) {
+        let Some([source, target]) = &arrow.ends else { return };
+        let from = match &source[..] {
+            [only] if only.text == "initial" => {
+                let parent = self.vertices.iter().find(|(path, _)| path[..] == *scope).map(|(_, &id)| id);
+                Some(self.graph.add(Node::new(Shape::Dot, "", Tone::Plain).inside(parent)))
+            }
+            _ => self.find(scope, source),
+        };
+        let to = self.find(scope, target).or_else(|| {
+            let state = self.find(scope, target.split_last().filter(|(last, _)| last.text == "history")?.1)?;
+            Some(self.graph.add(Node::new(Shape::Oval, "H*", Tone::Plain).inside(Some(state))))
+        });
+        if let (Some(from), Some(to)) = (from, to) {
+            let label = self.label(arrow).join("\n");
+            self.graph.connect(from, to, &label, Stroke::Solid, Tone::Plain);
+        }
+    }
+
+    /// A path starts in the nearest state around it that has it, or else wherever it is found.
+    fn find(&self, scope: &[&str], names: &[Name]) -> Option<NodeId> {
+        let names: Vec<&str> = names.iter().map(|name| &*name.text).collect();
+        let candidates = self.vertices.iter().filter(|(path, _)| path.ends_with(&names));
+        let nearness =
+            |path: &[&str]| Some(path.len() - names.len()).filter(|&depth| scope.starts_with(&path[..depth]));
+        candidates.max_by_key(|(path, _)| nearness(path)).map(|(_, &id)| id)
+    }
+
+    /// What a state does without being left.
+    fn reactions(&self, lines: &[ChartLine]) -> Vec<String> {
+        let reaction = |line: &ChartLine| match &line.kind {
+            ChartLineKind::Entry(effects) => vec![format!("entry / {}", self.effects(effects))],
+            ChartLineKind::Exit(effects) => vec![format!("exit / {}", self.effects(effects))],
+            ChartLineKind::Ignore(triggers) => vec![format!("ignore {}", self.triggers(triggers))],
+            ChartLineKind::Defer(triggers) => vec![format!("defer {}", self.triggers(triggers))],
+            ChartLineKind::Arrow(arrow) if arrow.ends.is_none() => vec![self.label(arrow).join(" ")],
+            _ => Vec::new(),
+        };
+        lines.iter().flat_map(reaction).collect()
+    }
+
+    /// `name: trigger`, `[guard]` and `/ effects`, as far as it has them.
+    fn label(&self, arrow: &Arrow) -> Vec<String> {
+        let name = arrow.name.as_ref().map(|name| format!("{}: ", name.text)).unwrap_or_default();
+        let event = Some(name + &self.triggers(&arrow.triggers)).filter(|event| !event.is_empty());
+        let guard = arrow.guard.as_ref().map(|guard| format!("[{}]", self.capsules.quote(guard.span)));
+        let effects = (!arrow.effects.is_empty()).then(|| format!("/ {}", self.effects(&arrow.effects)));
+        [event, guard, effects].into_iter().flatten().collect()
+    }
+
+    fn triggers(&self, triggers: &[Trigger]) -> String {
+        triggers.iter().map(|trigger| self.capsules.quote(trigger.span)).collect::<Vec<_>>().join(", ")
+    }
+
+    fn effects(&self, effects: &[Statement]) -> String {
+        effects.iter().map(|effect| self.capsules.quote(effect.span)).collect::<Vec<_>>().join("; ")
+    }
+}

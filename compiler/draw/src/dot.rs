@@ -1,0 +1,120 @@
+//! The language of Graphviz.
+
+use crate::sequence::{GUTTER, ROW_HEIGHT};
+use crate::{Edge, Graph, Mark, Node, NodeId, Sequence, Shape, Stroke, Tone};
+
+const FONT: &str = "fontname=monospace, fontsize=11";
+
+pub fn graph(graph: &Graph) -> String {
+    let (mut lines, frames) = (vec![format!("compound=true; graph [{FONT}];")], graph.frames());
+    write_nodes(graph, &frames, None, &mut lines);
+    for &Edge { from, to, ref label, stroke, tone } in &graph.edges {
+        let label = label.iter().map(|line| escaped(line)).collect::<Vec<_>>().join("\\n");
+        let mut attributes = format!("label=\"{label}\", {}", line(stroke, tone));
+        for (name, end, other) in [("ltail", from, to), ("lhead", to, from)] {
+            let mut around_other = std::iter::successors(Some(other), |&id| graph.nodes[id].parent);
+            if frames[end] && !around_other.any(|id| id == end) {
+                attributes += &format!(", {name}=cluster{end}");
+            }
+        }
+        lines.push(format!("n{from} -> n{to} [{attributes}];"));
+    }
+    document(&graph.title, &lines)
+}
+
+/// Graphviz has no sequence diagrams, so every position is given.
+pub fn sequence(sequence: &Sequence) -> String {
+    let (columns, right) = sequence.columns();
+    let at = |x: f64, row: f64| format!("pos=\"{x:.0},{:.0}!\"", -row * ROW_HEIGHT * 1.2);
+    let point = |name: String, x: f64, row: f64| format!("{name} [shape=point, style=invis, width=0, {}];", at(x, row));
+    let note = |name: String, text: &str, tone: Tone, x: f64, row: f64| {
+        format!(
+            "{name} [label=\"{}\", shape=box, style=filled, height=0.25, {}, {}];",
+            escaped(text),
+            paint(tone),
+            at(x, row)
+        )
+    };
+    let mut lines = vec!["layout=neato; inputscale=72; outputorder=edgesfirst;".to_owned()];
+    for (id, (lane, &x)) in sequence.lanes.iter().zip(&columns).enumerate() {
+        lines.push(note(format!("head{id}"), &lane.name, lane.tone, x, -1.5));
+        lines.push(point(format!("foot{id}"), x, sequence.rows.len() as f64));
+        lines.push(format!("head{id} -> foot{id} [arrowhead=none, color=gray];"));
+    }
+    for (id, row) in sequence.rows.iter().enumerate() {
+        let y = id as f64;
+        match row.mark {
+            Mark::Arrow(from, to, stroke) => {
+                lines.push(point(format!("from{id}"), columns[from], y));
+                let end = if from == to { "from" } else { "to" };
+                lines.extend((from != to).then(|| point(format!("to{id}"), columns[to], y)));
+                lines.push(format!(
+                    "from{id} -> {end}{id} [label=\"{}\", {}];",
+                    escaped(&row.text),
+                    line(stroke, row.tone)
+                ));
+            }
+            Mark::Note(lane) | Mark::Birth(lane) | Mark::Death(lane) => {
+                lines.push(note(format!("note{id}"), &row.text, row.tone, columns[lane], y));
+            }
+            Mark::Banner => lines.push(note(format!("note{id}"), &row.text, row.tone, (GUTTER + right) / 2.0, y)),
+        }
+    }
+    document(&sequence.title, &lines)
+}
+
+fn document(title: &str, lines: &[String]) -> String {
+    format!("digraph \"{}\" {{\n  node [{FONT}];\n  edge [{FONT}];\n  {}\n}}\n", escaped(title), lines.join("\n  "))
+}
+
+fn write_nodes(graph: &Graph, frames: &[bool], parent: Option<NodeId>, lines: &mut Vec<String>) {
+    for (id, node) in graph.children(parent) {
+        if frames[id] {
+            let style = format!("style=rounded; color=\"{}\"", node.tone.line());
+            lines.push(format!("subgraph cluster{id} {{ label=\"{}\"; {style};", label(node)));
+            // Edges need a node to end at.
+            lines.push(format!("n{id} [shape=point, style=invis];"));
+            write_nodes(graph, frames, Some(id), lines);
+            lines.push("}".to_owned());
+        } else {
+            lines.push(format!("n{id} [{}];", attributes(node)));
+        }
+    }
+}
+
+fn attributes(node: &Node) -> String {
+    let shape = match node.shape {
+        Shape::Dot => return "shape=point, width=0.15".to_owned(),
+        Shape::Box => "shape=box, style=filled",
+        Shape::Rounded => "shape=box, style=\"filled,rounded\"",
+        Shape::Oval => "shape=ellipse, style=filled",
+        Shape::Diamond => "shape=diamond, style=filled",
+    };
+    format!("label=\"{}\", {shape}, {}", label(node), paint(node.tone))
+}
+
+fn label(node: &Node) -> String {
+    let line_end = if matches!(node.shape, Shape::Box | Shape::Rounded) { "\\l" } else { "\\n" };
+    let mut label = escaped(&node.title) + if node.sections.is_empty() { "" } else { "\\n" };
+    node.sections.iter().flatten().for_each(|line| label += &(escaped(line) + line_end));
+    label
+}
+
+fn paint(tone: Tone) -> String {
+    format!("color=\"{}\", fillcolor=\"{}\"", tone.line(), tone.fill())
+}
+
+fn line(stroke: Stroke, tone: Tone) -> String {
+    let style = match stroke {
+        Stroke::Solid => "arrowhead=normal",
+        Stroke::Open => "arrowhead=vee",
+        Stroke::Dashed => "arrowhead=vee, style=dashed",
+        Stroke::Line => "arrowhead=none",
+    };
+    format!("{style}, color=\"{0}\", fontcolor=\"{0}\"", tone.ink())
+}
+
+/// Graphviz reads entities even in a quoted string.
+fn escaped(text: &str) -> String {
+    text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
+}

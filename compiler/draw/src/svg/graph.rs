@@ -1,0 +1,90 @@
+//! A graph as SVG.
+
+use super::{BOLD, Canvas, LEFT, TEXT, paint};
+use crate::geometry::Area;
+use crate::layout::{Layout, SECTION_PADDING, lay_out};
+use crate::text::LINE_HEIGHT;
+use crate::{Graph, Node, Shape, Tone};
+
+const MARGIN: f64 = 16.0;
+const TITLE_HEIGHT: f64 = LINE_HEIGHT + 2.0 * SECTION_PADDING;
+
+pub fn graph(graph: &Graph) -> String {
+    let (layout, mut canvas) = (lay_out(graph), Canvas::default());
+    for (&id, &frame) in &layout.frames {
+        draw_box(&mut canvas, &graph.nodes[id], frame, "#fbfcfe");
+    }
+    let edges = || graph.edges.iter().zip(&layout.routes);
+    for (edge, route) in edges() {
+        let draw = if edge.from == edge.to { Canvas::plain_arrow } else { Canvas::upright_arrow };
+        draw(&mut canvas, &route.points, edge.stroke, edge.tone);
+    }
+    for (edge, route) in edges().filter(|(edge, _)| !edge.label.is_empty()) {
+        canvas.rectangle(route.label, 4.0, r##" fill="#fff""##);
+        centred_lines(&mut canvas, route.label, edge.label.iter(), (edge.tone.ink(), ""), edge.tone.ink());
+    }
+    for (id, node) in graph.nodes.iter().enumerate().filter(|(id, _)| !layout.frames.contains_key(id)) {
+        draw_node(&mut canvas, node, layout.nodes[id]);
+    }
+    canvas.finish(&graph.title, bounds(&layout))
+}
+
+fn bounds(layout: &Layout) -> Area {
+    let labels = layout.routes.iter().map(|route| &route.label);
+    let corners = layout.nodes.iter().chain(layout.frames.values()).chain(labels).flat_map(|area| area.corners());
+    let points = corners.chain(layout.routes.iter().flat_map(|route| route.points.iter().copied()));
+    let [least, most] = (points.map(|point| [point, point]))
+        .reduce(|[least, most], [(x, y), _]| [(least.0.min(x), least.1.min(y)), (most.0.max(x), most.1.max(y))])
+        .unwrap_or_default();
+    Area::between((least.0 - MARGIN, least.1 - MARGIN), (most.0 + MARGIN, most.1 + MARGIN))
+}
+
+fn draw_node(canvas: &mut Canvas, node: &Node, area: Area) {
+    let ((x, y), [(left, top), (right, bottom)], paint) = (area.centre, area.corners(), paint(node.tone));
+    match node.shape {
+        Shape::Box | Shape::Rounded => return draw_box(canvas, node, area, "#fff"),
+        Shape::Dot => return canvas.rectangle(area, area.radius(node.shape), &format!(r#" fill="{TEXT}""#)),
+        Shape::Oval => canvas.rectangle(area, area.radius(node.shape), &(paint + r#" stroke-width="1.6""#)),
+        Shape::Diamond => canvas.polyline(&[(x, top), (right, y), (x, bottom), (left, y), (x, top)], &paint),
+    }
+    centred_lines(canvas, area, node.lines(), (TEXT, BOLD), node.tone.ink());
+}
+
+/// A title in the colour of the node, and below it the sections on `paper`.
+fn draw_box(canvas: &mut Canvas, node: &Node, area: Area, paper: &str) {
+    let ([(left, top), (right, bottom)], radius) = (area.corners(), area.radius(node.shape));
+    let (line, mut y) = (format!(r#" fill="none" stroke="{}""#, node.tone.line()), top + TITLE_HEIGHT);
+    canvas.rectangle(area, radius, &format!(r#" fill="{}""#, node.tone.fill()));
+    if bottom > y + 1.0 {
+        let paper = format!(r#" fill="{paper}""#);
+        canvas.rectangle(Area::between((left, y), (right, bottom)), radius, &paper);
+        canvas.rectangle(Area::between((left, y), (right, y + radius)), 0.0, &paper);
+    }
+    canvas.rectangle(area, radius, &line);
+    canvas.text((area.centre.0, top + TITLE_HEIGHT / 2.0), &node.title, TEXT, BOLD);
+    for section in &node.sections {
+        canvas.polyline(&[(left, y), (right, y)], &format!(r#"{line} stroke-opacity=".5""#));
+        y += SECTION_PADDING;
+        for line in section {
+            canvas.text((left + 12.0, y + LINE_HEIGHT / 2.0), line, Tone::Plain.ink(), LEFT);
+            y += LINE_HEIGHT;
+        }
+        y += SECTION_PADDING;
+    }
+}
+
+/// `first` is the colour and the attributes of the first line.
+fn centred_lines<'a>(
+    canvas: &mut Canvas,
+    area: Area,
+    lines: impl Iterator<Item = &'a String>,
+    first: (&str, &str),
+    colour: &str,
+) {
+    let lines: Vec<_> = lines.collect();
+    for (index, line) in lines.iter().enumerate() {
+        let y = area.centre.1 + (index as f64 - (lines.len() - 1) as f64 / 2.0) * LINE_HEIGHT;
+        let (colour, attributes) = if index == 0 { first } else { (colour, "") };
+        canvas.text((area.centre.0, y), line, colour, attributes);
+    }
+}
