@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rpoo_ir::{Model, State};
-use rpoo_jit::{Features, Layout, Migration, Profile, Program, Shortage, TooLarge};
+use rpoo_jit::{Extents, Features, Layout, Migration, Profile, Program, Shortage, TooLarge};
 use rpoo_lts::Limit;
 
 use crate::{Engine, Options, estimate};
@@ -35,14 +35,8 @@ pub struct Compiled<'m> {
 
 impl<'m> Compiled<'m> {
     pub fn new(model: &'m Model, initial: &State, features: Features, options: &Options) -> Result<Self, Limit> {
-        let (created, mut profile) = (Instant::now(), Profile::new(model));
-        profile.admit(initial, &State::default());
-        let layout = if options.start_narrow {
-            profile.layout()
-        } else {
-            estimate::walk(model, &mut profile, initial, FIRST_ESTIMATE);
-            profile.roomy_layout()
-        };
+        let (created, profile) = (Instant::now(), first_profile(model, initial, options)?);
+        let layout = if options.start_narrow { profile.layout() } else { profile.roomy_layout() };
         let layout = Arc::new(layout.map_err(capacity)?);
         let program = (options.engine == Engine::Jit).then(|| compile(&layout, features)).transpose()?;
         let start_narrow = options.start_narrow;
@@ -63,8 +57,14 @@ impl<'m> Compiled<'m> {
     /// Makes room for the successors of `parent`, and tells how to rewrite the states of the layout before.
     /// `seen` has every bit that is set in one of those.
     pub fn widen(&mut self, parent: &[u64], seen: &[u64], shortage: Option<Shortage>) -> Result<Migration, Limit> {
+        self.foresee(parent, seen, shortage);
+        self.lay_out()
+    }
+
+    /// The first half of [`Self::widen`], which changes only the profile.
+    pub fn foresee(&mut self, parent: &[u64], seen: &[u64], shortage: Option<Shortage>) {
         let (started, parent) = (Instant::now(), self.layout.unpack(parent));
-        self.profile.cover(&self.layout, seen);
+        self.cover(seen);
         let before = self.profile.clone();
         if let (false, Some(shortage)) = (self.admit_successors(&parent, shortage.is_some()), shortage) {
             self.profile.relieve(shortage);
@@ -80,6 +80,24 @@ impl<'m> Compiled<'m> {
         if !self.start_narrow && self.widenings % WIDENINGS_BEFORE_RELIEF == 0 {
             self.profile.relieve_all();
         }
+        self.time += started.elapsed();
+    }
+
+    pub fn cover(&mut self, seen: &[u64]) {
+        self.profile.cover(&self.layout, seen);
+    }
+
+    pub fn extents(&self) -> Extents {
+        self.profile.extents()
+    }
+
+    pub fn join(&mut self, extents: &[Extents]) -> Result<(), Limit> {
+        join(&mut self.profile, extents)
+    }
+
+    /// Moves to the layout and the code for the profile as it is now.
+    pub fn lay_out(&mut self) -> Result<Migration, Limit> {
+        let started = Instant::now();
         let layout = Arc::new(
             if self.start_narrow { self.profile.layout() } else { self.profile.roomy_layout() }.map_err(capacity)?,
         );
@@ -113,6 +131,20 @@ impl<'m> Compiled<'m> {
         self.layout.pack(state, &mut words).expect("the layout was made to hold this state");
         words
     }
+}
+
+pub fn first_profile<'m>(model: &'m Model, initial: &State, options: &Options) -> Result<Profile<'m>, Limit> {
+    let mut profile = Profile::new(model);
+    profile.admit(initial, &State::default());
+    if options.extents.is_empty() && !options.start_narrow {
+        estimate::walk(model, &mut profile, initial, FIRST_ESTIMATE);
+    }
+    join(&mut profile, &options.extents).map(|()| profile)
+}
+
+fn join(profile: &mut Profile, extents: &[Extents]) -> Result<(), Limit> {
+    let joined = extents.iter().try_for_each(|extents| profile.join(extents));
+    joined.ok_or_else(|| Limit::Capacity("another build of rpoo has measured the states of this model".to_owned()))
 }
 
 fn compile<'m>(layout: &Arc<Layout<'m>>, features: Features) -> Result<Arc<Program<'m>>, Limit> {

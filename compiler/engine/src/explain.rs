@@ -36,16 +36,21 @@ pub fn steps(model: &Model, path: &[State]) -> Vec<Step> {
     path.windows(2).map(|pair| step(&pair[0], &pair[1])).collect()
 }
 
-pub fn firing_fault(model: &Model, state: &State, found: (FaultKind, Span)) -> FindingKind {
+pub fn firing_fault(model: &Model, state: &State, found: impl Into<Option<(FaultKind, Span)>>) -> FindingKind {
     let fault_of = |object| rpoo_interp::visit_firings(model, state, object, &mut |_| ControlFlow::Continue(())).err();
     let faulted = state.objects.keys().copied().find_map(fault_of).expect(DISAGREEMENT);
-    FindingKind::Fault { fault: confirmed(faulted.fault, found), firing: Some(faulted.label) }
+    FindingKind::Fault { fault: confirmed(faulted.fault, found.into()), firing: Some(faulted.label) }
 }
 
-pub fn property_fault(model: &Model, state: &State, kind: PropertyKind, found: (FaultKind, Span)) -> FindingKind {
+pub fn property_fault(
+    model: &Model,
+    state: &State,
+    kind: PropertyKind,
+    found: impl Into<Option<(FaultKind, Span)>>,
+) -> FindingKind {
     let mut properties = model.properties.iter().filter(|property| property.kind == kind);
     let fault = properties.find_map(|property| rpoo_interp::holds(model, state, property).err()).expect(DISAGREEMENT);
-    FindingKind::Fault { fault: confirmed(fault, found), firing: None }
+    FindingKind::Fault { fault: confirmed(fault, found.into()), firing: None }
 }
 
 pub fn broken_invariant(model: &Model, state: &State) -> FindingKind {
@@ -56,7 +61,8 @@ pub fn broken_invariant(model: &Model, state: &State) -> FindingKind {
 }
 
 /// Debug builds hold the JIT to the interpreter's fault. Of two bounds broken at once, either may be named.
-fn confirmed(fault: Fault, (kind, span): (FaultKind, Span)) -> Fault {
+fn confirmed(fault: Fault, found: Option<(FaultKind, Span)>) -> Fault {
+    let Some((kind, span)) = found else { return fault };
     debug_assert!(
         fault.kind == kind && (fault.span == span || kind == FaultKind::Bound),
         "{fault:?}, not {kind:?} at {span:?}"

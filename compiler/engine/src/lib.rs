@@ -2,6 +2,7 @@
 //!
 //! [`search`] visits every state, in parallel and level by level. [`Space`] unfolds a model on demand, with labels.
 //! Both keep states packed, and widen their layout when a value outgrows it.
+//! A [`Partition`] is one process's part of a search that several share.
 
 mod compiled;
 mod estimate;
@@ -13,5 +14,8 @@ mod stepper;
 mod store;
 
 pub use report::*;
+pub use rpoo_jit::Extents;
+pub use search::partition::{Chunk, Packed, Partition, Suspect, Tally, estimate_extents};
 pub use search::search;
 pub use space::Space;
+pub use store::{Parcel, Seat};

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use rpoo_ir::{ClassId, Fault, Label, Span, State};
+use rpoo_jit::Extents;
 use rpoo_lts::{Budget, Limit};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,11 +21,13 @@ pub struct Options {
     pub budget: Budget,
     /// Starts from the tightest layout in place of an estimate, so that tests exercise widening.
     pub start_narrow: bool,
+    /// If there are any, the first layout has room for these, and nothing is estimated.
+    pub extents: Vec<Extents>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { engine: Engine::Jit, threads: 1, budget: Budget::default(), start_narrow: false }
+        Options { engine: Engine::Jit, threads: 1, budget: Budget::default(), start_narrow: false, extents: Vec::new() }
     }
 }
 

@@ -36,6 +36,22 @@ impl History {
         Ok(())
     }
 
+    pub fn is_forgotten(&self) -> bool {
+        self.capacity == 0
+    }
+
+    pub fn keys(&self) -> &[u64] {
+        &self.keys
+    }
+
+    /// Shows the last level to `visit`, and drops it.
+    pub fn pop<T>(&mut self, key_words: usize, visit: impl FnOnce(&[u64]) -> T) -> T {
+        let start = self.keys.len() - self.sizes.pop().unwrap_or(0) * key_words;
+        let result = visit(&self.keys[start..]);
+        self.keys.truncate(start);
+        result
+    }
+
     pub fn recoded(self, recode: impl FnOnce(&[u64]) -> Result<Vec<u64>, Limit>) -> Result<History, Limit> {
         Ok(History { keys: recode(&self.keys)?, ..self })
     }
@@ -43,28 +59,13 @@ impl History {
     /// A shortest path to a state of the level after the last. It takes the least predecessor at each step.
     /// `None` if the levels are forgotten or the budget runs out.
     pub fn path_to(&self, end: State, compiled: &Compiled, codec: &Codec, budget: &Budget) -> Option<Vec<State>> {
-        if self.capacity == 0 {
+        if self.is_forgotten() {
             return None;
         }
-        let (words, mut earlier) = (compiled.layout.words(), &self.keys[..]);
-        let (mut stepper, mut parents, mut room) = (Stepper::new(compiled), Vec::new(), vec![0; 16 * words]);
-        let mut path = vec![end];
+        let (mut path, mut earlier) = (vec![end], &self.keys[..]);
         for size in self.sizes.iter().rev() {
             let level = earlier.split_off(earlier.len() - size * codec.key_words()..)?;
-            let (target, mut least) = (compiled.pack(path.last()?), None);
-            for keys in level.chunks((BLOCK_WORDS / words).max(1) * codec.key_words()) {
-                budget.check(0).ok()?;
-                codec.decode(keys, &mut parents);
-                for parent in parents[..parents.len() - PADDING].chunks_exact(words) {
-                    if !matches!(stepper.is_notable(PropertyKind::Constraint, parent), Ok(false)) {
-                        continue;
-                    }
-                    let mut successors = successors(&mut stepper, parent, &mut room, budget)?.chunks_exact(words);
-                    if successors.any(|successor| successor.iter().zip(&target).all(|(a, b)| a == b)) {
-                        least = least.into_iter().chain([compiled.layout.unpack(parent)]).min();
-                    }
-                }
-            }
+            let least = least_predecessor(level, &compiled.pack(path.last()?), compiled, codec, budget).ok()?;
             path.push(least.expect("a state has a predecessor in the level before"));
             if path.len() % LEVELS_BETWEEN_MEASUREMENTS == 0 {
                 // The steps of the trace take about as much again.
@@ -76,11 +77,41 @@ impl History {
     }
 }
 
-fn successors<'r>(stepper: &mut Stepper, parent: &[u64], room: &'r mut Vec<u64>, budget: &Budget) -> Option<&'r [u64]> {
+pub fn least_predecessor(
+    level: &[u64],
+    target: &[u64],
+    compiled: &Compiled,
+    codec: &Codec,
+    budget: &Budget,
+) -> Result<Option<State>, Limit> {
+    let (words, mut least) = (compiled.layout.words(), None);
+    let (mut stepper, mut parents, mut room) = (Stepper::new(compiled), Vec::new(), vec![0; 16 * words]);
+    for keys in level.chunks((BLOCK_WORDS / words).max(1) * codec.key_words()) {
+        budget.check(0)?;
+        codec.decode(keys, &mut parents);
+        for parent in parents[..parents.len() - PADDING].chunks_exact(words) {
+            if !matches!(stepper.is_notable(PropertyKind::Constraint, parent), Ok(false)) {
+                continue;
+            }
+            let mut successors = successors(&mut stepper, parent, &mut room, budget)?.chunks_exact(words);
+            if successors.any(|successor| successor.iter().zip(target).all(|(a, b)| a == b)) {
+                least = least.into_iter().chain([compiled.layout.unpack(parent)]).min();
+            }
+        }
+    }
+    Ok(least)
+}
+
+fn successors<'r>(
+    stepper: &mut Stepper,
+    parent: &[u64],
+    room: &'r mut Vec<u64>,
+    budget: &Budget,
+) -> Result<&'r [u64], Limit> {
     loop {
         match stepper.successors(parent, room) {
-            Ok(written) => return Some(&room[..written]),
-            Err(Hitch::Full) => enlarge(room, budget).ok()?,
+            Ok(written) => return Ok(&room[..written]),
+            Err(Hitch::Full) => enlarge(room, budget)?,
             Err(hitch) => unreachable!("this state was expanded before, but now meets {hitch:?}"),
         }
     }

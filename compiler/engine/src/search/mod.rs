@@ -5,13 +5,14 @@
 mod growth;
 mod history;
 mod memo;
+pub mod partition;
 mod worker;
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use rpoo_ir::{ClassId, Model, PropertyKind, State};
-use rpoo_jit::Features;
+use rpoo_jit::{Features, Shortage};
 use rpoo_lts::Limit;
 use rustc_hash::FxHashSet;
 
@@ -26,6 +27,9 @@ use worker::{Level, Pause, Problem, Progress, Worker};
 const STATES_PER_THREAD: usize = 256;
 /// `explore` seldom needs a trace, so beyond this many words it forgets past levels, and searches again if it does.
 const SHORT_HISTORY: usize = 1 << 16;
+
+/// A state whose successors do not fit the layout.
+type Narrow = (Vec<u64>, Option<Shortage>);
 
 pub fn search(model: &Model, goal: Goal, options: &Options) -> Report {
     let report = search_once(model, goal, options, if goal == Goal::Explore { SHORT_HISTORY } else { usize::MAX });
@@ -114,9 +118,6 @@ impl<'a, 'm> Search<'a, 'm> {
     fn run(&mut self) -> Result<(), Limit> {
         let budget = &self.options.budget;
         loop {
-            if self.depth.is_power_of_two() {
-                self.samples.take(self.depth, &self.level, &self.keys.codec, &self.compiled.layout);
-            }
             self.expand_level()?;
             if self.workers.iter().any(|worker| worker.problem.is_some())
                 || self.workers.iter().all(|worker| worker.fresh.is_empty())
@@ -126,49 +127,76 @@ impl<'a, 'm> Search<'a, 'm> {
             self.counts_so_far =
                 (self.progress.states.load(Relaxed), self.workers.iter().map(|worker| worker.transitions).sum());
             budget.check(self.counts_so_far.0)?;
-            self.history.push(&self.level, self.keys.codec.key_words(), budget)?;
-            self.level.clear();
-            std::mem::swap(&mut self.level, &mut self.workers[0].fresh);
-            self.workers.iter_mut().for_each(|worker| self.level.append(&mut worker.fresh));
-            // Levels shrink towards the end, just when the store is at its largest.
-            if self.level.capacity() > SHORT_HISTORY + 4 * self.level.len() {
-                self.level.shrink_to(2 * self.level.len());
-                self.workers.iter_mut().for_each(|worker| worker.fresh.shrink_to(self.level.len()));
-            }
-            self.depth += 1;
-            budget.watch.depth.store(self.depth, Relaxed);
+            self.advance()?;
             budget.watch.transitions.store(self.counts_so_far.1, Relaxed);
         }
     }
 
-    fn expand_level(&mut self) -> Result<(), Limit> {
+    fn advance(&mut self) -> Result<(), Limit> {
+        self.history.push(&self.level, self.keys.codec.key_words(), &self.options.budget)?;
+        self.gather_level();
+        self.depth += 1;
+        self.options.budget.watch.depth.store(self.depth, Relaxed);
+        Ok(())
+    }
+
+    fn gather_level(&mut self) {
+        self.level.clear();
+        std::mem::swap(&mut self.level, &mut self.workers[0].fresh);
+        self.workers.iter_mut().for_each(|worker| self.level.append(&mut worker.fresh));
+        // Levels shrink towards the end, just when the store is at its largest.
+        if self.level.capacity() > SHORT_HISTORY + 4 * self.level.len() {
+            self.level.shrink_to(2 * self.level.len());
+            self.workers.iter_mut().for_each(|worker| worker.fresh.shrink_to(self.level.len()));
+        }
+    }
+
+    /// Returns the number of threads for it.
+    fn begin_level(&mut self) -> usize {
+        if self.depth.is_power_of_two() {
+            self.samples.take(self.depth, &self.level, &self.keys.codec, &self.compiled.layout);
+        }
         let threads =
             (self.level.len() / self.keys.codec.key_words() / STATES_PER_THREAD).clamp(1, self.options.threads.max(1));
         while self.workers.len() < threads {
             self.workers.push(Worker::new(&self.compiled, &self.keys.codec));
         }
         *self.progress.claimed.get_mut() = 0;
+        threads
+    }
+
+    fn expand_level(&mut self) -> Result<(), Limit> {
+        let threads = self.begin_level();
         loop {
             self.run_workers(threads);
             if !std::mem::take(self.progress.paused.get_mut()) {
                 return Ok(());
             }
-            let (mut narrow, mut is_crowded) = (None, false);
-            for pause in self.workers.iter_mut().filter_map(|worker| worker.pause.take()) {
-                match pause {
-                    Pause::Limit(limit) => return Err(limit),
-                    Pause::Narrow(parent, shortage) => narrow = Some((parent, shortage)),
-                    Pause::Crowded => is_crowded = true,
-                }
-            }
-            if let Some((parent, shortage)) = narrow {
+            if let Some((parent, shortage)) = self.answer_pauses()? {
                 self.widen(&parent, shortage)?;
-            } else if is_crowded
-                && let Some(recoding) = self.keys.make_room(self.progress.states.load(Relaxed), &self.options.budget)?
-            {
-                self.recode(recoding)?;
             }
         }
+    }
+
+    /// Gives a state whose successors do not fit, if a worker has met one.
+    fn answer_pauses(&mut self) -> Result<Option<Narrow>, Limit> {
+        let (mut narrow, mut is_crowded) = (None, false);
+        for pause in self.workers.iter_mut().filter_map(|worker| worker.pause.take()) {
+            match pause {
+                Pause::Limit(limit) => return Err(limit),
+                Pause::Narrow(parent, shortage) => narrow = Some((parent, shortage)),
+                Pause::Crowded => is_crowded = true,
+            }
+        }
+        if is_crowded && narrow.is_none() {
+            self.make_room()?;
+        }
+        Ok(narrow)
+    }
+
+    fn make_room(&mut self) -> Result<(), Limit> {
+        let recoding = self.keys.make_room(self.progress.states.load(Relaxed), &self.options.budget)?;
+        recoding.map_or(Ok(()), |recoding| self.recode(recoding))
     }
 
     fn run_workers(&mut self, threads: usize) {
@@ -196,7 +224,7 @@ impl<'a, 'm> Search<'a, 'm> {
         others.iter_mut().zip(has_run).filter(|(_, has_run)| !has_run).for_each(|(worker, _)| worker.run(level));
     }
 
-    fn widen(&mut self, parent: &[u64], shortage: Option<rpoo_jit::Shortage>) -> Result<(), Limit> {
+    fn widen(&mut self, parent: &[u64], shortage: Option<Shortage>) -> Result<(), Limit> {
         self.samples.take(self.depth, &self.level, &self.keys.codec, &self.compiled.layout);
         self.collect_flags();
         let seen = self.keys.codec.seen_bits(|visit| self.store.for_each(visit));

@@ -11,7 +11,7 @@ use super::memo::{self, Memo, Recalled};
 use crate::Goal;
 use crate::compiled::Compiled;
 use crate::stepper::{Hitch, Stepper, enlarge};
-use crate::store::{Codec, Crowded, Families, Outbox, PADDING, Patcher, Recent, Recoding, Store};
+use crate::store::{Codec, Crowded, Exports, Families, Outbox, PADDING, Patcher, Recent, Recoding, Store};
 
 /// The words of the parents that a thread unpacks at once, and of the successors in one batch.
 /// Together they stay in the first-level cache.
@@ -100,6 +100,8 @@ pub struct Worker<'m> {
     /// The least by rank and then by state, which makes the choice the same for any number of threads.
     pub problem: Option<(Problem, State)>,
     pub pause: Option<Pause>,
+    /// The successors that other processes own, in a search that several share.
+    pub exports: Option<Box<Exports>>,
     /// The states of the level that it has claimed and not yet begun.
     claim: Range<usize>,
     /// The keys of the states that it has begun and not yet counted.
@@ -125,6 +127,7 @@ impl<'m> Worker<'m> {
             fresh: Vec::new(),
             problem: None,
             pause: None,
+            exports: None,
             claim: 0..0,
             unfinished: Vec::new(),
             memo: Memo::new(compiled, codec),
@@ -333,14 +336,23 @@ impl<'m> Worker<'m> {
         }
     }
 
-    fn flush(&mut self, level: &Level, all: bool) -> Result<(), Limit> {
+    fn flush(&mut self, level: &Level, mut all: bool) -> Result<(), Limit> {
+        if let Some(exports) = &mut self.exports {
+            if !all && !exports.is_batch(self.outbox.keys.len(), level.codec.key_words()) {
+                return Ok(());
+            }
+            exports.divert(level.codec, &mut self.outbox.keys, std::mem::replace(&mut all, true));
+            level.progress.paused.fetch_or(exports.is_full(), Relaxed);
+        }
         let known = self.fresh.len();
         let inserted = level.store.insert(&mut self.outbox, all, &mut self.fresh, level.budget);
         let added = self.fresh.len() - known;
         if added > 0 {
             let count = (added / level.codec.key_words()) as u64;
             let states = level.progress.states.fetch_add(count, Relaxed) + count;
-            level.budget.watch.states.store(states, Relaxed);
+            if self.exports.is_none() {
+                level.budget.watch.states.store(states, Relaxed);
+            }
             if level.budget.max_states.is_some_and(|max| states > max) {
                 level.progress.is_last.store(true, Relaxed);
             }

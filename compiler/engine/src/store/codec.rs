@@ -26,11 +26,11 @@ pub struct Codec {
 }
 
 pub(super) struct Column {
-    words: Range<usize>,
+    pub words: Range<usize>,
     /// `None` if its one word is kept as it is.
-    dictionary: Option<Dictionary>,
+    pub dictionary: Option<Dictionary>,
     used_bits: u32,
-    field: Field,
+    pub field: Field,
 }
 
 /// A dictionary or a field is full; see [`Codec::make_room`].

@@ -6,9 +6,11 @@ mod batch;
 mod buckets;
 mod codec;
 mod dictionary;
+mod exports;
 mod fields;
 mod numbered;
 mod pages;
+mod parcel;
 mod patch;
 mod recent;
 mod recode;
@@ -21,8 +23,10 @@ use rpoo_lts::{Budget, Limit};
 use batch::{Batch, Share};
 use buckets::Buckets;
 pub use codec::{Codec, Crowded, PADDING};
+pub use exports::{Exports, Seat};
 pub use fields::Field;
 pub use numbered::Numbered;
+pub use parcel::{PARCEL_STATES, Packer, Parcel, unpack};
 pub use patch::{Families, Patcher};
 pub use recent::Recent;
 pub use recode::{Keys, Recoding};
@@ -135,7 +139,7 @@ impl Store {
     }
 
     /// Empties the store into `visit`, some keys at a time.
-    fn drain(&mut self, mut visit: impl FnMut(&[u64])) {
+    pub fn drain(&mut self, mut visit: impl FnMut(&[u64])) {
         self.shards.drain(..).for_each(|shard| match shard.into_inner().unwrap_or_else(PoisonError::into_inner) {
             Shard::One(set) => set.drain(&mut visit),
             Shard::Two(set) => set.drain(&mut visit),

@@ -89,7 +89,7 @@ fn the_memo_changes_no_report() {
 
 fn compare_searches(model: &Model, goal: Goal) -> Report {
     let run = |engine, threads, start_narrow| {
-        search(model, goal, &Options { engine, threads, start_narrow, budget: Budget::default() })
+        search(model, goal, &Options { engine, threads, start_narrow, ..Options::default() })
     };
     let expected = run(Engine::Interpreter, 2, false);
     for (threads, narrow) in [(1, true), (2, false)] {

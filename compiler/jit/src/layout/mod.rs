@@ -1,5 +1,6 @@
 //! The layout of packed states: where each object lies, and in what shape.
 
+mod agreement;
 pub(crate) mod bits;
 mod census;
 pub(crate) mod extent;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use rpoo_ir::{ClassId, Condition, ConditionKind, Model, Node, ObjectId, State, Value};
 
 use crate::TooLarge;
+pub use agreement::Extents;
 use bits::{Allocator, WORD};
 pub(crate) use census::Census;
 pub use migration::Migration;

@@ -1,0 +1,81 @@
+//! The end of a shared search: the least problem of all partitions, the way back from it, and the report.
+
+use rpoo_ir::State;
+use rpoo_lts::Limit;
+
+use super::Partition;
+use crate::search::Search;
+use crate::search::history::least_predecessor;
+use crate::search::worker::Problem;
+use crate::{Finding, FindingKind, Report, explain};
+
+/// A state in the layout that the partitions share.
+pub type Packed = Vec<u64>;
+
+/// A state with a problem. The numbers are the rank of the problem and, if a property faulted, one of its kind.
+pub type Suspect = (u8, usize, Packed);
+
+impl Partition<'_, '_> {
+    /// Takes out the least problem that it has met in this level.
+    pub fn suspect(&mut self) -> Option<Suspect> {
+        let Search { workers, compiled, .. } = &mut self.search;
+        let problems = workers.iter_mut().filter_map(|worker| worker.problem.take());
+        let suspects: Vec<Suspect> = problems
+            .map(|(problem, state)| {
+                let property = match problem {
+                    Problem::PropertyFault(kind, _) => compiled.model.properties.iter().position(|it| it.kind == kind),
+                    _ => None,
+                };
+                (problem.rank(), property.unwrap_or(0), compiled.pack(&state))
+            })
+            .collect();
+        self.least_suspect(suspects)
+    }
+
+    /// The one that a search in one process would report.
+    pub fn least_suspect(&self, suspects: impl IntoIterator<Item = Suspect>) -> Option<Suspect> {
+        suspects.into_iter().min_by_key(|(rank, _, state)| (*rank, self.unpack(state)))
+    }
+
+    pub fn least(&self, states: impl IntoIterator<Item = Packed>) -> Option<Packed> {
+        states.into_iter().min_by_key(|state| self.unpack(state))
+    }
+
+    pub fn has_history(&self) -> bool {
+        !self.search.history.is_forgotten()
+    }
+
+    /// Takes the last level off its history, and gives the least state there that leads to `state`.
+    pub fn step_back(&mut self, state: &[u64]) -> Result<Option<Packed>, Limit> {
+        let Search { history, compiled, keys, options, .. } = &mut self.search;
+        let least = history.pop(keys.codec.key_words(), |level| {
+            least_predecessor(level, state, compiled, &keys.codec, &options.budget)
+        })?;
+        Ok(least.map(|state| compiled.pack(&state)))
+    }
+
+    /// `path` leads from an initial state to the suspect's.
+    pub fn finding(&self, (rank, property, state): &Suspect, path: Option<&[Packed]>) -> Finding {
+        let (model, state) = (self.search.compiled.model, self.unpack(state));
+        let kind = match *rank {
+            _ if *rank < Problem::Invariant.rank() => {
+                explain::property_fault(model, &state, model.properties[*property].kind, None)
+            }
+            _ if *rank == Problem::Invariant.rank() => explain::broken_invariant(model, &state),
+            _ if *rank == Problem::Deadlock.rank() => FindingKind::Deadlock,
+            _ => explain::firing_fault(model, &state, None),
+        };
+        let path = path.map(|path| path.iter().map(|state| self.unpack(state)).collect::<Vec<State>>());
+        Finding { kind, trace: path.map(|path| explain::steps(model, &path)) }
+    }
+
+    /// The report of a search that has ended at a limit, or else is complete. First [`Self::add`] the others' tallies.
+    pub fn into_report(mut self, limit: Option<Limit>) -> Report {
+        self.search.workers.iter_mut().for_each(|worker| worker.problem = None);
+        self.search.into_report(limit, self.started)
+    }
+
+    fn unpack(&self, state: &[u64]) -> State {
+        self.search.compiled.layout.unpack(state)
+    }
+}

@@ -1,0 +1,94 @@
+//! Widening in step. Every partition says what room it needs, and all move to the layout that has room for that.
+//! The bits of a state change with its layout, and so does its owner.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use rpoo_ir::Model;
+use rpoo_jit::Extents;
+use rpoo_lts::Limit;
+
+use super::Partition;
+use crate::search::Search;
+use crate::store::{Exports, Outbox, Store};
+use crate::{Options, compiled, explain};
+
+/// One process's guess at the room that states need. The guess depends on how fast the process is.
+pub fn estimate_extents(model: &Model, options: &Options) -> Extents {
+    let initial = explain::initial_state(model);
+    initial
+        .ok()
+        .and_then(|initial| compiled::first_profile(model, &initial, options).ok())
+        .map_or_else(Vec::new, |profile| profile.extents())
+}
+
+impl Partition<'_, '_> {
+    /// What the layout was made from.
+    pub fn extents(&self) -> &Extents {
+        &self.extents
+    }
+
+    /// Parcels mean the same to two partitions if this is the same.
+    pub fn describe_layout(&self) -> String {
+        self.search.compiled.layout.description()
+    }
+
+    /// The room that its states need, and the successors that did not fit.
+    pub fn propose(&mut self) -> Extents {
+        let Search { keys, store, compiled, .. } = &mut self.search;
+        let seen = keys.codec.seen_bits(|visit| store.for_each(visit));
+        match self.narrow.take() {
+            Some((parent, shortage)) => compiled.foresee(&parent, &seen, shortage),
+            None => compiled.cover(&seen),
+        }
+        compiled.extents()
+    }
+
+    /// Moves to the layout for the proposals of all partitions. The states that others own there become homeless.
+    pub fn widen(&mut self, proposals: &[Extents]) -> Result<(), Limit> {
+        let (search, is_shared) = (&mut self.search, self.seat.ranks > 1);
+        search.samples.take(search.depth, &search.level, &search.keys.codec, &search.compiled.layout);
+        search.collect_flags();
+        search.compiled.join(proposals)?;
+        self.extents = search.compiled.extents();
+        let (migration, key_words) = (search.compiled.lay_out()?, search.keys.codec.key_words());
+        let recoding = search.keys.migrate(&search.compiled.layout, migration, |visit| {
+            search.store.for_each(&mut *visit);
+            let levels =
+                search.workers.iter().map(|worker| &worker.fresh[..]).chain([&search.level, search.history.keys()]);
+            levels.filter(|_| is_shared).flat_map(|keys| keys.chunks_exact(key_words)).for_each(visit);
+        });
+        search.workers.iter_mut().for_each(|worker| worker.adopt(&search.compiled, &search.keys.codec));
+        recoding.map_or(Ok(()), |recoding| search.recode(recoding))?;
+        self.renew_exports();
+        if is_shared { self.evict() } else { Ok(()) }
+    }
+
+    fn evict(&mut self) -> Result<(), Limit> {
+        let Search { keys, store, options, progress, .. } = &mut self.search;
+        let (codec, budget, states) = (&keys.codec, &options.budget, progress.states.load(Relaxed) as usize);
+        let mut old = std::mem::replace(store, Store::new(codec.key_words(), options.threads)?);
+        // Keys leave a table in the order of their hash, which would pile them up in one that is too small.
+        store.reserve(states, budget)?;
+        let (mut exports, mut outbox, mut uncounted) = (Exports::new(self.seat, 1), Outbox::default(), Vec::new());
+        let mut outcome = Ok(());
+        let mut sift = |keys: &[u64], all: bool| {
+            outbox.keys.extend_from_slice(keys);
+            if all || exports.is_batch(outbox.keys.len(), codec.key_words()) {
+                exports.divert(codec, &mut outbox.keys, all);
+                uncounted.clear();
+                store.insert(&mut outbox, true, &mut uncounted, budget)?;
+            }
+            if all || exports.is_full() {
+                self.homeless.append(&mut exports.take_parcels());
+                budget.reserve(0)?;
+            }
+            budget.check(0)
+        };
+        old.drain(|keys| {
+            if outcome.is_ok() {
+                outcome = sift(keys, false);
+            }
+        });
+        outcome.and_then(|()| sift(&[], true))
+    }
+}
