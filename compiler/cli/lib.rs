@@ -9,6 +9,7 @@
 //! # Ok::<(), rpoo::Error>(())
 //! ```
 
+mod cluster;
 mod commands;
 mod console;
 mod coverage;

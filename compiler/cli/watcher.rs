@@ -66,6 +66,18 @@ pub fn guard(limit_and_ceiling: Option<(u64, u64)>, as_json: bool) {
     *last_resort() = LastResort { memory: limit_and_ceiling, as_json };
 }
 
+/// For a process whose result another one prints.
+pub fn print_no_result() {
+    last_resort().as_json = false;
+}
+
+/// Ends the process as incomplete, from any thread, and gives no counts.
+pub fn abandon(limit: &Limit) -> ! {
+    let mut search = search();
+    search.iter_mut().for_each(Search::clear_line);
+    give_up(limit, None)
+}
+
 /// While no search is watched, Ctrl-C ends the process at once.
 pub fn watch(watch: &Arc<Watch>) -> Watching {
     let watch = Arc::clone(watch);

@@ -4,6 +4,8 @@ mod actions;
 mod answers;
 mod aut;
 mod capsules;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod contracts;
 mod counterexamples;
 mod diagnostics;

@@ -1,10 +1,12 @@
 //! `rpoo check`: looks for faults, deadlocks and broken properties.
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use rpoo_engine::Goal;
 use serde_json::json;
 
+use crate::cluster::Spread;
 use crate::flags::Shared;
 use crate::{Error, Outcome, Verdict, console, graph, tgv, watcher};
 
@@ -24,10 +26,13 @@ pub struct Arguments {
     trace_out: Option<PathBuf>,
     #[command(flatten)]
     shared: Shared,
+    #[command(flatten)]
+    spread: Spread,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     if tgv::is_aut(&arguments.shared.model) {
+        arguments.spread.exclude("an .aut model")?;
         let finds_deadlock = !arguments.only_compile && !arguments.allow_deadlock;
         return graph::check(&arguments.shared, finds_deadlock, arguments.trace_out.as_deref());
     }
@@ -39,11 +44,18 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
         return Ok(Verdict::Holds);
     }
     let trace_file = arguments.trace_out.as_deref().map(|path| model.output_file(path)).transpose()?;
-    let options = shared.options();
+    let goal = Goal::Check { allow_deadlock: arguments.allow_deadlock };
 
-    let watching = watcher::watch(&options.budget.watch);
-    let outcome = Outcome::search(&model, Goal::Check { allow_deadlock: arguments.allow_deadlock }, &options);
-    drop(watching);
+    let outcome = if arguments.spread.is_wanted() {
+        match arguments.spread.search(&model, goal, shared)? {
+            ControlFlow::Continue(outcome) => outcome,
+            ControlFlow::Break(verdict) => return Ok(verdict),
+        }
+    } else {
+        let options = shared.options();
+        let _watching = watcher::watch(&options.budget.watch);
+        Outcome::search(&model, goal, &options)
+    };
 
     let verdict = outcome.print(shared.json)?;
     match trace_file.map(|file| (file, outcome.trace_file())) {

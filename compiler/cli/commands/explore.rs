@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 use std::io;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use rpoo_engine::{Goal, Halt, Options, Space};
 use rpoo_lts::{AutWriter, StateId, TransitionSystem};
 
+use crate::cluster::Spread;
 use crate::files::{OutputFile, has_extension};
 use crate::flags::Shared;
 use crate::graph::Reduction;
@@ -21,16 +23,28 @@ pub struct Arguments {
     reduction: Reduction,
     #[command(flatten)]
     shared: Shared,
+    #[command(flatten)]
+    spread: Spread,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     if let Some(path) = arguments.output.as_ref().filter(|path| !has_extension(path, "aut")) {
         return Err(Error::new(format!("cannot tell the format of {}: its name must end in .aut", path.display())));
     }
+    if arguments.output.is_some() {
+        arguments.spread.exclude("-o")?;
+    }
     if arguments.reduction.applies_to(&arguments.shared.model) {
+        arguments.spread.exclude("an .aut model, --minimize, --steps or rules for labels")?;
         return arguments.reduction.explore(&arguments.shared, arguments.output.as_deref());
     }
     let model = arguments.shared.load()?;
+    if arguments.spread.is_wanted() {
+        return match arguments.spread.search(&model, Goal::Explore, &arguments.shared)? {
+            ControlFlow::Continue(outcome) => outcome.print(arguments.shared.json),
+            ControlFlow::Break(verdict) => Ok(verdict),
+        };
+    }
     let output = arguments.output.as_deref().map(|path| model.output_file(path)).transpose()?;
     let options = arguments.shared.options();
 

@@ -35,6 +35,7 @@ impl Outcome<'_> {
                 object["unhandled"] = self.unhandled.iter().map(Unhandled::json).collect();
             }
         }
+        self.further_json.iter().for_each(|(key, value)| object[key] = value.clone());
         object
     }
 }
@@ -45,6 +46,7 @@ pub fn limit_as_json(limit: &Limit) -> Json {
         Limit::Memory(_) => "memory",
         Limit::Interrupted => "interrupted",
         Limit::Capacity(_) => "capacity",
+        Limit::Peer(_) => "peer",
     };
     json!({ "kind": kind, "message": limit.to_string() })
 }

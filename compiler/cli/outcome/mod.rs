@@ -23,6 +23,8 @@ pub struct Outcome<'a> {
     report: Report,
     findings: Vec<Found<'a>>,
     unhandled: Vec<Unhandled<'a>>,
+    /// Keys of `--json` that tell how it was searched.
+    further_json: Vec<(&'static str, serde_json::Value)>,
 }
 
 impl<'a> Outcome<'a> {
@@ -48,7 +50,11 @@ impl<'a> Outcome<'a> {
     }
 
     pub(crate) fn search(model: &'a Model, goal: Goal, options: &Options) -> Outcome<'a> {
-        let mut report = rpoo_engine::search(model.ir(), goal, options);
+        Outcome::of_report(model, goal, options, rpoo_engine::search(model.ir(), goal, options))
+    }
+
+    /// Adds what is checked after the engine's search.
+    pub(crate) fn of_report(model: &'a Model, goal: Goal, options: &Options, mut report: Report) -> Outcome<'a> {
         if let Goal::Check { allow_deadlock } = goal {
             rpoo_actions::observe(model.ir(), options, allow_deadlock, &mut report);
         }
@@ -56,7 +62,11 @@ impl<'a> Outcome<'a> {
         let findings =
             report.findings.drain(..).map(|finding| Found { is_pruned, ..Found::new(model, finding) }).collect();
         let unhandled = if goal == Goal::Explore { Vec::new() } else { Unhandled::find_all(model, &report, options) };
-        Outcome { model, goal, report, findings, unhandled }
+        Outcome { model, goal, report, findings, unhandled, further_json: Vec::new() }
+    }
+
+    pub(crate) fn add_to_json(&mut self, key: &'static str, value: serde_json::Value) {
+        self.further_json.push((key, value));
     }
 
     /// Takes in why the work that followed the search stopped.

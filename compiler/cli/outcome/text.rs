@@ -92,7 +92,7 @@ pub fn describe_limit(limit: &Limit) -> String {
     let advice = match limit {
         Limit::States(_) => " Raise --max-states, or make the model smaller.",
         Limit::Memory(_) => " Raise --max-memory, or make the model smaller.",
-        Limit::Interrupted | Limit::Capacity(_) => "",
+        Limit::Interrupted | Limit::Capacity(_) | Limit::Peer(_) => "",
     };
     format!("Incomplete: {limit}.{advice}")
 }

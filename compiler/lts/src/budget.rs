@@ -15,6 +15,9 @@ pub enum Limit {
     /// A fixed limit of rpoo itself, in words.
     #[error("{0}")]
     Capacity(String),
+    /// Another process of a cluster is lost, or never came.
+    #[error("{0}")]
+    Peer(String),
 }
 
 /// The default has no limits. Clones share their `watch`.

@@ -1,0 +1,143 @@
+//! The flags that share a search between processes or save it as it goes, and a search with them.
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use rpoo_cluster::{Address, Cluster, Failure, Job, Network, Searched};
+use rpoo_engine::{Goal, Options};
+use serde_json::json;
+
+use crate::flags::{Shared, parse_time};
+use crate::{Error, Model, Outcome, Verdict, console, files, outcome, watcher};
+
+const SECRET_VARIABLE: &str = "RPOO_CLUSTER_SECRET";
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Clusters and checkpoints")]
+pub struct Spread {
+    /// Share the search between processes at these addresses
+    #[arg(long, value_name = "HOST:PORT,...", value_delimiter = ',', value_parser = Address::resolve, requires = "rank")]
+    cluster: Vec<Address>,
+    /// Which of those addresses is this process's, counted from 0
+    #[arg(long, value_name = "N", requires = "cluster")]
+    rank: Option<usize>,
+    /// The file with the cluster's shared secret [default: $RPOO_CLUSTER_SECRET]
+    #[arg(long, value_name = "FILE", requires = "cluster")]
+    secret_file: Option<PathBuf>,
+    /// How long to wait for the other processes at the start
+    #[arg(long, value_name = "TIME", default_value = "60", value_parser = parse_time, requires = "cluster")]
+    join_timeout: Duration,
+    /// A process that is silent for this long is lost
+    #[arg(long, value_name = "TIME", default_value = "10", value_parser = parse_time, requires = "cluster")]
+    silence_timeout: Duration,
+    /// Save each finished level in this folder, and resume from the last one there
+    #[arg(long, value_name = "DIR")]
+    checkpoint: Option<PathBuf>,
+}
+
+impl Spread {
+    /// Fails if it is asked for together with `what`, which needs the whole graph in one process.
+    pub fn exclude(&self, what: &str) -> Result<(), Error> {
+        let flag = if self.cluster.is_empty() { "--checkpoint" } else { "--cluster" };
+        if self.is_wanted() { Err(Error::new(format!("{flag} cannot be used with {what}"))) } else { Ok(()) }
+    }
+
+    pub fn is_wanted(&self) -> bool {
+        !self.cluster.is_empty() || self.checkpoint.is_some()
+    }
+
+    /// Breaks with the verdict if this process has no outcome to print.
+    pub fn search<'a>(
+        &self,
+        model: &'a Model,
+        goal: Goal,
+        shared: &Shared,
+    ) -> Result<ControlFlow<Verdict, Outcome<'a>>, Error> {
+        let (options, is_first) = (shared.options(), self.rank.unwrap_or(0) == 0);
+        if !is_first {
+            watcher::print_no_result();
+        }
+        let mut cluster = match self.join(self.job(model, goal, shared, &options))? {
+            Ok(cluster) => cluster,
+            Err(failure) => return fail(failure),
+        };
+        let watching = watcher::watch(&options.budget.watch);
+        let searched = cluster.search(model.ir(), &options, self.checkpoint.as_deref(), &|text| console::note(text));
+        let outcome = searched.map(|searched| match (is_first, &searched.report.limit) {
+            (true, _) => Some(self.outcome(model, goal, &options, searched)),
+            (false, limit) => {
+                limit.iter().for_each(|limit| console::note(outcome::describe_limit(limit)));
+                None
+            }
+        });
+        drop(watching);
+        let own = outcome.as_ref().ok().and_then(Option::as_ref).map_or(Verdict::Incomplete, Outcome::verdict);
+        let code = cluster.leave(own.exit_code());
+        let verdict = [Verdict::Holds, Verdict::Found].into_iter().find(|verdict| verdict.exit_code() == code);
+        match outcome {
+            Ok(Some(outcome)) => Ok(ControlFlow::Continue(outcome)),
+            Ok(None) => Ok(ControlFlow::Break(verdict.unwrap_or(Verdict::Incomplete))),
+            Err(failure) => fail(failure),
+        }
+    }
+
+    fn job(&self, model: &Model, goal: Goal, shared: &Shared, options: &Options) -> Job {
+        // The text of each `-D` follows the files.
+        let files = &model.sources()[..model.sources().len() - shared.defines.len()];
+        let mut job = Job::new(files.iter().map(|source| source.text.as_str()), &shared.defines, goal);
+        let max_states = options.budget.max_states.map(|states| format!("--max-states {states}"));
+        let flags = max_states.into_iter().chain(self.checkpoint.as_ref().map(|_| "--checkpoint".to_owned()));
+        job.flags = flags.collect::<Vec<_>>().join(" ");
+        job
+    }
+
+    fn join(&self, job: Job) -> Result<Result<Cluster, Failure>, Error> {
+        let Some(rank) = self.rank else { return Ok(Cluster::alone(job)) };
+        let network = Network {
+            addresses: self.cluster.clone(),
+            rank,
+            secret: self.secret()?,
+            join_timeout: self.join_timeout,
+            silence_timeout: self.silence_timeout,
+            on_loss: |limit| watcher::abandon(&limit),
+        };
+        Ok(Cluster::join(job, &network, &|text| console::note(text)))
+    }
+
+    /// Space around it does not count, so a file may end with a line break.
+    fn secret(&self) -> Result<Option<String>, Error> {
+        let (secret, origin) = match (&self.secret_file, std::env::var_os(SECRET_VARIABLE)) {
+            (Some(path), _) => (files::read(path)?, path.display().to_string()),
+            (None, Some(secret)) => {
+                let not_text = |_| Error::new(format!("the secret in {SECRET_VARIABLE} is not text"));
+                (secret.into_string().map_err(not_text)?, SECRET_VARIABLE.to_owned())
+            }
+            (None, None) => return Ok(None),
+        };
+        match secret.trim().lines().collect::<Vec<_>>().join("\n") {
+            secret if secret.is_empty() => Err(Error::new(format!("the secret in {origin} is empty"))),
+            secret => Ok(Some(secret)),
+        }
+    }
+
+    /// What is checked after the search, rank 0 checks alone.
+    fn outcome<'a>(&self, model: &'a Model, goal: Goal, options: &Options, searched: Searched) -> Outcome<'a> {
+        let Searched { report, shares, bytes_sent, resumed_at } = searched;
+        let mut outcome = Outcome::of_report(model, goal, options, report);
+        if !self.cluster.is_empty() {
+            outcome.add_to_json("cluster", json!({ "states": shares, "bytes_sent": bytes_sent }));
+        }
+        if self.checkpoint.is_some() {
+            outcome.add_to_json("resumed_at", resumed_at.into());
+        }
+        outcome
+    }
+}
+
+fn fail<T>(failure: Failure) -> Result<T, Error> {
+    match failure {
+        Failure::Refused(reason) => Err(Error::new(reason)),
+        Failure::Incomplete(limit) => watcher::abandon(&limit),
+    }
+}

@@ -1,0 +1,104 @@
+//! Rounds of messages and parcels between all processes, and how one of them stops the others.
+
+use rpoo_engine::{Parcel, Seat};
+use rpoo_lts::Limit;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::dataflow::Dataflow;
+use crate::net::Link;
+use crate::stop::{Failure, Stop};
+
+pub struct Mesh {
+    pub seat: Seat,
+    /// A process that is alone needs none.
+    dataflow: Option<Dataflow>,
+    links: Vec<Link>,
+    /// The rank that has stopped the search and why, once all know.
+    stopped: Option<(usize, Stop)>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Letter {
+    pub to: u32,
+    /// The sender of a message. A parcel has none.
+    from: Option<u32>,
+    #[serde(with = "serde_bytes")]
+    bytes: Vec<u8>,
+}
+
+impl Mesh {
+    /// `links` has one for each other rank.
+    pub fn new(seat: Seat, links: Vec<Option<Link>>) -> Result<Mesh, Failure> {
+        let dataflow = (seat.ranks > 1).then(|| Dataflow::new(seat.rank, links.clone())).transpose();
+        let dataflow = dataflow
+            .map_err(|error| Failure::Incomplete(Limit::Capacity(format!("the cluster cannot start: {error}"))))?;
+        Ok(Mesh { seat, dataflow, links: links.into_iter().flatten().collect(), stopped: None })
+    }
+
+    /// One round: tells `message` to all, and sends each parcel to its rank. Gives the messages by rank, and the
+    /// parcels for this process. It fails on all processes if one has called [`Mesh::stop`] in its place.
+    pub fn exchange<T: Serialize + DeserializeOwned>(
+        &mut self,
+        message: &T,
+        parcels: Vec<(usize, Parcel)>,
+    ) -> Result<(Vec<T>, Vec<Parcel>), Stop> {
+        let (messages, parcels) = self.round(&encode(&Ok::<&T, Stop>(message)), parcels);
+        let decoded = messages.iter().enumerate().map(|(rank, bytes)| decode::<T>(bytes).map_err(|stop| (rank, stop)));
+        match decoded.collect() {
+            Ok(messages) => Ok((messages, parcels)),
+            Err(stopped) => Err(self.stopped.insert(stopped).1.clone()),
+        }
+    }
+
+    pub fn gather<T: Serialize + DeserializeOwned>(&mut self, message: &T) -> Result<Vec<T>, Stop> {
+        Ok(self.exchange(message, Vec::new())?.0)
+    }
+
+    /// Must follow every error, of a round or of this process alone. Gives the rank and the reason that all agree on,
+    /// and leaves all ready for another round.
+    pub fn stop(&mut self, reason: Stop) -> (usize, Stop) {
+        self.stopped.take().unwrap_or_else(|| {
+            let (messages, _) = self.round(&encode(&Err::<(), &Stop>(&reason)), Vec::new());
+            let stops =
+                messages.iter().enumerate().filter_map(|(rank, bytes)| Some((rank, decode::<()>(bytes).err()?)));
+            stops.min_by_key(|(rank, _)| *rank).unwrap_or((self.seat.rank, reason))
+        })
+    }
+
+    pub fn bytes_sent(&self) -> u64 {
+        self.links.iter().map(Link::bytes_sent).sum()
+    }
+
+    pub fn close(self) {
+        self.links.iter().for_each(Link::part_in_peace);
+        self.dataflow.into_iter().for_each(Dataflow::close);
+    }
+
+    fn round(&mut self, message: &[u8], parcels: Vec<(usize, Parcel)>) -> (Vec<Vec<u8>>, Vec<Parcel>) {
+        let Seat { rank, ranks } = self.seat;
+        let parcels = parcels.into_iter().map(|(to, bytes)| Letter { to: to as u32, from: None, bytes });
+        let messages = (0..ranks as u32).map(|to| Letter { to, from: Some(rank as u32), bytes: message.to_vec() });
+        let mut letters = parcels.chain(messages).collect();
+        if let Some(dataflow) = &mut self.dataflow {
+            letters = dataflow.round(letters);
+        }
+        let (mut messages, mut parcels) = (vec![Vec::new(); ranks], Vec::new());
+        for Letter { from, bytes, .. } in letters {
+            match from {
+                Some(rank) => messages[rank as usize] = bytes,
+                None => parcels.push(bytes),
+            }
+        }
+        (messages, parcels)
+    }
+}
+
+pub fn encode(message: &impl Serialize) -> Vec<u8> {
+    bincode::serialize(message).expect("a message is plain data")
+}
+
+/// A [`Stop`] is written the same for any `T`.
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Stop> {
+    bincode::deserialize(bytes).expect("all processes are in the same round")
+}

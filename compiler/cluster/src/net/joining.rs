@@ -1,0 +1,172 @@
+//! Making the connections, by a deadline. Each process calls the lower ranks, and is called by the higher ones.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rpoo_lts::Limit;
+
+use super::handshake::{Hello, Side, Snub, shake};
+use super::{Link, Network};
+use crate::{Failure, Job};
+
+/// A wait between two looks, or two calls, grows from the first to the second.
+const PAUSES: (Duration, Duration) = (Duration::from_micros(500), Duration::from_millis(100));
+const LONGEST_CALL: Duration = Duration::from_secs(5);
+/// After a refusal a process stays this long for those that it has not met, so that they learn of it too.
+const GRACE: Duration = Duration::from_secs(5);
+
+/// What every handshake needs.
+struct Host {
+    secret: String,
+    hello: Hello,
+    deadline: Instant,
+}
+
+enum Origin {
+    Called(usize),
+    Accepted(SocketAddr),
+}
+
+type Meeting = (Origin, Result<(usize, TcpStream), Snub>);
+
+struct Roll<'a> {
+    network: &'a Network,
+    links: Vec<Option<Link>>,
+    /// The ranks with neither a link nor a refusal.
+    awaited: BTreeSet<usize>,
+    /// By rank: why the last call failed.
+    errors: Vec<Option<io::Error>>,
+    refusal: Option<String>,
+    /// Those without the secret. They cannot end the wait, since anyone might be one.
+    strangers: BTreeSet<String>,
+}
+
+/// Gives a link to each other rank.
+pub fn connect(network: &Network, job: &Job, note: &dyn Fn(&str)) -> Result<Vec<Option<Link>>, Failure> {
+    network.flaw().map_or(Ok(()), |flaw| Err(Failure::Refused(flaw)))?;
+    let (seat, own) = (network.seat(), &network.addresses[network.rank]);
+    let listener = TcpListener::bind(own.socket).and_then(|it| it.set_nonblocking(true).map(|()| it));
+    let listener =
+        listener.map_err(|error| Failure::Refused(format!("rank {} cannot listen on {own}: {error}", seat.rank)))?;
+    let mut deadline = Instant::now() + network.join_timeout;
+    let hello = Hello { job: job.clone(), rank: seat.rank, ranks: seat.ranks };
+    let host = Arc::new(Host { secret: network.secret.clone().unwrap_or_default(), hello, deadline });
+    let (sender, meetings) = mpsc::channel();
+    // Each handshake has a thread, so a slow one holds up no other. One that gets no thread counts as absent.
+    for rank in 0..seat.rank {
+        let (host, sender, address) = (Arc::clone(&host), sender.clone(), network.addresses[rank].socket);
+        let _ = thread::Builder::new().spawn(move || host.call(rank, address, &sender));
+    }
+    let (mut roll, mut pause) = (Roll::new(network), PAUSES.0);
+    while !roll.awaited.is_empty() && Instant::now() < deadline {
+        if let Ok((socket, from)) = listener.accept() {
+            let (host, sender) = (Arc::clone(&host), sender.clone());
+            let _ = thread::Builder::new()
+                .spawn(move || sender.send((Origin::Accepted(from), host.meet(socket, Side::Listener))).is_ok());
+            pause = PAUSES.0;
+        }
+        match meetings.recv_timeout(pause) {
+            Ok(meeting) => roll.enter(meeting, note),
+            Err(_) => pause = (pause + pause / 4).min(PAUSES.1),
+        }
+        if roll.refusal.is_some() {
+            deadline = deadline.min(Instant::now() + GRACE);
+        }
+    }
+    roll.finish()
+}
+
+impl Host {
+    fn call(&self, rank: usize, address: SocketAddr, meetings: &Sender<Meeting>) {
+        let mut pause = PAUSES.0;
+        while Instant::now() < self.deadline {
+            let met = dial(address).map_err(Snub::Broken).and_then(|socket| self.meet(socket, Side::Caller));
+            let is_final = !matches!(met, Err(Snub::Broken(_)));
+            if meetings.send((Origin::Called(rank), met)).is_err() || is_final {
+                return;
+            }
+            thread::sleep(pause);
+            pause = (pause + pause / 4).min(PAUSES.1);
+        }
+    }
+
+    fn meet(&self, mut socket: TcpStream, side: Side) -> Result<(usize, TcpStream), Snub> {
+        Ok((shake(&mut socket, side, &self.secret, &self.hello)?, socket))
+    }
+}
+
+fn dial(address: SocketAddr) -> io::Result<TcpStream> {
+    let socket = TcpStream::connect_timeout(&address, LONGEST_CALL)?;
+    // A call to a free port of this machine may be made from that very port, and is then answered by itself.
+    if socket.local_addr()? == address { Err(io::ErrorKind::ConnectionRefused.into()) } else { Ok(socket) }
+}
+
+impl<'a> Roll<'a> {
+    fn new(network: &'a Network) -> Roll<'a> {
+        let ranks = 0..network.addresses.len();
+        Roll {
+            network,
+            links: ranks.clone().map(|_| None).collect(),
+            errors: ranks.clone().map(|_| None).collect(),
+            awaited: ranks.filter(|rank| *rank != network.rank).collect(),
+            refusal: None,
+            strangers: BTreeSet::new(),
+        }
+    }
+
+    fn enter(&mut self, (origin, met): Meeting, note: &dyn Fn(&str)) {
+        let Network { rank: own, silence_timeout, on_loss, .. } = *self.network;
+        let is_expected = |rank: usize| match origin {
+            Origin::Called(called) => rank == called,
+            Origin::Accepted(_) => (own + 1..self.network.addresses.len()).contains(&rank),
+        };
+        let (claimed, complaint) = match (met, &origin) {
+            (Ok((rank, socket)), _) if is_expected(rank) => {
+                match Link::new(socket, self.network.name(rank), silence_timeout, on_loss) {
+                    Ok(link) => (self.links[rank], _) = (Some(link), self.awaited.remove(&rank)),
+                    Err(error) => self.errors[rank] = Some(error),
+                }
+                return;
+            }
+            (Err(Snub::Broken(error)), Origin::Called(rank)) => return self.errors[*rank] = Some(error),
+            (Err(Snub::Broken(_) | Snub::NotRpoo), Origin::Accepted(_)) => return,
+            (Err(Snub::WrongSecret), Origin::Accepted(from)) => {
+                let stranger = format!("a process at {} does not have the same secret", from.ip());
+                if self.strangers.insert(stranger.clone()) {
+                    note(&format!("warning: {stranger}, and was refused"));
+                }
+                return;
+            }
+            (Ok((rank, _)), _) => (None, format!("says that it is rank {rank}; give each process the same --cluster")),
+            (Err(Snub::NotRpoo), _) => (None, "is not a process of an rpoo cluster".to_owned()),
+            (Err(Snub::WrongSecret), _) => (None, "does not have the same secret".to_owned()),
+            (Err(Snub::Differs(rank, what)), _) => (rank.filter(|rank| is_expected(*rank)), format!("has {what}")),
+        };
+        let peer = match (origin, claimed) {
+            (Origin::Called(rank), _) | (_, Some(rank)) => {
+                self.awaited.remove(&rank);
+                self.network.name(rank)
+            }
+            (Origin::Accepted(from), None) => format!("a process at {}", from.ip()),
+        };
+        self.refusal.get_or_insert(format!("{peer} {complaint}"));
+    }
+
+    fn finish(mut self) -> Result<Vec<Option<Link>>, Failure> {
+        self.refusal.map_or(Ok(()), |refusal| Err(Failure::Refused(refusal)))?;
+        let Some(rank) = self.awaited.pop_first() else { return Ok(self.links) };
+        let others = if self.awaited.is_empty() { String::new() } else { format!(" and {} more", self.awaited.len()) };
+        let absence =
+            format!("{}{others} did not join within {:?}", self.network.name(rank), self.network.join_timeout);
+        Err(match (self.strangers.first(), &self.errors[rank]) {
+            (Some(stranger), _) => Failure::Refused(format!("{absence}, and {stranger}")),
+            (None, Some(error)) => Failure::Incomplete(Limit::Peer(format!("{absence}: {error}"))),
+            (None, None) => Failure::Incomplete(Limit::Peer(absence)),
+        })
+    }
+}

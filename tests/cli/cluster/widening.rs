@@ -1,0 +1,102 @@
+//! Clusters of threads that start from the tightest layout, so that they have to agree on wider ones.
+
+use std::path::Path;
+
+use rpoo_cluster::{Address, Cluster, Job, Network, Searched};
+use rpoo_engine::{Engine, Goal, Options, Report};
+use rpoo_ir::Model;
+use rpoo_lts::Budget;
+
+use super::{PATIENCE, addresses};
+use crate::support::{Scratch, files_in, read};
+
+const CHECK: Goal = Goal::Check { allow_deadlock: false };
+
+pub fn network(addresses: &str, rank: usize) -> Network {
+    Network {
+        addresses: addresses.split(',').map(|text| Address::resolve(text).unwrap()).collect(),
+        rank,
+        secret: None,
+        join_timeout: PATIENCE,
+        silence_timeout: PATIENCE,
+        on_loss: |limit| {
+            eprintln!("{limit}");
+            std::process::abort()
+        },
+    }
+}
+
+/// Gives what rank 0 has made of its work.
+fn on_ranks<T: Send>(ranks: usize, goal: Goal, work: impl Fn(&mut Cluster, usize) -> T + Sync) -> T {
+    let addresses = addresses(ranks);
+    let run = |rank| {
+        let mut cluster =
+            Cluster::join(Job::new([].into_iter(), &[], goal), &network(&addresses, rank), &|_| ()).unwrap();
+        let result = work(&mut cluster, rank);
+        cluster.leave(0);
+        result
+    };
+    std::thread::scope(|scope| {
+        (1..ranks).for_each(|rank| drop(scope.spawn(move || run(rank))));
+        run(0)
+    })
+}
+
+fn compile(source: &str) -> Model {
+    rpoo_front::compile_text(source, &[]).model.unwrap()
+}
+
+fn essence(report: Report) -> String {
+    let (compile_time, search_time, growing) = Default::default();
+    format!("{:#?}", Report { compile_time, search_time, growing, ..report })
+}
+
+/// Rank 0 runs the JIT, and the others the interpreter.
+fn narrow(rank: usize, max_states: Option<u64>) -> Options {
+    let engine = if rank == 0 { Engine::Jit } else { Engine::Interpreter };
+    let budget = Budget { max_states, ..Budget::default() };
+    Options { engine, threads: 1 + rank, start_narrow: true, budget, ..Options::default() }
+}
+
+#[test]
+fn the_semantic_cases_give_the_reports_of_one_process() {
+    let cases: Vec<(String, Model)> = files_in("tests/cases/semantics", "rpoo")
+        .into_iter()
+        .map(|path| (path.clone(), compile(&read(&path))))
+        .collect();
+    let reports: Vec<Report> = on_ranks(3, CHECK, |cluster, rank| {
+        cases
+            .iter()
+            .map(|(_, model)| cluster.search(model, &narrow(rank, None), None, &|_| ()).unwrap().report)
+            .collect()
+    });
+    for ((path, model), report) in cases.iter().zip(reports) {
+        assert_eq!(essence(report), essence(rpoo_engine::search(model, CHECK, &narrow(1, None))), "{path}");
+    }
+}
+
+#[test]
+fn a_checkpoint_follows_its_search_through_wider_layouts() {
+    let model = compile(
+        "class Log {
+            var lines: List<int> = [];
+            var total: int = 0;
+            transition write { when len(lines) < 3; choose step in 0..2; total += 300 * step - 100; lines = push(lines, total); }
+        }
+        object log[i in 0..3] = Log();
+        invariant small: exists(i in 0..3: log[i].total < 600);",
+    );
+    let expected = essence(rpoo_engine::search(&model, CHECK, &narrow(0, None)));
+    for ranks in [1, 2] {
+        let scratch = Scratch::new();
+        let runs: [Searched; 4] = on_ranks(ranks, CHECK, |cluster, rank| {
+            [Some(20), Some(300), Some(2000), None].map(|limit| {
+                cluster.search(&model, &narrow(rank, limit), Some(Path::new(&scratch.path("saved"))), &|_| ()).unwrap()
+            })
+        });
+        assert_eq!(runs.each_ref().map(|run| run.resumed_at), [None, Some(1), Some(3), Some(7)]);
+        let [.., last] = runs;
+        assert_eq!(last.report.findings[0].trace.as_ref().unwrap().len(), 9);
+        assert_eq!(essence(last.report), expected);
+    }
+}
