@@ -17,6 +17,7 @@ mod error;
 mod files;
 mod flags;
 mod graph;
+mod lsp;
 mod memory;
 mod model;
 pub mod monitor;

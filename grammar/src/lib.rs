@@ -108,6 +108,12 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     tokens.filter(|token| token.starts_with(|first: char| first.is_alphabetic() || first == '_'))
 }
 
+/// Whether the grammar gives `word` a meaning anywhere. Most such words are names elsewhere.
+pub fn is_keyword(word: &str) -> bool {
+    let is_special = |token: &lexer::Spanned| !matches!(token.kind, Token::Identifier | Token::Invalid);
+    word.starts_with(char::is_alphabetic) && matches!(&lexer::lex(0, word).tokens[..], [only] if is_special(only))
+}
+
 /// Whether a variable may be called `word`.
 pub fn is_name(word: &str) -> bool {
     let parsed = parse_expression(0, word);

@@ -10,7 +10,16 @@ use crate::cluster::Spread;
 use crate::flags::Shared;
 use crate::{Error, Outcome, Verdict, console, graph, tgv, watcher};
 
+const EXAMPLES: &str = "\
+Examples:
+  # Look at every way in which the design can run
+  rpoo check model.rpoo
+
+  # Change a constant, and save any counterexample
+  rpoo check philosophers.rpoo -D N=3 --trace-out bug.trace";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// Only compile the model
     #[arg(long = "static")]

@@ -11,7 +11,13 @@ use crate::testing::{Subject, explain, indented, report_stop};
 use crate::tgv::{self, LabelFiles};
 use crate::{Error, Verdict, watcher};
 
+const EXAMPLES: &str = "\
+Examples:
+  # Ask whether a detailed design does only what the model allows
+  rpoo conforms design.rpoo model.rpoo";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 #[command(mut_arg("model", |model| model.index(1).value_name("IMPL").help("The model of the implementation")))]
 pub struct Arguments {
     #[command(flatten)]

@@ -14,7 +14,16 @@ use crate::flags::Shared;
 use crate::graph::Reduction;
 use crate::{Error, Model, Outcome, Verdict, console, watcher};
 
+const EXAMPLES: &str = "\
+Examples:
+  # Count the states
+  rpoo explore model.rpoo
+
+  # Write the smallest graph with the same behaviour
+  rpoo explore model.rpoo --minimize branching -o model.aut";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// Write the state space in the Aldebaran format
     #[arg(short, long, value_name = "FILE.aut")]

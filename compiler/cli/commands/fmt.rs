@@ -10,7 +10,16 @@ use crate::files::{self, OutputFile};
 use crate::model::render_all;
 use crate::{Error, Verdict, console};
 
+const EXAMPLES: &str = "\
+Examples:
+  # Format each model in and below this folder
+  rpoo fmt
+
+  # Change nothing, and fail if a model is not formatted
+  rpoo fmt --check";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// Models, or folders to search for them; `-` formats standard input to standard output
     #[arg(value_name = "PATH", default_value = ".")]

@@ -5,7 +5,13 @@ use std::path::PathBuf;
 use crate::files::OutputFile;
 use crate::{Error, Verdict, console, pnml};
 
+const EXAMPLES: &str = "\
+Examples:
+  # Turn a net into a model to add properties to
+  rpoo import ring.pnml -o ring.rpoo";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// A .pnml file, or an .xml file from PIPE
     file: PathBuf,

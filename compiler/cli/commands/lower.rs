@@ -8,7 +8,13 @@ use crate::flags::Shared;
 use crate::model::render_all;
 use crate::{Error, Model, Verdict, console};
 
+const EXAMPLES: &str = "\
+Examples:
+  # See what the capsules of a model become
+  rpoo lower courier.rpoo";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// Write the model to this file
     #[arg(short, long, value_name = "FILE")]

@@ -18,7 +18,16 @@ const HESITATION: Duration = Duration::from_millis(2);
 /// The most moves that a run still makes once the tester has finished with it.
 const LAST_MOVES: usize = 1000;
 
+const EXAMPLES: &str = "\
+Examples:
+  # Speak the test protocol on standard input and output
+  rpoo mock model.rpoo
+
+  # Try the tests before there is a program
+  rpoo test model.rpoo -- rpoo mock model.rpoo";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// Serve one TCP connection after another, for `rpoo test --connect`; port 0 takes a free one
     #[arg(long, value_name = "HOST:PORT")]

@@ -1,14 +1,17 @@
 //! The command line. Each command is a module with its `Arguments` and a `run`.
 
 mod check;
+mod completions;
 mod conforms;
 mod draw;
 mod explore;
 mod fmt;
 mod import;
 mod lower;
+mod lsp;
 mod mock;
 mod monitor;
+mod new;
 mod replay;
 mod sim;
 mod synth;
@@ -22,7 +25,9 @@ pub(crate) use self::sim::follow;
 use crate::stack::with_large_stack;
 use crate::{Error, Verdict, console, watcher};
 
-const EXIT_CODES: &str = "\
+const AFTER_HELP: &str = "\
+Start with `rpoo new demo`. `rpoo help COMMAND` gives a command's flags and examples.
+
 Exit codes:
   0  Done, and everything holds
   1  Something was found
@@ -31,8 +36,10 @@ Exit codes:
 
 /// Check a concurrent design and generate conformance tests from one model
 #[derive(Parser)]
-#[command(name = "rpoo", version, after_help = EXIT_CODES)]
+#[command(name = "rpoo", version, after_help = AFTER_HELP)]
 enum Command {
+    /// Write a starter model, with a program and its adapter
+    New(new::Arguments),
     /// Look for faults, deadlocks and broken properties
     Check(check::Arguments),
     /// Build the whole state space and count it
@@ -59,11 +66,16 @@ enum Command {
     Lower(lower::Arguments),
     /// Lay out models in the standard way
     Fmt(fmt::Arguments),
+    /// Serve an editor over the Language Server Protocol
+    Lsp(lsp::Arguments),
+    /// Print a script that lets a shell complete commands and flags
+    Completions(completions::Arguments),
 }
 
 impl Command {
     fn run(&self) -> Result<Verdict, Error> {
         match self {
+            Command::New(arguments) => new::run(arguments),
             Command::Check(arguments) => check::run(arguments),
             Command::Explore(arguments) => explore::run(arguments),
             Command::Synth(arguments) => synth::run(arguments),
@@ -77,6 +89,8 @@ impl Command {
             Command::Import(arguments) => import::run(arguments),
             Command::Lower(arguments) => lower::run(arguments),
             Command::Fmt(arguments) => fmt::run(arguments),
+            Command::Lsp(arguments) => lsp::run(arguments),
+            Command::Completions(arguments) => completions::run(arguments),
         }
     }
 }

@@ -13,7 +13,16 @@ use crate::testing::{ProtocolLog, Purpose, Subject, indented};
 use crate::tgv::{self, LabelFiles};
 use crate::{Error, Model, Verdict, files, watcher};
 
+const EXAMPLES: &str = "\
+Examples:
+  # Ask whether the model allows a saved run
+  rpoo replay model.rpoo run.trace
+
+  # Ask whether it also meets a purpose
+  rpoo replay model.rpoo run.trace --purpose lockOut";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     #[command(flatten)]
     shared: Shared,

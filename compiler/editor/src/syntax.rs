@@ -24,6 +24,11 @@ impl Syntax {
         &self.text[span.range()]
     }
 
+    /// The first piece that starts at or after an offset.
+    pub fn piece_from(&self, offset: u32) -> usize {
+        self.pieces.partition_point(|piece| piece.span.start < offset)
+    }
+
     /// The comments between a piece and the one before it.
     pub fn comments_before(&self, piece: usize) -> &[Span] {
         let (gap, comments) = (self.gap_before(piece), &self.parsed.comments);

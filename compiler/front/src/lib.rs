@@ -12,14 +12,15 @@ mod load;
 mod lower;
 mod types;
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use rpoo_ir::{Model, Property, Purpose, Span};
 
 use crate::declare::Checker;
-use crate::diagnostic::tidy;
 pub use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Position, tidy};
 pub use crate::limits::MAX_FILE_BYTES;
 use crate::load::Program;
 
@@ -94,6 +95,24 @@ impl Compilation {
             let parameters = purpose.parameters.iter().map(|parameter| parameter.name.text.as_str());
             (purpose.name.text.as_str(), parameters.collect())
         })
+    }
+
+    /// The types of the name that is bound at a span, in words. In a template there may be several, and in code
+    /// with an error there is none.
+    pub fn types_bound_at(&self, span: rpoo_grammar::Span) -> BTreeSet<String> {
+        let check = || with_room_to_recurse(|| Checker::declare(&self.program).finish().0);
+        let partial = (self.model.is_none() && self.program.is_readable).then(check);
+        let Some(model) = self.model.as_ref().or(partial.as_ref()) else { return BTreeSet::new() };
+        let transitions = model.classes.iter().flat_map(|class| &class.transitions);
+        let locals = transitions
+            .flat_map(|transition| &transition.locals)
+            .chain(model.classes.iter().flat_map(|class| &class.setup_locals))
+            .chain(model.functions.iter().flat_map(|function| &function.locals))
+            .chain(model.properties.iter().flat_map(|property| &property.locals))
+            .chain(model.purposes.iter().flat_map(|purpose| &purpose.locals));
+        let name = &self.sources[span.file as usize].text[span.range()];
+        let meant = locals.filter(|local| local.span == span.in_ir() && local.name == name);
+        meant.map(|local| local.ty.to_string()).collect()
     }
 
     /// Whether a span lies in the standard library.

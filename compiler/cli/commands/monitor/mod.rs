@@ -17,7 +17,16 @@ use crate::monitor::{Failure, Session, Settings};
 use crate::testing::report_stop;
 use crate::{Error, Verdict, console, watcher};
 
+const EXAMPLES: &str = "\
+Examples:
+  # Evaluate the probabilities that the model gives
+  rpoo monitor service.rpoo
+
+  # Estimate them from the last 100 runs of a log
+  rpoo monitor service.rpoo --log runs.csv --window 100";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// The log: one run of labels on each line, or JSON Lines; `-` is standard input
     #[arg(long, value_name = "FILE")]

@@ -16,7 +16,16 @@ use self::vocabulary::Line;
 use crate::flags::Shared;
 use crate::{Error, Verdict, console};
 
+const EXAMPLES: &str = "\
+Examples:
+  # Pick one firing after another
+  rpoo sim model.rpoo
+
+  # Look around at the end of a saved run
+  rpoo sim model.rpoo --trace run.trace";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// Start at the end of a trace, as the command `load` does
     #[arg(long, value_name = "FILE")]

@@ -18,7 +18,16 @@ use crate::testing::{Purpose, Subject};
 use crate::tgv::LabelFiles;
 use crate::{Error, Verdict, watcher};
 
+const EXAMPLES: &str = "\
+Examples:
+  # Print a test case for each purpose
+  rpoo synth model.rpoo
+
+  # Write a suite that fires each transition
+  rpoo synth model.rpoo --cover transitions -o suite";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// A purpose of the model, or a TGV purpose; may be repeated [default: all of the model's]
     #[arg(long, value_name = "NAME|FILE.aut", conflicts_with = "cover")]

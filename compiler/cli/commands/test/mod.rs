@@ -19,7 +19,16 @@ use crate::testing::{Purpose, Subject};
 use crate::tgv::LabelFiles;
 use crate::{Error, Verdict, watcher};
 
+const EXAMPLES: &str = "\
+Examples:
+  # Make five random runs of a program
+  rpoo test model.rpoo --random 5 -- python3 adapter.py
+
+  # Fire each transition, and write a report for CI
+  rpoo test model.rpoo --cover transitions --junit results.xml -- python3 adapter.py";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 #[command(group(ArgGroup::new("program").required(true).args(["connect", "command"])))]
 #[command(
     override_usage = "rpoo test [OPTIONS] <MODEL> -- <COMMAND>...\n       rpoo test [OPTIONS] <MODEL> --connect <HOST:PORT>"

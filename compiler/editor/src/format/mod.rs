@@ -7,6 +7,8 @@ mod layout;
 mod page;
 mod spacing;
 
+use std::ops::Range;
+
 use rpoo_grammar::SyntaxError;
 
 use crate::syntax::{Syntax, lines};
@@ -27,6 +29,19 @@ pub fn format(text: &str) -> Result<String, Refusal> {
     let has_crlf = text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
     let after = Syntax::new(0, layout::lay_out(&before).finish(if has_crlf { "\r\n" } else { "\n" }));
     if is_same_program(&before, &after) { Ok(after.text) } else { Err(Refusal::Changed) }
+}
+
+/// Each stretch of white space that [`format`] has changed, with what it has become.
+/// An editor keeps its cursor and marks if it gets these, and not the whole text.
+pub fn changed_spaces<'a>(text: &'a str, formatted: &'a str) -> impl Iterator<Item = (Range<usize>, &'a str)> {
+    fn gaps(text: &str) -> impl Iterator<Item = Range<usize>> {
+        let visible =
+            text.char_indices().filter(|&(_, character)| !character.is_whitespace() && character != '\u{feff}');
+        let bounds = visible.map(|(offset, character)| (offset, character.len_utf8())).chain([(text.len(), 0)]);
+        bounds.scan(0, |start, (offset, length)| Some(std::mem::replace(start, offset + length)..offset))
+    }
+    let pairs = gaps(text).zip(gaps(formatted)).map(|(before, after)| (before, &formatted[after]));
+    pairs.filter(|(before, after)| text[before.clone()] != **after)
 }
 
 /// The same tokens in the same places of the tree, with the same comments between them.

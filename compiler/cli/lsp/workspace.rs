@@ -1,0 +1,170 @@
+//! The files as the editor sees them: an open document hides what is on the disk.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use rpoo_editor::{library_module, library_path};
+use rpoo_front::Files;
+use serde_json::Value;
+
+use crate::files::{self, OutputFile};
+use crate::{Error, console};
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+
+pub struct Workspace {
+    folders: Vec<PathBuf>,
+    /// By canonical path.
+    documents: BTreeMap<PathBuf, Document>,
+    /// The documents whose diagnostics may be out of date, the most urgent last.
+    unchecked: Vec<PathBuf>,
+    /// For copies of the library's modules, since an editor can show only files.
+    library_folder: PathBuf,
+}
+
+pub struct Document {
+    pub uri: String,
+    pub version: Option<i64>,
+    pub text: String,
+    /// The files that its last check read or missed.
+    pub sources: Vec<PathBuf>,
+}
+
+impl Workspace {
+    /// Takes the parameters of `initialize`.
+    pub fn new(params: &Value) -> Workspace {
+        let folders = params["workspaceFolders"].as_array().into_iter().flatten().map(|folder| &folder["uri"]);
+        let folders = folders.chain([&params["rootUri"]]).filter_map(|uri| file_path(uri.as_str()?));
+        let mut folders: Vec<_> = folders.map(|folder| canonical(&folder)).collect();
+        folders.sort();
+        folders.dedup();
+        let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+        let cache = cache.or_else(|| Some(env::home_dir()?.join(".cache"))).unwrap_or_else(env::temp_dir);
+        let library_folder = cache.join("rpoo").join(env!("CARGO_PKG_VERSION")).join("std");
+        Workspace { folders, documents: BTreeMap::new(), unchecked: Vec::new(), library_folder }
+    }
+
+    pub fn write(&mut self, uri: &str, text: &str, version: Option<i64>) {
+        let path = self.path_of(uri);
+        if library_module(&path).is_none() {
+            let document = Document { uri: uri.to_owned(), version, text: text.to_owned(), sources: Vec::new() };
+            self.documents.insert(path.clone(), document);
+            self.doubt_readers_of(&path);
+            self.doubt(path);
+        }
+    }
+
+    pub fn close(&mut self, uri: &str) {
+        let path = self.path_of(uri);
+        self.documents.remove(&path);
+        self.unchecked.retain(|other| *other != path);
+        self.doubt_readers_of(&path);
+    }
+
+    /// Something on the disk has changed.
+    pub fn doubt_all(&mut self) {
+        self.unchecked = self.documents.keys().cloned().collect();
+    }
+
+    pub fn has_unchecked(&self) -> bool {
+        !self.unchecked.is_empty()
+    }
+
+    pub fn take_unchecked(&mut self) -> Option<PathBuf> {
+        self.unchecked.pop()
+    }
+
+    pub fn document(&self, path: &Path) -> &Document {
+        &self.documents[path]
+    }
+
+    pub fn note_sources(&mut self, path: &Path, sources: Vec<PathBuf>) {
+        self.documents.get_mut(path).into_iter().for_each(|document| document.sources.clone_from(&sources));
+    }
+
+    /// A file, and then all that may bring it in: the open documents, the models of the editor's folders, and,
+    /// if it is in none of those, the models beside it.
+    pub fn models_around(&self, path: &Path) -> io::Result<Vec<PathBuf>> {
+        let mut models: Vec<_> = [path.to_owned()].into_iter().chain(self.documents.keys().cloned()).collect();
+        for folder in self.folders.iter().filter(|folder| folder.is_dir()) {
+            models.extend(files::models_at(folder)?);
+        }
+        if !self.folders.iter().any(|folder| path.starts_with(folder)) {
+            let beside = path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+            models.extend(beside.map(|entry| entry.path()).filter(|other| files::has_extension(other, "rpoo")));
+        }
+        Ok(models)
+    }
+
+    /// A document that is no file, such as `untitled:1`, has its URI for a path.
+    pub fn path_of(&self, uri: &str) -> PathBuf {
+        let Some(path) = file_path(uri).map(|path| canonical(&path)) else { return uri.into() };
+        let is_copy = path.parent() == Some(&canonical(&self.library_folder));
+        let module = path.file_stem().filter(|_| is_copy).map(|name| library_path(&name.to_string_lossy()));
+        module.filter(|module| library_module(module).is_some()).unwrap_or(path)
+    }
+
+    pub fn uri_of(&self, path: &Path) -> String {
+        if let Some((name, text)) = library_module(path) {
+            let copy = self.library_folder.join(format!("{name}.rpoo"));
+            self.keep_copy(&copy, text).unwrap_or_else(console::note);
+            return file_uri(&copy);
+        }
+        let path = canonical(path);
+        self.documents.get(&path).map_or_else(|| file_uri(&path), |document| document.uri.clone())
+    }
+
+    fn keep_copy(&self, path: &Path, text: &str) -> Result<(), Error> {
+        if files::read_text(path).is_ok_and(|kept| kept == text) {
+            return Ok(());
+        }
+        let folder = &self.library_folder;
+        fs::create_dir_all(folder).map_err(|error| Error::new(format!("cannot make {}: {error}", folder.display())))?;
+        OutputFile::new(path, [])?.write_text(text)
+    }
+
+    fn doubt_readers_of(&mut self, path: &PathBuf) {
+        let readers = self.documents.iter().filter(|(_, document)| document.sources.contains(path));
+        readers.map(|(reader, _)| reader.clone()).collect::<Vec<_>>().into_iter().for_each(|reader| self.doubt(reader));
+    }
+
+    fn doubt(&mut self, path: PathBuf) {
+        self.unchecked.retain(|other| *other != path);
+        self.unchecked.push(path);
+    }
+}
+
+impl Files for Workspace {
+    fn read(&self, path: &Path) -> io::Result<(PathBuf, String)> {
+        if let Some((_, text)) = library_module(path) {
+            return Ok((path.to_owned(), text.to_owned()));
+        }
+        let path = canonical(path);
+        let text = match self.documents.get(&path) {
+            Some(document) => document.text.clone(),
+            // A pipe or a device would stall the server.
+            None if !fs::metadata(&path)?.is_file() => return Err(io::Error::other("it is not a file")),
+            None => files::read_text(&path)?,
+        };
+        Ok((path, text))
+    }
+}
+
+/// Also of a file that has not been saved yet.
+pub fn canonical(path: &Path) -> PathBuf {
+    let unsaved = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(unsaved).unwrap_or_else(|| path.to_owned())
+}
+
+fn file_path(uri: &str) -> Option<PathBuf> {
+    let path = percent_decode_str(uri.strip_prefix("file://")?).decode_utf8().ok()?;
+    Some(if cfg!(windows) { path.trim_start_matches('/') } else { &path }.into())
+}
+
+fn file_uri(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    let path = if cfg!(windows) { path.replace(r"\\?\", "").replace('\\', "/").into() } else { path };
+    format!("file:///{}", utf8_percent_encode(path.trim_start_matches('/'), ESCAPED))
+}

@@ -1,0 +1,109 @@
+//! Some files and all that they bring in. Unlike the compiler, it goes on whatever is wrong with them.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use rpoo_front::{Files, MAX_FILE_BYTES};
+use rpoo_grammar::Span;
+use rpoo_grammar::ast::ItemKind;
+
+use crate::syntax::Syntax;
+
+const LIBRARY_PREFIX: &str = "std::";
+
+pub struct Project {
+    /// Indexed by the file of a span.
+    pub files: Vec<File>,
+}
+
+pub struct File {
+    /// Canonical, or `std::NAME`.
+    pub path: PathBuf,
+    /// Of the text with the closing braces that it lacks, so that a declaration is known while it is being written.
+    pub syntax: Syntax,
+    /// Of the text as it is.
+    length: usize,
+    /// Each with the place of its `use`, if it has one.
+    pub imports: Vec<(usize, Option<Span>)>,
+}
+
+struct Loader<'a> {
+    source: &'a dyn Files,
+    files: Vec<File>,
+    known: HashMap<PathBuf, usize>,
+}
+
+/// The source of the module that a path such as `std::mobility` names.
+pub fn library_module(path: &Path) -> Option<(&'static str, &'static str)> {
+    let name = path.to_str()?.strip_prefix(LIBRARY_PREFIX)?;
+    rpoo_stdlib::MODULES.iter().copied().find(|(module, _)| *module == name)
+}
+
+pub fn library_path(module: &str) -> PathBuf {
+    format!("{LIBRARY_PREFIX}{module}").into()
+}
+
+impl Project {
+    /// The first root becomes file 0. There is no project if that cannot be read.
+    pub fn load(roots: &[PathBuf], source: &dyn Files) -> Option<Project> {
+        let mut loader = Loader { source, files: Vec::new(), known: HashMap::new() };
+        loader.add(roots.first()?)?;
+        roots[1..].iter().for_each(|root| _ = loader.add(root));
+        let mut next = 0;
+        while next < loader.files.len() {
+            let wanted = loader.files[next].wanted();
+            loader.files[next].imports =
+                wanted.into_iter().filter_map(|(path, span)| Some((loader.add(&path)?, span))).collect();
+            next += 1;
+        }
+        Some(Project { files: loader.files })
+    }
+
+    pub fn file(&self, span: Span) -> &File {
+        &self.files[span.file as usize]
+    }
+}
+
+impl Loader<'_> {
+    fn add(&mut self, path: &Path) -> Option<usize> {
+        let (path, text) = match library_module(path) {
+            Some((_, text)) => (path.to_owned(), text.to_owned()),
+            None => self.source.read(path).ok().filter(|(_, text)| text.len() <= MAX_FILE_BYTES)?,
+        };
+        Some(*self.known.entry(path).or_insert_with_key(|path| {
+            self.files.push(File::new(self.files.len() as u32, path.clone(), text));
+            self.files.len() - 1
+        }))
+    }
+}
+
+impl File {
+    fn new(number: u32, path: PathBuf, text: String) -> File {
+        let (length, mut syntax) = (text.len(), Syntax::new(number, text));
+        let count = |brace| (0..syntax.pieces.len()).filter(|&piece| syntax.spelling(piece) == brace).count();
+        let lacking = count("{").saturating_sub(count("}"));
+        if lacking > 0 {
+            syntax = Syntax::new(number, syntax.text + &"\n}".repeat(lacking));
+        }
+        File { path, syntax, length, imports: Vec::new() }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.syntax.text[..self.length]
+    }
+
+    pub fn is_library(&self) -> bool {
+        library_module(&self.path).is_some()
+    }
+
+    fn wanted(&self) -> Vec<(PathBuf, Option<Span>)> {
+        let folder = self.path.parent().unwrap_or(Path::new(""));
+        let each = self.syntax.parsed.tree.iter().filter_map(|item| match &item.kind {
+            ItemKind::UseLibrary(_, module) => Some((library_path(&module.text), Some(module.span))),
+            ItemKind::UseFile(path, span) => Some((folder.join(path), Some(*span))),
+            ItemKind::Atomic(_) => Some((library_path("actions"), None)),
+            _ => None,
+        });
+        each.collect()
+    }
+}

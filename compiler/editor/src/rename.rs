@@ -1,0 +1,117 @@
+//! Renames a declaration and its uses, unless that would change what the model means.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rpoo_front::{Diagnostic, Files};
+use rpoo_grammar::Span;
+
+use crate::Analysis;
+use crate::index::Kind;
+
+/// Some files with other text than they have.
+pub struct Edited<'a> {
+    pub texts: HashMap<PathBuf, String>,
+    pub files: &'a dyn Files,
+}
+
+impl Files for Edited<'_> {
+    fn read(&self, path: &Path) -> io::Result<(PathBuf, String)> {
+        let (path, text) = self.files.read(path)?;
+        let text = self.texts.get(&path).cloned().unwrap_or(text);
+        Ok((path, text))
+    }
+}
+
+impl Analysis<'_> {
+    /// The places that a rename at an offset changes, or why there can be none.
+    pub fn renamable(&self, offset: u32) -> Result<Vec<Span>, String> {
+        let mention = self.index.mention_at(0, offset).ok_or("there is no declared name here")?;
+        let symbol = &self.index.symbols[mention.symbols[0]];
+        let name = &symbol.name;
+        if symbol.span().is_none() {
+            return Err(format!("`{name}` is built in"));
+        }
+        if symbol.kind == Kind::File {
+            return Err("a file is renamed in the file system".to_owned());
+        }
+        let spans: Vec<_> = self.index.mentions_like(mention).map(|mention| mention.span).collect();
+        match spans.iter().map(|&span| self.project.file(span)).find(|file| file.is_library()) {
+            Some(module) => Err(format!("`{name}` belongs to `{}`", module.path.display())),
+            None => self.check_nothing_is_hidden(name, &spans).map(|()| spans),
+        }
+    }
+
+    /// The places at which to write `new_name`, or why not.
+    pub fn rename(&self, offset: u32, new_name: &str) -> Result<Vec<Span>, String> {
+        let spans = self.renamable(offset)?;
+        if !rpoo_grammar::words(new_name).eq([new_name]) || new_name == "_" {
+            return Err(format!("`{new_name}` is not a name"));
+        }
+        let edited = Edited { texts: self.edited(&spans, new_name), files: self.files };
+        for root in self.affected(&spans).into_iter().map(|file| &self.project.files[file].path) {
+            let (before, after) = (diagnostics(root, self.files), diagnostics(root, &edited));
+            let count =
+                |all: &[Diagnostic], like: &Diagnostic| all.iter().filter(|other| other.code == like.code).count();
+            if let Some(new) = after.iter().find(|&found| count(&after, found) > count(&before, found)) {
+                return Err(format!("with the name `{new_name}`: {}", new.message));
+            }
+        }
+        let paths: Vec<_> = self.project.files.iter().map(|file| file.path.clone()).collect();
+        if Analysis::new(&paths, &edited).is_none_or(|after| after.ties() != self.ties()) {
+            return Err(format!("`{new_name}` is in use, and a name would come to mean something else"));
+        }
+        Ok(spans)
+    }
+
+    /// The files of these spans, and those that bring them in.
+    fn affected(&self, spans: &[Span]) -> Vec<usize> {
+        let mut files: Vec<_> = spans.iter().map(|span| span.file as usize).collect();
+        files.dedup();
+        files = files.into_iter().flat_map(|file| self.index.with_heirs(file)).collect();
+        files.sort_unstable();
+        files.dedup();
+        files
+    }
+
+    /// The tree lacks the text around a syntax error, so a use there would be left behind.
+    fn check_nothing_is_hidden(&self, name: &str, spans: &[Span]) -> Result<(), String> {
+        for file in self.affected(spans).into_iter().map(|file| &self.project.files[file]) {
+            let is_hidden = |span: Span| {
+                file.syntax.at(span) == name && !self.index.mentions.contains_key(&(span.file, span.start))
+            };
+            if !file.syntax.parsed.errors.is_empty() && file.syntax.pieces.iter().any(|piece| is_hidden(piece.span)) {
+                return Err(format!("a syntax error in {} may hide a use of `{name}`", file.path.display()));
+            }
+        }
+        Ok(())
+    }
+
+    /// `spans` are in ascending order.
+    fn edited(&self, spans: &[Span], new_name: &str) -> HashMap<PathBuf, String> {
+        let each = spans.chunk_by(|one, other| one.file == other.file).map(|spans| {
+            let (file, mut text, mut done) = (self.project.file(spans[0]), String::new(), 0);
+            for span in spans {
+                text.extend([&file.text()[done..span.start as usize], new_name]);
+                done = span.end as usize;
+            }
+            (file.path.clone(), text + &file.text()[done..])
+        });
+        each.collect()
+    }
+
+    /// For each name, its piece and that of the first name which means the same. No rename may change these.
+    fn ties(&self) -> Vec<[(u32, usize); 2]> {
+        let mut firsts = HashMap::new();
+        let each = self.index.mentions.values().map(|mention| {
+            let piece = (mention.span.file, self.project.file(mention.span).syntax.piece_from(mention.span.start));
+            [piece, *firsts.entry(self.index.family(mention)).or_insert(piece)]
+        });
+        each.collect()
+    }
+}
+
+fn diagnostics(root: &Path, files: &dyn Files) -> Vec<Diagnostic> {
+    files.read(root).map_or(Vec::new(), |(path, text)| rpoo_front::compile(&path, text, &[], files).diagnostics)
+}
