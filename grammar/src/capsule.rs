@@ -1,6 +1,6 @@
 //! Capsules, protocols and their state machines.
 
-use crate::ast::{Binding, Class, ContractClause, Expr, Member, MemberKind, Name, Parameter, Statement};
+use crate::ast::{Binding, Class, ContractClause, Expr, Fairness, Member, MemberKind, Name, Parameter, Statement};
 use crate::builder::Builder;
 use crate::{Span, SyntaxError, SyntaxErrorKind};
 
@@ -55,6 +55,7 @@ pub struct Part {
 #[derive(Clone, Debug)]
 pub struct Timer {
     pub name: Name,
+    pub fairness: Option<Fairness>,
     pub span: Span,
 }
 
@@ -85,8 +86,11 @@ pub enum ChartLineKind {
 }
 
 /// A transition of a state machine.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Arrow {
+    pub fairness: Option<Fairness>,
+    /// The compiler wrote it, to pass a signal through a relay.
+    pub is_relay: bool,
     pub name: Option<Name>,
     /// The paths of the source and the target. An internal transition has none.
     pub ends: Option<[Vec<Name>; 2]>,

@@ -32,6 +32,7 @@ pub enum ItemKind {
     Priority(Priority),
     /// The name, and the whole comparison as an expression.
     Probability(Name, Expr),
+    Temporal(crate::ast::Temporal),
     Boundary(Vec<BoundaryLine>),
     Purpose(Purpose),
 }
@@ -125,8 +126,8 @@ pub enum MemberKind {
     /// The type and the initial links.
     Links(Expr, Option<Expr>),
     Invariant(Property),
-    /// The name, the body and the weight.
-    Transition(Name, Vec<Statement>, Option<Expr>),
+    /// The name, the body, the weight and the fairness.
+    Transition(Name, Vec<Statement>, Option<Expr>, Option<crate::ast::Fairness>),
 }
 
 impl MemberKind {

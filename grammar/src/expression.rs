@@ -50,6 +50,8 @@ pub enum ExprKind {
     MapEntry(Box<Expr>, Box<Expr>),
     /// `target.name(..)`, `target!name(..)`
     Message(Box<Expr>, Addressed),
+    /// `sender:receiver.message(..)`, in a temporal property.
+    Sent(Box<Expr>, Box<Expr>),
     New(Name, Vec<Expr>),
     Clone(Box<Expr>),
     /// `capsule is Outer.Inner`
@@ -77,6 +79,7 @@ pub enum ExprKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operator {
     Implies,
+    Until,
     Or,
     And,
     Equal,
@@ -178,7 +181,7 @@ impl ExprKind {
             Wildcard | Rest(_) | Broken => {}
             Not(inner) | Negate(inner) | Field(inner, _) | Clone(inner) | Is(inner, _) => visit(inner),
             Labelled(_, inner) | Compare(inner) => visit(inner),
-            Repeat(first, second) | Index(first, second) | MapEntry(first, second) => {
+            Repeat(first, second) | Index(first, second) | MapEntry(first, second) | Sent(first, second) => {
                 [&**first, second].into_iter().for_each(visit)
             }
             Range(range) => [&range.start, &range.end].into_iter().for_each(visit),

@@ -76,6 +76,12 @@ pub enum Token {
     #[token("~")] Tilde,
 
     // Words that only open a declaration or a clause, and are names elsewhere.
+    #[token("always")] Always,
+    #[token("fair")] Fair,
+    #[token("ltl")] Ltl,
+    #[token("strong")] Strong,
+    #[token("until")] Until,
+
     #[token("action")] Action,
     #[token("by")] By,
     #[token("call")] Call,
@@ -150,6 +156,8 @@ pub enum Token {
     #[token(",")] Comma,
     #[token(";")] Semicolon,
     #[token(":")] Colon,
+    /// After the sender of an action in a temporal property.
+    SenderColon,
     #[token("::")] DoubleColon,
     #[token(".")] Dot,
     #[token("..")] DoubleDot,
@@ -186,6 +194,7 @@ pub fn lex(file: u32, text: &str) -> Lexed {
             kind => lexed.tokens.push(Spanned { kind, span }),
         }
     }
+    crate::temporal::mark_senders(&mut lexed.tokens);
     lexed
 }
 

@@ -14,6 +14,7 @@ mod piece;
 mod print;
 mod spelling;
 mod statement;
+mod temporal;
 
 lalrpop_util::lalrpop_mod!(
     #[allow(clippy::all, unused_qualifications)]
@@ -35,6 +36,7 @@ pub mod ast {
     pub use crate::declaration::*;
     pub use crate::expression::*;
     pub use crate::statement::*;
+    pub use crate::temporal::{Fairness, Temporal};
 }
 
 /// How deep brackets and expressions may nest. It bounds every recursion over the tree.

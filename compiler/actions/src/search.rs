@@ -5,7 +5,7 @@
 use std::time::Instant;
 
 use indexmap::IndexSet;
-use rpoo_engine::{Finding, FindingKind, Halt, Options, Report, Space, Step};
+use rpoo_engine::{Finding, FindingKind, Halt, Options, Report, Space};
 use rpoo_ir::Model;
 use rpoo_lts::{Components, Edge, LabelId, Limit, StateId, TransitionSystem};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -218,15 +218,9 @@ impl<'m> Product<'m> {
             edges.push(Edge { label, target: self.nodes[node as usize].0 });
             node = from;
         }
-        let mut before = self.space.state(Space::INITIAL);
-        let steps = edges.into_iter().rev().map(|edge| {
-            let (label, state) = (self.space.label(edge.label).clone(), self.space.state(edge.target));
-            let firings =
-                rpoo_interp::firings(self.model, &std::mem::replace(&mut before, state.clone())).unwrap_or_default();
-            let index = firings.iter().position(|firing| firing.label == label && firing.next == state);
-            Step { index: index.expect("the interpreter can repeat every firing of the search"), label, state }
-        });
+        edges.reverse();
+        let steps = self.space.steps_along(&edges);
         let Breach { kind, property, message, span } = breach;
-        Finding { kind: FindingKind::Observed { kind, name: property, message, span }, trace: Some(steps.collect()) }
+        Finding { kind: FindingKind::Observed { kind, name: property, message, span }, trace: Some(steps) }
     }
 }

@@ -3,7 +3,8 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use rpoo_engine::Goal;
+use clap::value_parser;
+use rpoo_engine::{Goal, RandomRuns};
 use serde_json::json;
 
 use crate::cluster::Spread;
@@ -33,6 +34,15 @@ pub struct Arguments {
     /// Save the counterexample, if there is one, for `sim` and `replay`
     #[arg(long, value_name = "FILE", conflicts_with = "only_compile")]
     trace_out: Option<PathBuf>,
+    /// Save the counterexample, if there is one, as a test for `test --trace`
+    #[arg(long, value_name = "FILE", conflicts_with = "only_compile")]
+    test_out: Option<PathBuf>,
+    /// Make this many random runs in place of the search; a clean result is incomplete
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..), conflicts_with_all = ["only_compile", "max_states"])]
+    random: Option<u64>,
+    /// The most firings in a random run
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u64).range(1..=1_000_000), requires = "random")]
+    steps: u64,
     #[command(flatten)]
     shared: Shared,
     #[command(flatten)]
@@ -42,6 +52,9 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     if tgv::is_aut(&arguments.shared.model) {
         arguments.spread.exclude("an .aut model")?;
+        if arguments.random.is_some() || arguments.test_out.is_some() {
+            return Err(Error::new("--random and --test-out do not take an .aut model"));
+        }
         let finds_deadlock = !arguments.only_compile && !arguments.allow_deadlock;
         return graph::check(&arguments.shared, finds_deadlock, arguments.trace_out.as_deref());
     }
@@ -53,7 +66,15 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
         return Ok(Verdict::Holds);
     }
     let trace_file = arguments.trace_out.as_deref().map(|path| model.output_file(path)).transpose()?;
-    let goal = Goal::Check { allow_deadlock: arguments.allow_deadlock };
+    let test_file = arguments.test_out.as_deref().map(|path| model.output_file(path)).transpose()?;
+    if test_file.is_some() && arguments.test_out == arguments.trace_out {
+        return Err(Error::new("--trace-out and --test-out name the same file"));
+    }
+    let allow_deadlock = arguments.allow_deadlock;
+    let goal = Goal::Check { allow_deadlock };
+    if arguments.random.is_some() {
+        arguments.spread.exclude("--random")?;
+    }
 
     let outcome = if arguments.spread.is_wanted() {
         match arguments.spread.search(&model, goal, shared)? {
@@ -63,13 +84,24 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     } else {
         let options = shared.options();
         let _watching = watcher::watch(&options.budget.watch);
-        Outcome::search(&model, goal, &options)
+        match arguments.random {
+            Some(runs) => {
+                let plan = RandomRuns { runs, steps: arguments.steps, seed: shared.seed.unwrap_or(0), allow_deadlock };
+                Outcome::simulate(&model, plan, &options)
+            }
+            None => Outcome::search(&model, goal, &options),
+        }
     };
 
     let verdict = outcome.print(shared.json)?;
     match trace_file.map(|file| (file, outcome.trace_file())) {
         Some((file, Some(trace))) => file.write_text(&trace)?,
         Some((_, None)) => console::note("note: there is no counterexample to save"),
+        None => {}
+    }
+    match test_file.map(|file| (file, outcome.test_file())) {
+        Some((file, Ok(test))) => file.write_text(&test)?,
+        Some((_, Err(reason))) => console::note(format!("note: {reason}")),
         None => {}
     }
     Ok(verdict)

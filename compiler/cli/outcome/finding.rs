@@ -1,9 +1,10 @@
 //! One fault, deadlock or broken property, with the story that leads to it.
 
 use rpoo_engine::{Finding, FindingKind};
-use rpoo_ir::{Expr, Property, Span};
+use rpoo_ir::{Atom, Expr, Property, Span, Temporal, TemporalKind};
 use serde_json::{Value as Json, json};
 
+use super::temporal::Violation;
 use crate::Model;
 use crate::console::counted;
 use crate::story::{Story, describe_state};
@@ -14,14 +15,29 @@ pub struct Found<'a> {
     /// A constraint kept the search from some states.
     pub(super) is_pruned: bool,
     pub story: Option<Story>,
+    pub(super) is_shortest: bool,
 }
 
 impl<'a> Found<'a> {
     pub fn new(model: &'a Model, finding: Finding) -> Found<'a> {
-        Found { model, story: Story::of(model.ir(), &finding), kind: finding.kind, is_pruned: false }
+        Found { model, story: Story::of(model.ir(), &finding), kind: finding.kind, is_shortest: true, is_pruned: false }
+    }
+
+    pub fn trace_file(&self) -> Option<String> {
+        let text = self.story.as_ref()?.trace_file(self.model.ir());
+        Some(self.violation().map_or(text.clone(), |violation| violation.with_loop_marked(&text)))
+    }
+
+    pub(super) fn violation(&self) -> Option<Violation<'_>> {
+        let FindingKind::Temporal { property, instance, ending } = &self.kind else { return None };
+        let (model, property) = (self.model, &self.model.ir().temporal[*property]);
+        Some(Violation { model, property, instance, ending, story: self.story.as_ref()? })
     }
 
     pub fn text(&self, colour: bool) -> String {
+        if let Some(violation) = self.violation() {
+            return violation.text(colour);
+        }
         let mut paragraphs = Vec::new();
         if let Some(story) = &self.story {
             let what = match self.kind {
@@ -29,17 +45,19 @@ impl<'a> Found<'a> {
                 FindingKind::Fault { .. } => "a fault",
                 FindingKind::Deadlock => "a deadlock",
                 FindingKind::Observed { .. } => "a broken property of an action",
+                FindingKind::Temporal { .. } => "a broken temporal property",
                 FindingKind::Invariant(_) | FindingKind::Unreachable(_) => "a broken invariant",
             };
             paragraphs.push(match story.moves.len() as u64 {
                 0 => format!("Found {what} in the initial state."),
                 length => {
                     let firings = story.text(self.model.ir(), 0).to_string();
-                    format!(
-                        "Found {what}. A shortest way there has {}:\n\n{}",
-                        counted(length, "firing"),
-                        firings.trim_end()
-                    )
+                    let way = if self.is_shortest {
+                        "A shortest way there"
+                    } else {
+                        "A way there, perhaps not the shortest,"
+                    };
+                    format!("Found {what}. {way} has {}:\n\n{}", counted(length, "firing"), firings.trim_end())
                 }
             });
             if !matches!(self.kind, FindingKind::Fault { firing: Some(_), .. }) {
@@ -62,11 +80,15 @@ impl<'a> Found<'a> {
             FindingKind::Fault { .. } => ("fault", self.faulting_code()),
             FindingKind::Deadlock => ("deadlock", ""),
             FindingKind::Observed { kind, name, .. } => (*kind, name.as_str()),
+            FindingKind::Temporal { property, .. } => match &ir.temporal[*property] {
+                Temporal { kind: TemporalKind::Ltl, name, .. } => ("ltl", name.as_str()),
+                Temporal { name, .. } => ("reachable", name.as_str()),
+            },
             FindingKind::Invariant(index) => ("invariant", &*ir.properties[*index].name),
             FindingKind::Unreachable(index) => ("reachable", &*ir.properties[*index].name),
         };
         let scenes = self.story.iter().flat_map(|story| (0..story.moves.len()).map(|index| story.scene(ir, index)));
-        json!({
+        let mut object = json!({
             "kind": kind,
             "name": name,
             "message": self.message(),
@@ -74,7 +96,9 @@ impl<'a> Found<'a> {
             "clause": self.broken_clause().map(|span| self.model.position(span)),
             "trace": self.story.iter().flat_map(|story| story.labels(ir)).collect::<Vec<_>>(),
             "steps": scenes.collect::<Vec<_>>(),
-        })
+        });
+        self.violation().iter().for_each(|violation| violation.add_to(&mut object));
+        object
     }
 
     fn broken_clause(&self) -> Option<Span> {
@@ -86,6 +110,7 @@ impl<'a> Found<'a> {
         match &self.kind {
             FindingKind::Fault { fault, .. } => fault.message.clone(),
             FindingKind::Observed { message, .. } => message.clone(),
+            FindingKind::Temporal { .. } => self.violation().map(|it| it.message()).unwrap_or_default(),
             FindingKind::Deadlock if ir.objects.is_empty() => {
                 "deadlock: the model declares no object; add one, as in `object name = Class();`".to_owned()
             }
@@ -119,7 +144,9 @@ impl<'a> Found<'a> {
                 let faults = |property: &&Property| {
                     state.is_some_and(|state| rpoo_interp::holds(ir, state, property).as_ref() == Err(fault))
                 };
-                ir.properties.iter().find(faults).map_or("", |property| &property.name)
+                let atoms = ir.temporal.iter().flat_map(|property| &property.atoms);
+                let conditions = atoms.filter_map(|atom| if let Atom::State(it) = atom { Some(it) } else { None });
+                ir.properties.iter().chain(conditions).find(faults).map_or("", |property| &property.name)
             }
             _ => "",
         }
@@ -132,6 +159,7 @@ impl<'a> Found<'a> {
             FindingKind::Fault { fault, .. } => Some((fault.span, "the fault is here")),
             FindingKind::Deadlock => None,
             FindingKind::Observed { span, .. } => Some((*span, "broken by that run")),
+            FindingKind::Temporal { property, .. } => Some((self.model.ir().temporal[*property].span, "")),
             FindingKind::Invariant(index) => Some((properties[*index].span, "false in that state")),
             FindingKind::Unreachable(index) => Some((properties[*index].span, "false in every state")),
         }

@@ -25,6 +25,7 @@ impl Outcome<'_> {
             "compile_s": (self.model.compile_time() + report.compile_time).as_secs_f64(),
             "search_s": report.search_time.as_secs_f64(),
         });
+        self.seed.iter().for_each(|&seed| self.add_runs_to(seed, &mut object));
         match self.goal {
             Goal::Explore => {
                 object["deadlocks"] = report.deadlocks.into();
@@ -42,6 +43,7 @@ impl Outcome<'_> {
 
 pub fn limit_as_json(limit: &Limit) -> Json {
     let kind = match limit {
+        Limit::RandomRuns => "random",
         Limit::States(_) => "states",
         Limit::Memory(_) => "memory",
         Limit::Interrupted => "interrupted",

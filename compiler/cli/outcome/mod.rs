@@ -3,6 +3,9 @@
 mod constraints;
 mod finding;
 mod json;
+mod random;
+mod temporal;
+mod test_file;
 mod text;
 mod unhandled;
 
@@ -25,6 +28,8 @@ pub struct Outcome<'a> {
     unhandled: Vec<Unhandled<'a>>,
     /// Keys of `--json` that tell how it was searched.
     further_json: Vec<(&'static str, serde_json::Value)>,
+    /// That of the random runs, if they took the place of a search.
+    seed: Option<u64>,
 }
 
 impl<'a> Outcome<'a> {
@@ -57,12 +62,13 @@ impl<'a> Outcome<'a> {
     pub(crate) fn of_report(model: &'a Model, goal: Goal, options: &Options, mut report: Report) -> Outcome<'a> {
         if let Goal::Check { allow_deadlock } = goal {
             rpoo_actions::observe(model.ir(), options, allow_deadlock, &mut report);
+            rpoo_temporal::judge(model.ir(), options, &mut report);
         }
         let is_pruned = report.pruned > 0;
         let findings =
             report.findings.drain(..).map(|finding| Found { is_pruned, ..Found::new(model, finding) }).collect();
         let unhandled = if goal == Goal::Explore { Vec::new() } else { Unhandled::find_all(model, &report, options) };
-        Outcome { model, goal, report, findings, unhandled, further_json: Vec::new() }
+        Outcome { model, goal, report, findings, unhandled, further_json: Vec::new(), seed: None }
     }
 
     pub(crate) fn add_to_json(&mut self, key: &'static str, value: serde_json::Value) {
@@ -84,7 +90,7 @@ impl<'a> Outcome<'a> {
 
     /// The counterexample as a trace file.
     pub(crate) fn trace_file(&self) -> Option<String> {
-        Some(self.findings.first()?.story.as_ref()?.trace_file(self.model.ir()))
+        self.findings.first()?.trace_file()
     }
 
     pub(crate) fn print(&self, as_json: bool) -> Result<Verdict, Error> {

@@ -12,7 +12,7 @@ use crate::{Model, Verdict};
 impl Outcome<'_> {
     pub(super) fn text(&self, colour: bool) -> String {
         let mut lines: Vec<String> = self.findings.iter().map(|found| found.text(colour) + "\n").collect();
-        lines.push(self.counts());
+        lines.push(self.seed.map_or_else(|| self.counts(), |seed| self.count_runs(seed)));
         lines.extend(self.pruning());
         if self.goal == Goal::Explore {
             lines.extend(
@@ -21,6 +21,7 @@ impl Outcome<'_> {
         }
         if let Some(limit) = &self.report.limit {
             lines.push(describe_limit(limit));
+            lines.extend(self.seed.iter().flat_map(|_| self.left_open()));
             lines.extend(self.report.growing.iter().map(|growth| describe_growth(self.model, growth)));
         }
         if self.verdict() == Verdict::Holds && self.goal != Goal::Explore {
@@ -57,13 +58,17 @@ impl Outcome<'_> {
         self.report.violated.iter().map(|&index| &*self.model.ir().properties[index].name).collect()
     }
 
+    pub(super) fn seconds(&self) -> f64 {
+        (self.model.compile_time() + self.report.compile_time + self.report.search_time).as_secs_f64()
+    }
+
     fn counts(&self) -> String {
         let report = &self.report;
         let mut counts = vec![counted(report.states, "state"), counted(report.transitions, "transition")];
         if report.deadlocks > 0 && self.findings.is_empty() || report.complete && self.goal == Goal::Explore {
             counts.push(counted(report.deadlocks, "deadlock"));
         }
-        let seconds = (self.model.compile_time() + report.compile_time + report.search_time).as_secs_f64();
+        let seconds = self.seconds();
         let extent = if report.complete { "" } else { " so far" };
         format!("{}{extent} (depth {}, {seconds:.2} s)", counts.join(", "), report.depth)
     }
@@ -78,6 +83,7 @@ impl Outcome<'_> {
             let count = properties.iter().filter(|property| property.kind == kind).count() as u64;
             facts.extend((count > 0).then(|| counted(count, noun)));
         }
+        facts.extend(super::temporal::what_holds(self.model.ir()));
         let actions = &self.model.ir().atomic.actions;
         facts.extend(
             (!actions.is_empty()).then(|| format!("the protocol of {}", counted(actions.len() as u64, "action"))),
@@ -90,6 +96,7 @@ impl Outcome<'_> {
 
 pub fn describe_limit(limit: &Limit) -> String {
     let advice = match limit {
+        Limit::RandomRuns => "",
         Limit::States(_) => " Raise --max-states, or make the model smaller.",
         Limit::Memory(_) => " Raise --max-memory, or make the model smaller.",
         Limit::Interrupted | Limit::Capacity(_) | Limit::Peer(_) => "",

@@ -132,8 +132,14 @@ impl Campaign<'_> {
 fn test_trace(tester: &mut Tester, TraceFile { path, text }: &TraceFile) -> Result<TestResult, Abort> {
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
     match Script::of_trace(&mut tester.automaton, &Trace::parse(text))? {
-        Ok(mut script) => tester.test(&name, &mut script),
-        Err(Departure { line, text, allowed, .. }) => {
+        (mut script, None) => tester.test(&name, &mut script),
+        (mut script, Some(Departure { line, text: step, .. })) if rpoo_testing::is_counterexample(text) => {
+            let mut result = tester.test(&name, &mut script)?;
+            let at = format!("{}:{line}", path.display());
+            result.run.notes.push(format!("{at}: the model now rules out `{step}`, so the test ends before it"));
+            Ok(result)
+        }
+        (_, Some(Departure { line, text, allowed, .. })) => {
             let (path, allowed) = (path.display(), indented(allowed));
             let why =
                 format!("{path}:{line}: the trace departs from the model with:\n    {text}\nThere it allows:{allowed}");

@@ -15,7 +15,7 @@ use self::changes::Change;
 pub use self::objects::{
     describe_object, describe_origin, describe_pending, describe_state, describe_tokens, is_plain, list_links,
 };
-pub use self::trace::{Move, Story};
+pub use self::trace::{LOOP_MARK, Move, Story};
 
 /// Longer values are cut short in text.
 const MAX_VALUE_CHARACTERS: usize = 160;

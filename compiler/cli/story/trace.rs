@@ -12,6 +12,9 @@ use super::{Attempt, Scene, label_of};
 const SHOWN_AT_START: usize = 40;
 const AGREED: &str = "the interpreter can repeat every firing of the search";
 
+/// In a trace file, the line before the firings that repeat for ever.
+pub const LOOP_MARK: &str = "# loop";
+
 /// A firing that was chosen among those of a state.
 pub struct Move {
     pub attempt: Attempt,
@@ -88,8 +91,11 @@ impl Story {
 
     /// The numbered scenes from the one at `start`, each ending in a line break. The middle of a long run is left out.
     pub fn text(&self, model: &Model, start: usize) -> impl Display {
+        self.text_between(model, start, self.moves.len())
+    }
+
+    pub fn text_between(&self, model: &Model, start: usize, end: usize) -> impl Display {
         fmt::from_fn(move |f| {
-            let end = self.moves.len();
             let mut skipped = start + SHOWN_AT_START..end.saturating_sub(2 * SHOWN_AT_START);
             if skipped.len() < SHOWN_AT_START {
                 skipped = end..end;

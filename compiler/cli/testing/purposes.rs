@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rpoo_front::Source;
 use rpoo_lts::LabelRules;
+use rpoo_temporal::PropertyPurpose;
 use rpoo_testing::{AutPurpose, Awaited, Goal, ModelPurpose, Steps, Stuck};
 
 use super::{Subject, indented};
@@ -12,6 +13,7 @@ use crate::{Error, Model, console, files, tgv};
 
 pub enum Purpose<'m> {
     Declared(&'m Model, &'m rpoo_ir::Purpose),
+    Property(&'m Model, Box<PropertyPurpose<'m>>),
     File { path: PathBuf, text: String, purpose: Box<AutPurpose> },
 }
 
@@ -57,17 +59,17 @@ impl<'m> Purpose<'m> {
         let model = subject.model().filter(|_| !tgv::is_aut(path));
         let Some(model) = model else { return Purpose::read(path) };
         let purpose = match model.ir().purposes.iter().find(|purpose| purpose.name == name) {
-            Some(purpose) => purpose,
+            Some(purpose) => Purpose::Declared(model, purpose),
             // There is one for each flag, and it is needed until the command ends.
-            None if name.contains('(') => Box::leak(Box::new(with_arguments(model, name)?)),
-            None => return Err(unknown(model, name)),
+            None if name.contains('(') => Purpose::Declared(model, Box::leak(Box::new(with_arguments(model, name)?))),
+            None => return of_property(model, name),
         };
         if !rules.renaming.is_empty() {
             return Err(Error::new(format!(
                 "purpose `{name}` reads actions that --rename would change; use a purpose from an .aut file"
             )));
         }
-        Ok(Purpose::Declared(model, purpose))
+        Ok(purpose)
     }
 
     fn read(path: &Path) -> Result<Self, Error> {
@@ -80,13 +82,14 @@ impl<'m> Purpose<'m> {
     pub fn name(&self) -> String {
         match self {
             Purpose::Declared(_, purpose) => purpose.name.clone(),
+            Purpose::Property(_, purpose) => purpose.name.to_owned(),
             Purpose::File { path, .. } => path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
         }
     }
 
     pub fn path(&self) -> Option<&Path> {
         match self {
-            Purpose::Declared(..) => None,
+            Purpose::Declared(..) | Purpose::Property(..) => None,
             Purpose::File { path, .. } => Some(path),
         }
     }
@@ -95,6 +98,7 @@ impl<'m> Purpose<'m> {
     pub fn goal(&self) -> Box<dyn Goal + 'm> {
         match self {
             Purpose::Declared(model, purpose) => Box::new(ModelPurpose::new(model.ir(), purpose)),
+            Purpose::Property(_, purpose) => Box::new(purpose.afresh()),
             Purpose::File { purpose, .. } => Box::new(purpose.afresh()),
         }
     }
@@ -102,7 +106,9 @@ impl<'m> Purpose<'m> {
     /// The number of a line in its file.
     pub fn line(&self, awaited: Awaited) -> Option<usize> {
         match (self, awaited) {
-            (Purpose::Declared(model, _), Awaited::Source(span)) => Some(model.position(span).line),
+            (Purpose::Declared(model, _) | Purpose::Property(model, _), Awaited::Source(span)) => {
+                Some(model.position(span).line)
+            }
             (_, Awaited::Line(line)) => Some(line as usize),
             (Purpose::File { .. }, Awaited::Source(_)) => None,
         }
@@ -110,6 +116,10 @@ impl<'m> Purpose<'m> {
 
     pub fn why_stuck(&self, stuck: &Stuck, steps: &Steps) -> String {
         let message = format!("purpose `{}` cannot be met", self.name());
+        if let Purpose::Property(model, purpose) = self {
+            let remark = "after no steps is a tester sure that a run has put this to use";
+            return model.render_at(purpose.span, &message, remark, console::notes_in_colour());
+        }
         let mut text = self.error_at(&stuck.awaited, &message, "no test gets past this line");
         if !stuck.trace.is_empty() {
             text +=
@@ -128,7 +138,7 @@ impl<'m> Purpose<'m> {
     /// `message` as an error that shows the `awaited` lines, each with `remark`.
     pub fn error_at(&self, awaited: &[Awaited], message: &str, remark: &str) -> String {
         match self {
-            Purpose::Declared(model, _) => {
+            Purpose::Declared(model, _) | Purpose::Property(model, _) => {
                 let spans = awaited.iter().filter_map(|&line| match line {
                     Awaited::Source(span) => Some(span),
                     Awaited::Line(_) => None,
@@ -152,6 +162,16 @@ fn with_arguments(model: &Model, text: &str) -> Result<rpoo_ir::Purpose, Error> 
     })
 }
 
+fn of_property<'m>(model: &'m Model, name: &str) -> Result<Purpose<'m>, Error> {
+    let purpose = PropertyPurpose::named(model.ir(), name).ok_or_else(|| unknown(model, name))?;
+    if purpose.is_idle() {
+        let message = format!("property `{name}` gives a test nothing to aim at");
+        let remark = "the initial state shows all that this asks for; a premise, as in `p implies q`, would be an aim";
+        return Err(Error::rendered(&model.render_at(purpose.span, &message, remark, console::notes_in_colour())));
+    }
+    Ok(Purpose::Property(model, Box::new(purpose)))
+}
+
 fn unknown(model: &Model, name: &str) -> Error {
     let mut names: Vec<_> = model.ir().purposes.iter().map(|purpose| format!("`{}`", purpose.name)).collect();
     for (other, parameters) in model.compilation().purposes_with_parameters() {
@@ -162,5 +182,8 @@ fn unknown(model: &Model, name: &str) -> Error {
         names.push(format!("`{usage}`"));
     }
     let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-    Error::new(format!("the model has no purpose `{name}`; it has {known}"))
+    let properties: Vec<_> = PropertyPurpose::names(model.ir()).map(|name| format!("`{name}`")).collect();
+    let help = format!("\nhelp: a property can serve as one: {}", properties.join(", "));
+    let help = if properties.is_empty() { "" } else { &help };
+    Error::new(format!("the model has no purpose `{name}`; it has {known}{help}"))
 }

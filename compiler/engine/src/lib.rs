@@ -1,7 +1,7 @@
 //! The state-space search of rpoo.
 //!
 //! [`search`] visits every state, in parallel and level by level. [`Space`] unfolds a model on demand, with labels.
-//! Both keep states packed, and widen their layout when a value outgrows it.
+//! [`simulate`] makes random runs. All keep states packed, and widen their layout when a value outgrows it.
 //! A [`Partition`] is one process's part of a search that several share.
 
 mod compiled;
@@ -9,6 +9,7 @@ mod estimate;
 mod explain;
 mod report;
 mod search;
+mod simulate;
 mod space;
 mod stepper;
 mod store;
@@ -17,5 +18,6 @@ pub use report::*;
 pub use rpoo_jit::Extents;
 pub use search::partition::{Chunk, Packed, Partition, Suspect, Tally, estimate_extents};
 pub use search::search;
+pub use simulate::{RandomRuns, simulate};
 pub use space::Space;
 pub use store::{Parcel, Seat};

@@ -95,6 +95,31 @@ pub enum FindingKind {
         message: String,
         span: Span,
     },
+    /// An index into the model's temporal properties, and the values of the `forall`s for which it fails.
+    Temporal {
+        property: usize,
+        instance: String,
+        ending: Ending,
+    },
+}
+
+/// How a run that breaks a temporal property goes on after its trace.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// In any way at all.
+    Open,
+    /// Nothing can fire, so it stays in its last state.
+    Stops,
+    /// The firings from this position on repeat for ever.
+    Loop { start: usize, neglected: Vec<Neglected> },
+}
+
+/// A transition that is enabled on a loop, and does not fire on it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Neglected {
+    pub object: rpoo_ir::ObjectId,
+    pub transition: usize,
+    pub is_always_enabled: bool,
 }
 
 /// One firing of a trace.

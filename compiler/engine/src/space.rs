@@ -13,7 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use crate::compiled::Compiled;
 use crate::stepper::{Hitch, Stepper, enlarge};
 use crate::store::{Families, Keys, Numbered, PADDING, Patcher, Recoding};
-use crate::{Finding, Halt, Options, explain};
+use crate::{Finding, Halt, Options, Step, explain};
 
 const WORDS_BETWEEN_MEASUREMENTS: usize = 1 << 16;
 const UNEXPANDED: Range<usize> = usize::MAX..usize::MAX;
@@ -51,22 +51,24 @@ impl From<Limit> for Halt {
 impl<'m> Space<'m> {
     /// All that the model can do, whatever its constraints say.
     pub fn new(model: &'m Model, options: &Options) -> Result<Space<'m>, Halt> {
-        Space::pruning(model, options, false)
+        Space::with(model, options, false, false)
     }
 
     /// What a search sees: a state outside a constraint has no edges.
     pub fn constrained(model: &'m Model, options: &Options) -> Result<Space<'m>, Halt> {
-        Space::pruning(model, options, model.constraints().next().is_some())
+        let prunes = model.constraints().next().is_some();
+        Space::with(model, options, prunes, prunes)
     }
 
-    fn pruning(model: &'m Model, options: &Options, prunes: bool) -> Result<Space<'m>, Halt> {
+    /// A constrained one that can answer [`Space::conditions`].
+    pub fn with_conditions(model: &'m Model, options: &Options) -> Result<Space<'m>, Halt> {
+        Space::with(model, options, true, model.constraints().next().is_some())
+    }
+
+    fn with(model: &'m Model, options: &Options, properties: bool, prunes: bool) -> Result<Space<'m>, Halt> {
+        let features = Features { labels: true, properties, ..Features::default() };
         let initial = explain::initial_state(model).map_err(|finding| Halt::Fault(Box::new(finding)))?;
-        let compiled = Compiled::new(
-            model,
-            &initial,
-            Features { labels: true, properties: prunes, ..Features::default() },
-            options,
-        )?;
+        let compiled = Compiled::new(model, &initial, features, options)?;
         let (initial, mut key) = (compiled.pack(&initial), Vec::new());
         let keys = Keys::new(&compiled.layout, &initial);
         keys.codec.encode(&initial, &mut key).expect("the codec has seen this state");
@@ -102,6 +104,50 @@ impl<'m> Space<'m> {
     /// Whether an expanded state has no edges because of a constraint. The model does not stop there.
     pub fn is_pruned(&self, state: StateId) -> bool {
         self.pruned.as_ref().is_some_and(|pruned| pruned.contains(&state))
+    }
+
+    /// Sets a bit for each `reachable` property that holds in the state, by its index among all properties.
+    pub fn conditions(&mut self, state: StateId, bits: &mut Vec<u64>) -> Result<(), Halt> {
+        let (model, kind) = (self.compiled.model, PropertyKind::Reachable);
+        self.keys.codec.decode(self.states.key(state), &mut self.parent);
+        self.stepper.forget_notable();
+        if let Err(Hitch::Fault(fault, span)) =
+            self.stepper.is_notable(kind, &self.parent[..self.parent.len() - PADDING])
+        {
+            let kind = explain::property_fault(model, &self.state(state), kind, (fault, span));
+            return Err(self.fault_at(state, kind));
+        }
+        bits.clear();
+        bits.resize(model.properties.len().div_ceil(64), 0);
+        for index in 0..model.properties.len() {
+            bits[index / 64] |= u64::from(self.stepper.was_notable(index)) << (index % 64);
+        }
+        Ok(())
+    }
+
+    /// The edges of a state that has been expanded.
+    #[inline]
+    pub fn known_edges(&self, state: StateId) -> &[Edge] {
+        &self.edges[self.spans[state as usize].clone()]
+    }
+
+    /// The way by which the state was first reached.
+    pub fn steps_to(&self, state: StateId) -> Vec<Step> {
+        let mut path: Vec<State> = self.ancestry(state).map(|state| self.state(state)).collect();
+        path.reverse();
+        explain::steps(self.compiled.model, &path)
+    }
+
+    /// The trace of some edges that follow each other from the initial state.
+    pub fn steps_along(&self, edges: &[Edge]) -> Vec<Step> {
+        let mut before = self.state(Self::INITIAL);
+        let each = edges.iter().map(|edge| {
+            let (label, state) = (self.label(edge.label).clone(), self.state(edge.target));
+            let firings = rpoo_interp::firings(self.compiled.model, &std::mem::replace(&mut before, state.clone()));
+            let index = firings.iter().flatten().position(|firing| firing.label == label && firing.next == state);
+            Step { index: index.expect("the interpreter can repeat every firing of the search"), label, state }
+        });
+        each.collect()
     }
 
     pub fn compile_time(&self) -> Duration {
@@ -151,9 +197,7 @@ impl<'m> Space<'m> {
     }
 
     fn fault_at(&self, state: StateId, kind: crate::FindingKind) -> Halt {
-        let mut path: Vec<State> = self.ancestry(state).map(|state| self.state(state)).collect();
-        path.reverse();
-        Halt::Fault(Box::new(Finding { kind, trace: Some(explain::steps(self.compiled.model, &path)) }))
+        Halt::Fault(Box::new(Finding { kind, trace: Some(self.steps_to(state)) }))
     }
 
     /// Gives the keys and labels of the successors, or else makes more room and returns false.

@@ -97,6 +97,13 @@ impl<'m> Stepper<'m> {
         }
     }
 
+    pub fn forget_notable(&mut self) {
+        match self {
+            Stepper::Native(runner) => runner.forget_notable(),
+            Stepper::Interpreted(interpreter) => interpreter.notable.clear(),
+        }
+    }
+
     pub fn has_fired(&self, class: ClassId, transition: usize) -> bool {
         match self {
             Stepper::Native(runner) => runner.has_fired(class, transition),

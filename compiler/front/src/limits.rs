@@ -32,6 +32,8 @@ pub const MAX_ROLES: usize = 64;
 pub const MAX_REPEAT: i64 = 10_000;
 /// The lines of a purpose and of its whole array, with each `for` and each use of another written out.
 pub const MAX_PURPOSE_LINES: usize = 100_000;
+/// The operators and conditions of a temporal property, with its quantifiers written out.
+pub const MAX_FORMULA_PARTS: usize = 10_000;
 /// The templates or purposes in a chain, each including or using the next.
 pub const MAX_REUSE_CHAIN: usize = 32;
 /// The work of deciding whether one `match` is exhaustive, in patterns looked at.

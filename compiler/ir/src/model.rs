@@ -17,6 +17,7 @@ pub struct Model {
     pub objects: Vec<DeclaredObject>,
     pub properties: Vec<Property>,
     pub probabilities: Vec<Probability>,
+    pub temporal: Vec<crate::Temporal>,
     pub boundary: Boundary,
     pub purposes: Vec<Purpose>,
     /// Every string that occurs anywhere in the model, ascending, without duplicates.
@@ -142,6 +143,7 @@ pub struct Transition {
     pub span: Span,
     /// How likely its firings are, for the monitor. `None` counts as 1.
     pub weight: Option<f64>,
+    pub fairness: Option<crate::Fairness>,
     pub locals: Vec<Local>,
     /// The locals whose values its label shows. Each is bound by a `Choose` outside any `For`, in this order.
     pub parameters: Vec<LocalId>,

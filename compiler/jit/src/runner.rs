@@ -144,6 +144,17 @@ impl<'m> Runner<'m> {
         self.flag(property)
     }
 
+    /// Makes [`Self::was_notable`] speak only of the states from now on.
+    pub fn forget_notable(&mut self) {
+        let flags = context::FLAGS..context::FLAGS + self.program.layout.model.properties.len();
+        self.context[flags.start / 8..flags.end / 8].fill(0);
+        if let Some(word) = self.context.get_mut(flags.end / 8) {
+            let mut bytes = word.to_ne_bytes();
+            bytes[..flags.end % 8].fill(0);
+            *word = u64::from_ne_bytes(bytes);
+        }
+    }
+
     /// Whether the transition has taken part in a firing so far, given [`crate::Features::fired`].
     pub fn has_fired(&self, class: ClassId, transition: usize) -> bool {
         self.flag(self.program.tables.first_flags[class.0 as usize] + transition)

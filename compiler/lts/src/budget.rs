@@ -10,6 +10,8 @@ pub enum Limit {
     States(u64),
     #[error("the memory limit of {} MiB was reached", .0 >> 20)]
     Memory(u64),
+    #[error("random runs found nothing, but they do not see every state")]
+    RandomRuns,
     #[error("the run was interrupted")]
     Interrupted,
     /// A fixed limit of rpoo itself, in words.

@@ -10,6 +10,7 @@
 
 mod breach;
 mod conformance;
+mod counterexample;
 mod export;
 mod goal;
 mod matching;
@@ -26,8 +27,10 @@ mod trace;
 
 pub use breach::*;
 pub use conformance::*;
+pub use counterexample::*;
 pub use export::*;
 pub use goal::*;
+pub use matching::bind;
 pub use observed::*;
 pub use parse::actions_named;
 pub use plan::*;

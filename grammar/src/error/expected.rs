@@ -38,7 +38,7 @@ pub fn summarise(expected: &[&str]) -> String {
         // So does what would make an argument or an element into a map's entry or a comprehension.
         let is_rare = |name: &&str| has(",") && (has(")") || has("]")) && ["=>", "for"].contains(name);
         let punctuation = PUNCTUATION.into_iter().filter(|name| has(name) && !continues_operand(name));
-        let words = keywords(expected).filter(|&word| word != "implies" && word != "is");
+        let words = keywords(expected).filter(|&word| !["implies", "is", "until"].contains(&word));
         punctuation.chain(words).filter(|name| !is_rare(name)).collect()
     };
     parts.extend(listed.iter().map(|name| format!("`{name}`")));
@@ -57,7 +57,7 @@ pub fn summarise(expected: &[&str]) -> String {
 /// The keywords among the expected tokens.
 pub fn keywords<'a>(expected: &[&'a str]) -> impl Iterator<Item = &'a str> {
     let is_keyword =
-        |name: &&str| name.starts_with(char::is_alphabetic) && !["identifier", "integer", "string"].contains(name);
+        |name: &&str| name.chars().all(char::is_alphabetic) && !["identifier", "integer", "string"].contains(name);
     expected.iter().copied().filter(is_keyword)
 }
 
@@ -77,7 +77,7 @@ pub fn advice(found: &str, expected: &[&str]) -> Option<&'static str> {
         {
             "this belongs inside a class"
         }
-        "const" | "type" | "enum" | "struct" | "fn" | "class" | "object" | "reachable" | "final" | "constraint"
+        "const" | "type" | "enum" | "struct" | "fn" | "class" | "object" | "reachable" | "final" | "constraint" | "ltl" | "always"
             if has("transition") =>
         {
             "this belongs outside the class"

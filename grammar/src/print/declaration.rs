@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use super::Printer;
 use super::expression::Tightness;
 use crate::ast::{
-    Bound, Class, ContractClause, Include, Item, ItemKind, Member, MemberKind, Message, MessageKind, Name, Object,
+    Bound, Class, ContractClause, Fairness, Include, Item, ItemKind, Member, MemberKind, Message, MessageKind, Name, Object,
     Parameter, Priority, Property, PropertyKind, Purpose, Variant,
 };
 
@@ -59,6 +59,13 @@ impl<'a> Printer<'a> {
             ItemKind::Object(object) => self.object(object),
             ItemKind::Property(property) => self.property(property),
             ItemKind::Priority(priority) => self.priority(priority),
+            ItemKind::Temporal(temporal) => {
+                self.word(if temporal.is_ltl { "ltl " } else { "always reachable " }).word(&temporal.name.text);
+                if let Some(index) = &temporal.index {
+                    self.word("[").binding(index).word("]");
+                }
+                self.word(": ").expr(&temporal.body).word(";")
+            }
             ItemKind::Boundary(lines) => self.word("boundary ").lines(lines, Self::boundary_line),
             ItemKind::Purpose(purpose) => self.purpose(purpose),
             ItemKind::Probability(name, claim) => {
@@ -185,13 +192,14 @@ impl<'a> Printer<'a> {
             MemberKind::Priority(priority) => self.priority(priority),
             MemberKind::Links(ty, initial) => self.word("links ").expr(ty).clause(" = ", initial).word(";"),
             MemberKind::Invariant(property) => self.property(property),
-            MemberKind::Transition(name, body, weight) => self
-                .word("transition ")
-                .word(&name.text)
-                .heading(body)
-                .clause(" weight ", weight)
-                .word(" ")
-                .statements(body),
+            MemberKind::Transition(name, body, weight, fairness) => {
+                self.word(match fairness {
+                    None => "",
+                    Some(Fairness::Weak) => "fair ",
+                    Some(Fairness::Strong) => "strong fair ",
+                });
+                self.word("transition ").word(&name.text).heading(body).clause(" weight ", weight).word(" ").statements(body)
+            }
         }
     }
 

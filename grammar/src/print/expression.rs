@@ -10,6 +10,7 @@ pub enum Tightness {
     /// `new`, `clone` and blocks.
     Whole,
     Implies,
+    Until,
     Or,
     And,
     Comparison,
@@ -48,6 +49,7 @@ impl<'a> Printer<'a> {
                 self.word(&quantifier.text).word("(").binding(binding).word(": ").expr(body).word(")")
             }
             ExprKind::Message(target, message) => self.operand(target, Tightness::Postfix).addressed(message),
+            ExprKind::Sent(sender, action) => self.expr(sender).word(":").expr(action),
             ExprKind::New(class, arguments) => self.word("new ").name(&class.text).arguments(arguments),
             ExprKind::Clone(original) => self.word("clone ").operand(original, Tightness::Postfix),
             ExprKind::Is(object, path) => self.state_test(object, path, expr.span),
@@ -172,7 +174,7 @@ fn tightness(expr: &Expr) -> Tightness {
         ExprKind::Chain(_, rest) => rest.first().map_or(Tightness::Whole, |&(operator, _)| spelling(operator).1),
         // No statement begins with an `if` or a `match` that gives a value.
         ExprKind::If(..) | ExprKind::Match(..) => Tightness::Prefix,
-        ExprKind::Not(_) | ExprKind::Negate(_) | ExprKind::Int(..0) => Tightness::Prefix,
+        ExprKind::Not(_) | ExprKind::Negate(_) | ExprKind::Sent(..) | ExprKind::Int(..0) => Tightness::Prefix,
         _ => Tightness::Postfix,
     }
 }
@@ -181,7 +183,8 @@ fn tightness(expr: &Expr) -> Tightness {
 pub fn spelling(operator: Operator) -> (&'static str, Tightness, Tightness) {
     use Tightness::*;
     match operator {
-        Operator::Implies => ("implies", Implies, Or),
+        Operator::Implies => ("implies", Implies, Until),
+        Operator::Until => ("until", Until, Or),
         Operator::Or => ("||", Or, And),
         Operator::And => ("&&", And, Comparison),
         Operator::Equal => ("==", Comparison, Sum),

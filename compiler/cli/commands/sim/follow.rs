@@ -8,13 +8,15 @@ use serde::Deserialize;
 
 use super::moves::{Name, enabled};
 use crate::Error;
-use crate::story::{Move, Story};
+use crate::story::{LOOP_MARK, Move, Story};
 
 /// One firing of a trace.
 pub struct Entry {
     /// Such as `line 3`.
     pub place: String,
     pub text: String,
+    /// It and the entries after it are said to repeat for ever.
+    pub opens_loop: bool,
     name: Name,
 }
 
@@ -35,6 +37,8 @@ struct Found {
     trace: Vec<String>,
     #[serde(default)]
     steps: Vec<Step>,
+    #[serde(rename = "loop")]
+    loop_start: Option<usize>,
 }
 
 #[derive(Deserialize)]
@@ -52,10 +56,16 @@ impl Entry {
 
 /// Reads one label a line, or the first finding of `check --json`.
 pub fn parse(text: &str) -> Result<Vec<Entry>, String> {
-    let entry = |place, text: &str| Entry { place, text: text.trim().to_owned(), name: Name::parse(text) };
+    let entry =
+        |place, text: &str| Entry { place, text: text.trim().to_owned(), opens_loop: false, name: Name::parse(text) };
     if !text.trim_start().starts_with('{') {
         let lines = significant_lines(text).map(|(number, line)| (number, unquote(line).unwrap_or(line)));
-        return Ok(lines.map(|(number, line)| entry(format!("line {number}"), line)).collect());
+        let mut mark = text.lines().position(|line| line.trim().eq_ignore_ascii_case(LOOP_MARK));
+        let entries = lines.map(|(number, line)| {
+            let opens_loop = mark.take_if(|mark| *mark < number as usize).is_some();
+            Entry { opens_loop, ..entry(format!("line {number}"), line) }
+        });
+        return Ok(entries.collect());
     }
     let checked: Checked =
         serde_json::from_str(text).map_err(|error| format!("this is no output of `check --json`: {error}"))?;
@@ -63,7 +73,7 @@ pub fn parse(text: &str) -> Result<Vec<Entry>, String> {
     let entries = found.trace.iter().enumerate().map(|(index, label)| {
         let mut entry = entry(format!("firing {}", index + 1), label);
         entry.name.way = found.steps.get(index).map(|step| step.way);
-        entry
+        Entry { opens_loop: found.loop_start == Some(index), ..entry }
     });
     Ok(entries.collect())
 }

@@ -104,7 +104,20 @@ impl<'a> Session<'a> {
                 return Err(in_file(format!("{place}: `{text}` cannot fire there; {others}")));
             }
         }
-        Ok(format!("{}\nLoaded {}.", self.trace(), counted(entries.len() as u64, "firing")))
+        let lasso = entries.iter().position(|entry| entry.opens_loop).map(|start| self.describe_loop(start));
+        Ok(format!(
+            "{}\nLoaded {}.{}",
+            self.trace(),
+            counted(entries.len() as u64, "firing"),
+            lasso.unwrap_or_default()
+        ))
+    }
+
+    fn describe_loop(&self, start: usize) -> String {
+        match self.story.fault().is_none() && self.story.state_before(start) == self.story.state() {
+            true => format!(" From firing {} on they are a loop: the state is again the one before it.", start + 1),
+            false => format!(" The loop from firing {} on does not close in this model.", start + 1),
+        }
     }
 
     /// A source that does not compile leaves the old model in place.

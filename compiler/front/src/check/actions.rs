@@ -36,22 +36,30 @@ enum Side<'a> {
 
 impl<'a> Body<'_, 'a> {
     pub(super) fn action_pattern(&mut self, pattern: &'a ast::ActionPattern) -> Checked<ActionPattern> {
-        let message = &pattern.message;
-        let parts = pattern.sender.iter().chain([&pattern.receiver]).chain(&message.arguments);
+        self.action_of_parts(pattern.sender.as_ref(), &pattern.receiver, &pattern.message, pattern.span)
+    }
+
+    pub(super) fn action_of_parts(
+        &mut self,
+        sender: Option<&'a ast::Expr>,
+        receiver: &'a ast::Expr,
+        message: &'a Addressed,
+        span: rpoo_grammar::Span,
+    ) -> Checked<ActionPattern> {
+        let parts = sender.into_iter().chain([receiver]).chain(&message.arguments);
         self.binding_all(parts, |body| {
-            let sender = pattern.sender.as_ref().map_or(Ok(Side::Known(Party::Any)), |sender| body.side(sender));
-            let ((sender, receiver), mut routes) =
-                both(both(sender, body.side(&pattern.receiver)), body.routes(message))?;
+            let sender = sender.map_or(Ok(Side::Known(Party::Any)), |sender| body.side(sender));
+            let ((sender, receiver), mut routes) = both(both(sender, body.side(receiver)), body.routes(message))?;
             let possible = body.describe_routes(&routes, body.message_meant(&message.name).text);
             routes.retain_mut(|route| {
                 body.narrow(&mut route.senders, &sender) && body.narrow(&mut route.receivers, &receiver)
             });
             if routes.is_empty() {
-                return never_matches(pattern.span, "no such action is declared").help(possible).fail();
+                return never_matches(span, "no such action is declared").help(possible).fail();
             }
             let sender = body.party(sender, routes.iter().map(|route| &route.senders))?;
             let receiver = body.party(receiver, routes.iter().map(|route| &route.receivers))?;
-            Ok(ActionPattern { span: pattern.span.in_ir(), sender, receiver, forms: body.forms(&routes, message)? })
+            Ok(ActionPattern { span: span.in_ir(), sender, receiver, forms: body.forms(&routes, message)? })
         })
     }
 

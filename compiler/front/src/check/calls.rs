@@ -88,6 +88,9 @@ impl<'a> Body<'_, 'a> {
                 .at(span, "expected an expression")
                 .help("a procedure is called as an effect of its own, and a `fn` gives a value");
         }
+        if name != "next" && super::temporal::TEMPORAL_OPERATORS.contains(&name) {
+            return super::temporal::outside_ltl(span);
+        }
         if name == "links" {
             return error(code::MISPLACED, "`links(..)` is a domain, not a value")
                 .at(span, "expected an expression")

@@ -22,6 +22,7 @@ mod reuse;
 mod setup;
 mod shapes;
 mod states;
+mod temporal;
 mod transitions;
 mod type_syntax;
 
@@ -79,6 +80,8 @@ pub enum Context {
     Query,
     /// A purpose or the boundary: no state.
     Purpose,
+    /// An action pattern in a temporal property: no state.
+    Pattern,
 }
 
 /// Narrows what a part of the code can see.
@@ -180,6 +183,7 @@ impl<'c, 'a> Body<'c, 'a> {
             }
             Context::Initial => (code::NOT_VISIBLE, "an initial value may use constants, parameters and `this`"),
             Context::Function => (code::NOT_VISIBLE, "functions and constants do not see the state of objects"),
+            Context::Pattern => (code::NOT_VISIBLE, "an action pattern reads constants; join a condition with `&&`"),
             Context::Purpose => (code::NOT_VISIBLE, "a tester sees actions, not the state of objects"),
         };
         error(code, format!("{what} cannot be used here")).at(span, "out of sight").help(rule).fail()

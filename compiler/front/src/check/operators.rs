@@ -26,6 +26,7 @@ impl<'a> Body<'_, 'a> {
         let operand_type = match level {
             Syntax::Implies | Syntax::Or | Syntax::And => Type::Bool,
             Syntax::Add | Syntax::Subtract | Syntax::Multiply | Syntax::Divide | Syntax::Remainder => Type::INT,
+            Syntax::Until => return super::temporal::outside_ltl(first.span.to(rest[0].1.span)).fail(),
             _ => return self.comparisons(first, rest),
         };
         let first = self.expr(first, &operand_type);
@@ -81,6 +82,7 @@ impl<'a> Body<'_, 'a> {
             Syntax::Implies => return choice(left, right, truth(true, span), span),
             Syntax::Or => return choice(left, truth(true, span), right, span),
             Syntax::And => return choice(left, right, truth(false, span), span),
+            Syntax::Until => unreachable!("only a temporal property has `until`"),
             Syntax::Equal => Operator::Equal,
             Syntax::NotEqual => Operator::NotEqual,
             Syntax::Less => Operator::Less,

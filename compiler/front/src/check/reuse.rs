@@ -211,7 +211,7 @@ impl<'a> Body<'_, 'a> {
         })
     }
 
-    fn give(&mut self, name: &'a Name, value: Expr) {
+    pub(super) fn give(&mut self, name: &'a Name, value: Expr) {
         let meaning = match value.kind {
             ExprKind::Local(id) => Bound::Local(id),
             _ => Bound::Constant(value),
@@ -237,7 +237,7 @@ impl<'a> Body<'_, 'a> {
         each.collect()
     }
 
-    fn constant_domain(&mut self, expr: &'a ast::Expr) -> Checked<Vec<Expr>> {
+    pub(super) fn constant_domain(&mut self, expr: &'a ast::Expr) -> Checked<Vec<Expr>> {
         let (domain, ty) = self.restricted(Fixed::Constants, |body| body.domain(expr))?;
         let mut evaluate = |expr| self.checker.evaluate(expr, &mut Vec::new());
         let values = match &domain {

@@ -73,6 +73,7 @@ impl<'a> Body<'_, 'a> {
             name: name.text.clone(),
             span: name.span.in_ir(),
             weight,
+            fairness: None,
             locals,
             parameters,
             is_implied: false,

@@ -234,7 +234,9 @@ impl<'a> Checker<'a> {
             let known = self.diagnostics.len();
             self.define_setup(class, members);
             let transitions = members.iter().filter_map(|member| match &member.kind {
-                ast::MemberKind::Transition(name, statements, weight) => Some((name, statements, weight, member.span)),
+                ast::MemberKind::Transition(name, statements, weight, fairness) => {
+                    Some((name, statements, weight, fairness, member.span))
+                }
                 _ => None,
             });
             let names = distinct(transitions.clone().map(|(name, ..)| name));
@@ -244,13 +246,17 @@ impl<'a> Checker<'a> {
                     Body::new(self, procedure.name.span, Context::Transition, Some(class)).procedure(procedure);
                 self.report(checked);
             }
-            for (name, statements, weight, span) in transitions {
+            for (name, statements, weight, fairness, span) in transitions {
                 if !self.program.is_damaged(span) {
                     let locals = self.first_locals(class, &name.text);
                     let transition = Body::new(self, span, Context::Transition, Some(class))
                         .after_locals(locals)
                         .transition(name, statements, weight.as_ref());
-                    if let Some(transition) = self.report(transition) {
+                    if let Some(mut transition) = self.report(transition) {
+                        transition.fairness = fairness.map(|fairness| match fairness {
+                            ast::Fairness::Weak => rpoo_ir::Fairness::Weak,
+                            ast::Fairness::Strong => rpoo_ir::Fairness::Strong,
+                        });
                         self.add_under_failures(class, transition);
                     }
                 }

@@ -27,6 +27,12 @@ impl<'a> Checker<'a> {
                     let probability = self.report(probability);
                     self.model.probabilities.extend(probability);
                 }
+                ItemKind::Temporal(syntax) if !self.program.is_damaged(item.span) => {
+                    top_level.push(&syntax.name);
+                    let temporal = self.temporal(syntax);
+                    let temporal = self.report(temporal);
+                    self.model.temporal.extend(temporal);
+                }
                 ItemKind::Interface(_, members) => {
                     self.report(distinct(invariants(members).map(|property| &property.name)));
                 }

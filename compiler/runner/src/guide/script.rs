@@ -23,10 +23,11 @@ impl Script {
         Script { steps, stages: IndexSet::new() }
     }
 
-    pub fn of_trace(automaton: &mut Suspension, trace: &Trace) -> Result<Result<Self, Departure>, Stop> {
+    /// For as much of the trace as the model allows.
+    pub fn of_trace(automaton: &mut Suspension, trace: &Trace) -> Result<(Self, Option<Departure>), Stop> {
         let mut recorder = Recorder::default();
         let departure = replay(automaton, trace, Some(&mut recorder))?.departure;
-        Ok(departure.map_or(Ok(Script::new(recorder.0)), Err))
+        Ok((Script::new(recorder.0), departure))
     }
 
     fn progress(&mut self, mut next: usize, mut early: Vec<usize>) -> Progress {

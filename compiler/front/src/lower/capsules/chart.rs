@@ -258,6 +258,12 @@ impl<'s> Chart<'s> {
                 .help("give the state two transitions on the same trigger, each with its weight")
                 .fail();
         }
+        if syntax.fairness.is_some() && !is_after_state && !(is_initial && source == TOP) {
+            return error(code::MISPLACED, "this is no firing of its own, so it cannot be fair")
+                .at(span, "it runs as part of the transition that leads here")
+                .help("put `fair` before that transition; a junction gives each of its ways the same fairness")
+                .fail();
+        }
         let arrow = Arrow { syntax, span, source, target };
         if is_initial {
             self.check_initial(&arrow)?;

@@ -52,6 +52,8 @@ pub struct Draft {
     declarations: Vec<Item>,
     outline: Outline,
     transition_names: HashSet<String>,
+    /// The members that are the capsule's machinery, by position.
+    pub machinery: Vec<usize>,
     is_started: Expr,
     /// Counts the connections that are to come before the initial transition.
     unwired: Option<String>,
@@ -176,6 +178,7 @@ impl Writer<'_> {
             declarations: self.timers.declarations(at),
             outline: self.outline(),
             transition_names: written.map(|name| name.text.clone()).collect(),
+            machinery: Vec::new(),
             is_started: self.is_in(at, TOP),
             unwired: design.awaits_wires(self.capsule).then(|| design.namer.hidden("unwired")),
             inbox_conditions: self.inbox_conditions(at)?,
@@ -188,6 +191,7 @@ impl Writer<'_> {
         for (index, timer) in self.capsule.syntax.timers.iter().enumerate() {
             let title = format!("expire@{}", timer.name.text);
             draft.add(At(timer.name.span), &title, TransitionRole::Written, self.timers.expiry(index));
+            draft.mark_last(timer.fairness, false);
         }
         if self.capsule.is_ended_by_owner {
             let message = design.end_message();
@@ -259,6 +263,7 @@ impl Writer<'_> {
             TransitionRole::Written,
             [Block::from_iter(at.when(is_due)), conditions, effects].concat(),
         );
+        draft.mark_last(arrow.syntax.fairness, true);
         Ok(())
     }
 
@@ -344,9 +349,13 @@ impl Draft {
         let wanted = title.replace("->", "_to_").replace('@', "_on_").replace(['/', '.'], "_");
         let mut names = [wanted.clone()].into_iter().chain((2..).map(|number| format!("{wanted}_{number}")));
         let name = names.find(|name| self.transition_names.insert(name.clone())).unwrap_or_default();
+        let is_implied = role != TransitionRole::Written;
         // A dot would make a firing look like an action.
         self.outline.transitions.insert(name.clone(), (title.replace('.', "/"), role));
-        self.class.members.push(at.member(MemberKind::Transition(at.name(&name), block, weight)));
+        self.class.members.push(at.member(MemberKind::Transition(at.name(&name), block, weight, None)));
+        if is_implied {
+            self.mark_last(None, true);
+        }
     }
 
     /// Answers a message that is no signal. Connections that its maker asked for come before the initial transition.

@@ -15,6 +15,7 @@ mod deferral;
 mod design;
 mod effects;
 mod events;
+mod fairness;
 mod forks;
 mod lanes;
 mod namer;
@@ -120,6 +121,7 @@ impl Design<'_> {
         for (index, protocol) in self.protocols.iter().enumerate() {
             replacements.insert(protocol.position, self.interfaces(index));
         }
+        fairness::extend_to_machinery(&mut classes, &replacements);
         let mut outlines = Vec::new();
         for (capsule, class) in self.capsules.iter().zip(classes) {
             let (items, outline) = class.finish();

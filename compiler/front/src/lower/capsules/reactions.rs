@@ -159,6 +159,10 @@ impl Writer<'_> {
             let in_state = Block::from_iter(at.when(is_in_state.clone()));
             let block = [&in_state[..], &taking, &matching, &case.conditions, &bookkeeping, &case.effects, &promises];
             draft.add_weighted(At(title_span), &case.title, role.clone(), block.concat(), weight.cloned());
+            if let Response::Arrow(arrow) = reaction.response {
+                let syntax = self.chart.arrows[arrow].syntax;
+                draft.mark_last(syntax.fairness, syntax.is_relay);
+            }
         }
         Ok(())
     }

@@ -373,6 +373,6 @@ fn forwarding(
         arguments: Some(arguments),
         span: at.0,
     };
-    let arrow = ast::Arrow { name: None, ends: None, triggers: vec![trigger], guard: None, weight: None, effects };
+    let arrow = ast::Arrow { is_relay: true, triggers: vec![trigger], effects, ..ast::Arrow::default() };
     ChartLine { kind: ChartLineKind::Arrow(Box::new(arrow)), span: at.0 }
 }

@@ -1,0 +1,118 @@
+//! A run that breaks a temporal property, in words and as JSON.
+
+use rpoo_engine::{Ending, Neglected};
+use rpoo_ir::{Temporal, TemporalKind};
+use serde_json::{Value as Json, json};
+
+use crate::Model;
+use crate::console::counted;
+use crate::story::{LOOP_MARK, Story, abridge, describe_state};
+
+pub struct Violation<'a> {
+    pub model: &'a Model,
+    pub property: &'a Temporal,
+    pub instance: &'a str,
+    pub ending: &'a Ending,
+    pub story: &'a Story,
+}
+
+impl Violation<'_> {
+    pub fn text(&self, colour: bool) -> String {
+        let (ir, name, length) = (self.model.ir(), &self.property.name, self.story.moves.len());
+        let told = |opening: String, start, end| match self.story.text_between(ir, start, end).to_string().trim_end() {
+            "" => format!("{opening}."),
+            firings => format!("{opening}:\n\n{firings}"),
+        };
+        let after = |firings| match firings {
+            0 => "in the initial state".to_owned(),
+            _ => format!("after {}", counted(firings as u64, "firing")),
+        };
+        let (run, place, remark) = match (self.property.kind, self.ending) {
+            (TemporalKind::AlwaysReachable, _) => {
+                let opening = format!("Found a point of no return. `{name}` is out of reach {}", after(length));
+                (told(opening, 0, length), "In that state", "no run from that state gets here")
+            }
+            (_, Ending::Open) => {
+                let opening = format!("Found a run that breaks `{name}` {}, however it goes on", after(length));
+                (told(opening, 0, length), "In that state", "false of that run")
+            }
+            (_, Ending::Stops) => {
+                let opening = format!("Found a run that breaks `{name}`. It stops for ever {}", after(length));
+                (told(opening, 0, length), "In that state, where nothing can fire", "false of that run")
+            }
+            (_, &Ending::Loop { start, .. }) => {
+                let stem =
+                    told(format!("Found a run that breaks `{name}`. It enters a loop {}", after(start)), 0, start);
+                let opening = format!("It then repeats {} for ever", counted((length - start) as u64, "firing"));
+                let run = format!("{stem}\n\n{}", told(opening, start, length));
+                (run, "In the state where the loop begins and ends", "false of that run")
+            }
+        };
+        let mut paragraphs = vec![run, format!("{place}:\n{}", describe_state(ir, self.story.state()))];
+        paragraphs.extend(self.advice());
+        paragraphs.push(self.model.render_at(self.property.span, &self.message(), remark, colour));
+        paragraphs.join("\n\n")
+    }
+
+    pub fn message(&self) -> String {
+        let name = &self.property.name;
+        let instance = if self.instance.is_empty() { String::new() } else { format!(" for {}", self.instance) };
+        match self.property.kind {
+            TemporalKind::Ltl => format!("ltl property `{name}` does not hold{instance}"),
+            TemporalKind::AlwaysReachable => format!("`{name}` is not always reachable{instance}"),
+        }
+    }
+
+    pub fn add_to(&self, finding: &mut Json) {
+        let neglected =
+            self.neglected().map(|(name, is_always)| json!({ "transition": name, "always_enabled": is_always }));
+        finding["neglected"] = neglected.collect();
+        finding["loop"] = match self.ending {
+            Ending::Open => Json::Null,
+            Ending::Stops => self.story.moves.len().into(),
+            Ending::Loop { start, .. } => (*start).into(),
+        };
+    }
+
+    /// `trace` has a line for each firing.
+    pub fn with_loop_marked(&self, trace: &str) -> String {
+        let mut lines: Vec<_> = trace.lines().collect();
+        if let Ending::Loop { start, .. } = self.ending {
+            lines.insert(*start, LOOP_MARK);
+        }
+        lines.iter().flat_map(|line| [line, "\n"]).collect()
+    }
+
+    /// Each as `object:transition`, and whether it is enabled throughout the loop.
+    fn neglected(&self) -> impl Iterator<Item = (String, bool)> {
+        let ir = self.model.ir();
+        let neglected = if let Ending::Loop { neglected, .. } = self.ending { &neglected[..] } else { &[] };
+        neglected.iter().map(move |&Neglected { object, transition, is_always_enabled }| {
+            let name = &ir.class(ir.class_of(object)).transitions[transition].name;
+            (format!("{}:{name}", ir.show_object(object)), is_always_enabled)
+        })
+    }
+
+    fn advice(&self) -> Option<String> {
+        let lines = self.neglected().map(|(name, is_always)| match is_always {
+            true => format!("    {name} is enabled throughout, so `fair` would rule this loop out"),
+            false => format!("    {name} is enabled now and then, so `strong fair` would rule this loop out"),
+        });
+        let lines = abridge(lines.collect());
+        (!lines.is_empty()).then(|| format!("What never fires on the loop:\n{}", lines.join("\n")))
+    }
+}
+
+/// For the list of what holds.
+pub fn what_holds(model: &rpoo_ir::Model) -> Vec<String> {
+    let count = |kind| model.temporal.iter().filter(|property| property.kind == kind).count() as u64;
+    let is_fair = model.classes.iter().flat_map(|class| &class.transitions).any(|it| it.fairness.is_some());
+    let under = if is_fair { " under fairness" } else { "" };
+    let ltl = match count(TemporalKind::Ltl) {
+        0 => None,
+        1 => Some(format!("1 ltl property{under}")),
+        count => Some(format!("{count} ltl properties{under}")),
+    };
+    let goals = Some(count(TemporalKind::AlwaysReachable)).filter(|&goals| goals > 0);
+    goals.map(|goals| format!("{} always reachable", counted(goals, "goal"))).into_iter().chain(ltl).collect()
+}

@@ -1,0 +1,75 @@
+//! What a finite run has to show to put a property to use, so that it does not merely fail to break it.
+
+use rpoo_ir::{Atom, Expr, ExprKind, Formula, Property, Quantifier, Temporal, TemporalKind, Value};
+
+use crate::claims::claims;
+
+/// One for each claim. Conditions that they need are added to `atoms`.
+pub fn aims(property: &Temporal, atoms: &mut Vec<Atom>) -> Vec<Formula> {
+    let each = claims(property).into_iter().map(|claim| match property.kind {
+        TemporalKind::Ltl => exercise(&claim.formula, true, atoms),
+        TemporalKind::AlwaysReachable => regained(claim.formula),
+    });
+    each.collect()
+}
+
+/// For a formula that is to have this truth value. `always` asks for one occasion, and `implies` for its premise.
+pub fn exercise(formula: &Formula, truth: bool, atoms: &mut Vec<Atom>) -> Formula {
+    let mut part = |formula, truth| exercise(formula, truth, atoms);
+    match (formula, truth) {
+        (Formula::Atom(_), true) => formula.clone(),
+        (Formula::Atom(_), false) => Formula::Not(formula.clone().into()),
+        (Formula::Not(inner), _) => part(inner, !truth),
+        (Formula::Instance(_, inner), _) => part(inner, truth),
+        (Formula::All(parts), true) | (Formula::Any(parts), false) => {
+            Formula::All(parts.iter().map(|inner| part(inner, truth)).collect())
+        }
+        (Formula::All(parts) | Formula::Any(parts), _) => {
+            Formula::Any(parts.iter().map(|it| part(it, truth)).collect())
+        }
+        (Formula::Implies(premise, conclusion), _) => Formula::All(vec![part(premise, true), part(conclusion, truth)]),
+        (Formula::Next(inner), _) => Formula::Next(part(inner, truth).into()),
+        (Formula::Always(inner), true) => match &**inner {
+            Formula::Eventually(goal) if matches!(**goal, Formula::Atom(_)) => regained((**goal).clone()),
+            Formula::Atom(atom) => Formula::Eventually(Formula::Atom(with_premise(*atom, atoms)).into()),
+            _ => Formula::Eventually(part(inner, true).into()),
+        },
+        (Formula::Always(inner) | Formula::Eventually(inner), _) => Formula::Eventually(part(inner, truth).into()),
+        (Formula::Until(first, second), true) => Formula::Until(part(first, true).into(), part(second, true).into()),
+        (Formula::Until(first, second), false) => {
+            let neither = Formula::All(vec![part(first, false), part(second, false)]);
+            Formula::Until(part(second, false).into(), neither.into())
+        }
+    }
+}
+
+/// The goal is false, and later true.
+fn regained(goal: Formula) -> Formula {
+    let (lost, found) = (Formula::Not(goal.clone().into()), Formula::Eventually(goal.into()));
+    Formula::Eventually(Formula::All(vec![lost, found]).into())
+}
+
+/// The atom, or if it is an implication, a new one that also needs the premise.
+fn with_premise(atom: usize, atoms: &mut Vec<Atom>) -> usize {
+    let Atom::State(condition) = &atoms[atom] else { return atom };
+    let Some(body) = in_force(&condition.body) else { return atom };
+    atoms.push(Atom::State(Property { body, ..condition.clone() }));
+    atoms.len() - 1
+}
+
+/// `a && b` for `a implies b`, and `exists` of that for a `forall`.
+fn in_force(claim: &Expr) -> Option<Expr> {
+    let kind = match &claim.kind {
+        ExprKind::If(premise, conclusion, otherwise)
+            if matches!(otherwise.kind, ExprKind::Constant(Value::Bool(true))) =>
+        {
+            let never = Expr { kind: ExprKind::Constant(Value::Bool(false)), ..(**otherwise).clone() };
+            ExprKind::If(premise.clone(), in_force(conclusion).map_or(conclusion.clone(), Box::new), never.into())
+        }
+        ExprKind::Quantified(Quantifier::Forall, local, domain, body) => {
+            ExprKind::Quantified(Quantifier::Exists, *local, domain.clone(), in_force(body)?.into())
+        }
+        _ => return None,
+    };
+    Some(Expr { kind, ty: claim.ty.clone(), span: claim.span })
+}

@@ -1,0 +1,197 @@
+//! A formula as a generalised Büchi automaton with its acceptance on the moves.
+//!
+//! A state is what the rest of the run still owes. Moves are worked out only for the moments that a model has, so
+//! they need no guards and the alphabet is never listed.
+
+use indexmap::IndexSet;
+use rpoo_ir::Formula;
+use rpoo_lts::Limit;
+use rustc_hash::FxBuildHasher;
+
+/// The most moves of one state at one moment.
+const MAX_WAYS: usize = 1024;
+
+/// A formula, with its negations pushed down to the atoms.
+pub type TermId = u32;
+/// A state of the automaton.
+pub type Stage = u32;
+
+#[derive(PartialEq, Eq, Hash)]
+enum Term {
+    Literal(usize, bool),
+    All(Vec<TermId>),
+    Any(Vec<TermId>),
+    Next(TermId),
+    Until(TermId, TermId),
+    /// The second holds up to and with the first moment at which the first does, or else for ever.
+    Release(TermId, TermId),
+}
+
+/// One way to meet a term at one moment. Both lists ascend.
+#[derive(Clone, Default)]
+struct Way {
+    owed: Vec<TermId>,
+    postponed: Vec<TermId>,
+}
+
+/// A run is accepted if it postpones no `until` for ever.
+pub struct Move {
+    pub target: Stage,
+    pub postponed: Vec<TermId>,
+}
+
+pub struct Automaton {
+    /// Each after its parts.
+    terms: IndexSet<Term, FxBuildHasher>,
+    /// By term: whether a run can come to owe it again and again.
+    recurs: Vec<bool>,
+    stages: IndexSet<Vec<TermId>, FxBuildHasher>,
+}
+
+impl Automaton {
+    /// Nothing more is owed, so every way to go on is accepted.
+    pub const FULFILLED: Stage = 0;
+    pub const INITIAL: Stage = 1;
+
+    /// It accepts the runs of which the formula has this truth value.
+    pub fn new(formula: &Formula, truth: bool) -> Automaton {
+        let mut automaton = Automaton { terms: IndexSet::default(), recurs: Vec::new(), stages: IndexSet::default() };
+        let root = automaton.translate(formula, truth);
+        automaton.stages.extend([Vec::new(), vec![root]]);
+        automaton.recurs = automaton.recurring();
+        automaton
+    }
+
+    pub fn atoms(&self) -> impl Iterator<Item = usize> {
+        self.terms.iter().filter_map(|term| if let Term::Literal(atom, _) = term { Some(*atom) } else { None })
+    }
+
+    pub fn untils(&self) -> impl Iterator<Item = TermId> {
+        (0..self.terms.len() as TermId).filter(|&term| matches!(self.terms[term as usize], Term::Until(..)))
+    }
+
+    /// Whether no accepted run comes back to this state for ever, since it owes an `until` that is owed only once.
+    pub fn is_passing(&self, stage: Stage) -> bool {
+        let is_once =
+            |&term: &TermId| matches!(self.terms[term as usize], Term::Until(..)) && !self.recurs[term as usize];
+        self.stages[stage as usize].iter().any(is_once)
+    }
+
+    /// The moves at a moment of which `holds` gives the atoms.
+    pub fn moves(&mut self, stage: Stage, holds: &dyn Fn(usize) -> bool) -> Result<Vec<Move>, Limit> {
+        let ways = self.ways_of_all(&self.stages[stage as usize], holds)?;
+        let each = ways.into_iter().map(|Way { owed, postponed }| {
+            // A release owes its second part anyway.
+            let is_implied =
+                |term| owed.iter().any(|&it| matches!(self.terms[it as usize], Term::Release(_, kept) if kept == term));
+            let needed = owed.iter().copied().filter(|&term| !is_implied(term)).collect();
+            Move { target: self.stages.insert_full(needed).0 as Stage, postponed }
+        });
+        Ok(each.collect())
+    }
+
+    fn translate(&mut self, formula: &Formula, truth: bool) -> TermId {
+        let all = |is_all: bool, parts| if is_all { Term::All(parts) } else { Term::Any(parts) };
+        let until = |is_until: bool, first, second| match is_until {
+            true => Term::Until(first, second),
+            false => Term::Release(first, second),
+        };
+        let term = match formula {
+            Formula::Atom(atom) => Term::Literal(*atom, truth),
+            Formula::Not(inner) => return self.translate(inner, !truth),
+            Formula::Instance(_, inner) => return self.translate(inner, truth),
+            Formula::All(parts) | Formula::Any(parts) => {
+                let parts = parts.iter().map(|part| self.translate(part, truth)).collect();
+                all(matches!(formula, Formula::All(_)) == truth, parts)
+            }
+            Formula::Implies(first, second) => {
+                all(!truth, vec![self.translate(first, !truth), self.translate(second, truth)])
+            }
+            Formula::Next(inner) => Term::Next(self.translate(inner, truth)),
+            Formula::Always(inner) | Formula::Eventually(inner) => {
+                let is_until = matches!(formula, Formula::Eventually(_)) == truth;
+                let constant = self.terms.insert_full(all(is_until, Vec::new())).0 as TermId;
+                until(is_until, constant, self.translate(inner, truth))
+            }
+            Formula::Until(first, second) => until(truth, self.translate(first, truth), self.translate(second, truth)),
+        };
+        self.terms.insert_full(term).0 as TermId
+    }
+
+    fn recurring(&self) -> Vec<bool> {
+        let mut recurs = vec![false; self.terms.len()];
+        for (index, term) in self.terms.iter().enumerate().rev() {
+            let (once, repeated) = match term {
+                Term::Literal(..) => continue,
+                Term::All(parts) | Term::Any(parts) => (&parts[..], None),
+                Term::Next(inner) => (std::slice::from_ref(inner), None),
+                Term::Until(repeated, once) | Term::Release(once, repeated) => {
+                    (std::slice::from_ref(once), Some(repeated))
+                }
+            };
+            once.iter().for_each(|&part| recurs[part as usize] |= recurs[index]);
+            repeated.iter().for_each(|&&part| recurs[part as usize] = true);
+        }
+        recurs
+    }
+
+    fn ways_of_all(&self, terms: &[TermId], holds: &dyn Fn(usize) -> bool) -> Result<Vec<Way>, Limit> {
+        terms.iter().try_fold(vec![Way::default()], |ways, &term| both(&ways, &self.ways(term, holds)?))
+    }
+
+    fn ways(&self, term: TermId, holds: &dyn Fn(usize) -> bool) -> Result<Vec<Way>, Limit> {
+        let later =
+            |owed, postponed: Option<TermId>| vec![Way { owed: vec![owed], postponed: Vec::from_iter(postponed) }];
+        match self.terms[term as usize] {
+            Term::Literal(atom, truth) => Ok(Vec::from_iter((holds(atom) == truth).then(Way::default))),
+            Term::All(ref parts) => self.ways_of_all(parts, holds),
+            Term::Any(ref parts) => parts.iter().try_fold(Vec::new(), |ways, &it| either(ways, self.ways(it, holds)?)),
+            Term::Next(inner) => Ok(later(inner, None)),
+            Term::Until(first, second) => {
+                either(self.ways(second, holds)?, both(&self.ways(first, holds)?, &later(term, Some(term)))?)
+            }
+            Term::Release(first, second) => {
+                both(&self.ways(second, holds)?, &either(self.ways(first, holds)?, later(term, None))?)
+            }
+        }
+    }
+}
+
+impl Way {
+    fn is_no_harder_than(&self, other: &Way) -> bool {
+        let is_within = |few: &[TermId], many: &[TermId]| few.iter().all(|term| many.binary_search(term).is_ok());
+        is_within(&self.owed, &other.owed) && is_within(&self.postponed, &other.postponed)
+    }
+}
+
+fn both(first: &[Way], second: &[Way]) -> Result<Vec<Way>, Limit> {
+    let union = |one: &[TermId], other: &[TermId]| {
+        let mut terms = [one, other].concat();
+        terms.sort_unstable();
+        terms.dedup();
+        terms
+    };
+    let join = |a: &Way, b: &Way| Way { owed: union(&a.owed, &b.owed), postponed: union(&a.postponed, &b.postponed) };
+    if first.len() * second.len() > 16 * MAX_WAYS {
+        return Err(too_many_ways());
+    }
+    either(Vec::new(), first.iter().flat_map(|one| second.iter().map(move |other| join(one, other))))
+}
+
+/// Keeps only the ways than which no other is easier.
+fn either(mut ways: Vec<Way>, more: impl IntoIterator<Item = Way>) -> Result<Vec<Way>, Limit> {
+    for way in more {
+        if !ways.iter().any(|known| known.is_no_harder_than(&way)) {
+            ways.retain(|known| !way.is_no_harder_than(known));
+            ways.push(way);
+        }
+        if ways.len() > MAX_WAYS {
+            return Err(too_many_ways());
+        }
+    }
+    Ok(ways)
+}
+
+fn too_many_ways() -> Limit {
+    Limit::Capacity(format!("a temporal formula can go on from one moment in more than {MAX_WAYS} ways"))
+}
