@@ -1,6 +1,6 @@
 //! Searching a model from Rust.
 
-use rpoo_engine::Goal;
+use rpoo_engine::{Goal, Options, Reduce};
 
 use crate::flags::search_options;
 use crate::stack::with_large_stack;
@@ -14,6 +14,7 @@ pub struct Settings {
     max_states: Option<u64>,
     max_memory: Option<u64>,
     allow_deadlock: bool,
+    no_reduce: bool,
 }
 
 impl Settings {
@@ -34,6 +35,11 @@ impl Settings {
     pub fn allow_deadlock(self) -> Settings {
         Settings { allow_deadlock: true, ..self }
     }
+
+    /// [`Model::check`] then visits every state, and gives a shortest trace.
+    pub fn no_reduce(self) -> Settings {
+        Settings { no_reduce: true, ..self }
+    }
 }
 
 impl Model {
@@ -49,6 +55,7 @@ impl Model {
 
     fn search(&self, goal: Goal, settings: &Settings) -> Outcome<'_> {
         let options = search_options(settings.threads, settings.max_states, settings.max_memory);
+        let options = Options { reduce: if settings.no_reduce { Reduce::Never } else { Reduce::WhereItPays }, ..options };
         with_large_stack(|| Outcome::search(self, goal, &options))
     }
 }

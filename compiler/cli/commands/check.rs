@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use clap::value_parser;
-use rpoo_engine::{Goal, RandomRuns};
+use rpoo_engine::{Goal, Options, RandomRuns, Reduce};
 use serde_json::json;
 
 use crate::cluster::Spread;
@@ -28,9 +28,12 @@ pub struct Arguments {
     /// Take a deadlock for no finding
     #[arg(long)]
     allow_deadlock: bool,
-    /// Search without reductions (none are applied at present)
+    /// Visit every state, and give a shortest trace
     #[arg(long)]
     no_reduce: bool,
+    /// Use the reductions even where the model is too small for them to pay
+    #[arg(long, conflicts_with_all = ["no_reduce", "random"])]
+    reduce: bool,
     /// Save the counterexample, if there is one, for `sim` and `replay`
     #[arg(long, value_name = "FILE", conflicts_with = "only_compile")]
     trace_out: Option<PathBuf>,
@@ -75,6 +78,9 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     if arguments.random.is_some() {
         arguments.spread.exclude("--random")?;
     }
+    if arguments.reduce {
+        arguments.spread.exclude("--reduce")?;
+    }
 
     let outcome = if arguments.spread.is_wanted() {
         match arguments.spread.search(&model, goal, shared)? {
@@ -82,7 +88,12 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
             ControlFlow::Break(verdict) => return Ok(verdict),
         }
     } else {
-        let options = shared.options();
+        let reduce = match (arguments.no_reduce, arguments.reduce) {
+            (true, _) => Reduce::Never,
+            (_, true) => Reduce::Always,
+            _ => Reduce::WhereItPays,
+        };
+        let options = Options { reduce, ..shared.options() };
         let _watching = watcher::watch(&options.budget.watch);
         match arguments.random {
             Some(runs) => {

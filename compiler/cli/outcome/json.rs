@@ -32,6 +32,7 @@ impl Outcome<'_> {
                 object["violated"] = self.violated().into();
             }
             Goal::Check { .. } => {
+                self.add_reductions_to(&mut object);
                 object["unfired"] = self.unfired().map(|(name, _)| name).collect();
                 object["unhandled"] = self.unhandled.iter().map(Unhandled::json).collect();
             }

@@ -4,6 +4,7 @@ mod constraints;
 mod finding;
 mod json;
 mod random;
+mod reductions;
 mod temporal;
 mod test_file;
 mod text;
@@ -11,7 +12,7 @@ mod unhandled;
 
 use std::fmt::{self, Display};
 
-use rpoo_engine::{Goal, Halt, Options, Report};
+use rpoo_engine::{Goal, Halt, Options, Reduce, Report};
 
 pub(crate) use self::finding::Found;
 pub(crate) use self::json::limit_as_json;
@@ -55,6 +56,9 @@ impl<'a> Outcome<'a> {
     }
 
     pub(crate) fn search(model: &'a Model, goal: Goal, options: &Options) -> Outcome<'a> {
+        // Temporal properties and the observers of actions need every state anyway.
+        let needs_all = !model.ir().temporal.is_empty() || !model.ir().atomic.actions.is_empty();
+        let options = &Options { reduce: if needs_all { Reduce::Never } else { options.reduce }, ..options.clone() };
         Outcome::of_report(model, goal, options, rpoo_engine::search(model.ir(), goal, options))
     }
 
@@ -64,9 +68,9 @@ impl<'a> Outcome<'a> {
             rpoo_actions::observe(model.ir(), options, allow_deadlock, &mut report);
             rpoo_temporal::judge(model.ir(), options, &mut report);
         }
-        let is_pruned = report.pruned > 0;
-        let findings =
-            report.findings.drain(..).map(|finding| Found { is_pruned, ..Found::new(model, finding) }).collect();
+        let (is_pruned, is_shortest) = (report.pruned > 0, !report.is_partial_order);
+        let found = |finding| Found { is_pruned, is_shortest, ..Found::new(model, finding) };
+        let findings = report.findings.drain(..).map(found).collect();
         let unhandled = if goal == Goal::Explore { Vec::new() } else { Unhandled::find_all(model, &report, options) };
         Outcome { model, goal, report, findings, unhandled, further_json: Vec::new(), seed: None }
     }

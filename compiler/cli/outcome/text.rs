@@ -13,6 +13,7 @@ impl Outcome<'_> {
     pub(super) fn text(&self, colour: bool) -> String {
         let mut lines: Vec<String> = self.findings.iter().map(|found| found.text(colour) + "\n").collect();
         lines.push(self.seed.map_or_else(|| self.counts(), |seed| self.count_runs(seed)));
+        lines.extend(self.reductions());
         lines.extend(self.pruning());
         if self.goal == Goal::Explore {
             lines.extend(

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use rpoo_ir::{Model, State};
 use rpoo_jit::{Extents, Features, Layout, Migration, Profile, Program, Shortage, TooLarge};
 use rpoo_lts::Limit;
+use rpoo_reduce::Reductions;
 
 use crate::{Engine, Options, estimate};
 
@@ -22,6 +23,8 @@ pub struct Compiled<'m> {
     pub layout: Arc<Layout<'m>>,
     /// `None` on the interpreter.
     pub program: Option<Arc<Program<'m>>>,
+    /// `None` if the search is exact.
+    pub reductions: Option<Arc<Reductions<'m>>>,
     /// All the time spent on layouts and code.
     pub time: Duration,
     profile: Profile<'m>,
@@ -44,6 +47,7 @@ impl<'m> Compiled<'m> {
             model,
             layout,
             program,
+            reductions: None,
             time: created.elapsed(),
             profile,
             features,

@@ -60,6 +60,15 @@ pub fn broken_invariant(model: &Model, state: &State) -> FindingKind {
     FindingKind::Invariant(model.properties.iter().position(is_broken).expect(DISAGREEMENT))
 }
 
+/// The fault of an invariant in this state, or else the invariant that is false.
+pub fn failed_invariant(model: &Model, state: &State) -> FindingKind {
+    let mut invariants = model.properties.iter().filter(|property| property.kind == PropertyKind::Invariant);
+    match invariants.find_map(|property| rpoo_interp::holds(model, state, property).err()) {
+        Some(fault) => FindingKind::Fault { fault, firing: None },
+        None => broken_invariant(model, state),
+    }
+}
+
 /// Debug builds hold the JIT to the interpreter's fault. Of two bounds broken at once, either may be named.
 fn confirmed(fault: Fault, found: Option<(FaultKind, Span)>) -> Fault {
     let Some((kind, span)) = found else { return fault };

@@ -16,6 +16,7 @@ mod store;
 
 pub use report::*;
 pub use rpoo_jit::Extents;
+pub use rpoo_reduce::Cell;
 pub use search::partition::{Chunk, Packed, Partition, Suspect, Tally, estimate_extents};
 pub use search::search;
 pub use simulate::{RandomRuns, simulate};

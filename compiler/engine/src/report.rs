@@ -5,6 +5,7 @@ use std::time::Duration;
 use rpoo_ir::{ClassId, Fault, Label, Span, State};
 use rpoo_jit::Extents;
 use rpoo_lts::{Budget, Limit};
+use rpoo_reduce::Cell;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Engine {
@@ -13,12 +14,22 @@ pub enum Engine {
     Interpreter,
 }
 
+/// Whether a check may leave states out. An exploration never does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reduce {
+    #[default]
+    Never,
+    WhereItPays,
+    Always,
+}
+
 #[derive(Clone, Debug)]
 pub struct Options {
     pub engine: Engine,
     /// At least 1. No result depends on it.
     pub threads: usize,
     pub budget: Budget,
+    pub reduce: Reduce,
     /// Starts from the tightest layout in place of an estimate, so that tests exercise widening.
     pub start_narrow: bool,
     /// If there are any, the first layout has room for these, and nothing is estimated.
@@ -27,7 +38,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Options { engine: Engine::Jit, threads: 1, budget: Budget::default(), start_narrow: false, extents: Vec::new() }
+        Options { engine: Engine::Jit, threads: 1, budget: Budget::default(), reduce: Reduce::Never, start_narrow: false, extents: Vec::new() }
     }
 }
 
@@ -64,6 +75,10 @@ pub struct Report {
     pub unfired: Vec<(ClassId, usize)>,
     /// After a limit: what was still growing, fastest first.
     pub growing: Vec<Growth>,
+    /// Whether some orders of independent firings were left out. Then a trace may not be a shortest one.
+    pub is_partial_order: bool,
+    /// The objects that were taken as interchangeable.
+    pub symmetry: Vec<Cell>,
     pub compile_time: Duration,
     pub search_time: Duration,
 }

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use rpoo_ir::{ClassId, Fault, FaultKind, Label, Model, PropertyKind, Span};
+use rpoo_ir::{ClassId, Fault, FaultKind, Label, Model, ObjectId, PropertyKind, Span};
 use rpoo_jit::{Layout, Runner, Shortage, Stop};
 use rpoo_lts::{Budget, Limit};
 use rustc_hash::FxHashSet;
@@ -88,6 +88,16 @@ impl<'m> Stepper<'m> {
     ) -> bool {
         let Stepper::Native(runner) = self else { return false };
         runner.expand_ordinary(states, is_check, room, enough, ends)
+    }
+
+    /// The initiator and the transition of each firing of the last state expanded. Native code must have labels.
+    #[inline]
+    pub fn list_initiators(&self, firings: &mut Vec<(ObjectId, usize)>) {
+        firings.clear();
+        match self {
+            Stepper::Native(runner) => runner.list_initiators(firings),
+            Stepper::Interpreted(it) => firings.extend(it.labels.iter().map(|label| (label.object, label.transition))),
+        }
     }
 
     pub fn was_notable(&self, property: usize) -> bool {

@@ -77,7 +77,7 @@ impl<'a> Update<'a> {
     }
 
     fn fresh_name(&mut self, class: ClassId) -> ObjectId {
-        let in_use = self.names_in_use.get_or_insert_with(|| mentioned(self.before));
+        let in_use = self.names_in_use.get_or_insert_with(|| self.before.mentioned());
         let mut names = (1..=u32::MAX).map(|number| ObjectId::Made { class, number });
         names.find(|&name| in_use.insert(name)).expect("memory runs out before the numbers do")
     }
@@ -293,21 +293,4 @@ fn check_bound(bound: Option<Bound>, size: i64, unit: &str, holder: impl FnOnce(
         }
         _ => Ok(()),
     }
-}
-
-/// The objects that are live or mentioned in a state.
-fn mentioned(state: &State) -> BTreeSet<ObjectId> {
-    let mut names: BTreeSet<ObjectId> = state.objects.keys().copied().collect();
-    for object in state.objects.values() {
-        names.extend(&object.links);
-        names.extend(object.inbox.iter().filter_map(|pending| pending.sender));
-        let tokens = object.places.iter().flatten().map(|(token, _)| token);
-        let arguments = object.inbox.iter().flat_map(|pending| &pending.arguments);
-        for value in object.parameters.iter().chain(&object.variables).chain(tokens).chain(arguments) {
-            value.visit_references(&mut |name| {
-                names.insert(name);
-            });
-        }
-    }
-    names
 }

@@ -163,6 +163,11 @@ pub fn value_of(model: &Model, state: &State, property: &Property) -> Result<Val
     Scope::new(model, state, None, &mut Vec::new()).value(&property.body)
 }
 
+/// The value of an expression of a class that reads no locals, for one of its objects.
+pub fn value_inside(model: &Model, state: &State, this: ObjectId, expr: &Expr) -> Result<Value, Fault> {
+    Scope::new(model, state, Some(this), &mut Vec::new()).value(expr)
+}
+
 /// The value of an expression that reads no state. `locals` grows as needed.
 /// Gives up with [`rpoo_ir::FaultKind::TooMany`] after a fixed amount of work.
 pub fn constant(model: &Model, expr: &Expr, locals: &mut Vec<Option<Value>>) -> Result<Value, Fault> {

@@ -21,6 +21,27 @@ pub struct Object {
     pub links: BTreeSet<ObjectId>,
 }
 
+impl State {
+    /// The objects that are live or mentioned.
+    pub fn mentioned(&self) -> BTreeSet<ObjectId> {
+        let mut names: BTreeSet<ObjectId> = self.objects.keys().copied().collect();
+        self.objects.values().for_each(|object| object.visit_references(&mut |name| names.extend([name])));
+        names
+    }
+}
+
+impl Object {
+    pub fn visit_references(&self, visit: &mut impl FnMut(ObjectId)) {
+        let senders = self.inbox.iter().filter_map(|pending| pending.sender);
+        self.links.iter().copied().chain(senders).for_each(&mut *visit);
+        let tokens = self.places.iter().flatten().map(|(token, _)| token);
+        let arguments = self.inbox.iter().flat_map(|pending| &pending.arguments);
+        for value in self.parameters.iter().chain(&self.variables).chain(tokens).chain(arguments) {
+            value.visit_references(visit);
+        }
+    }
+}
+
 /// The distinct tokens of a place, ascending, each with a count of at least 1.
 pub type Marking = Vec<(Value, i64)>;
 

@@ -13,7 +13,7 @@ mod runtime;
 
 use rpoo_ir::{FaultKind, Span};
 
-pub use layout::{Extents, Layout, Migration, Profile, Segment, Shortage};
+pub use layout::{Berth, Extents, Layout, Migration, Profile, Segment, Shortage};
 pub use program::Program;
 pub use runner::Runner;
 

@@ -3,10 +3,11 @@
 //! A firing's record is its actions and then its initiator. Each is the index of an [`Entry`], followed by a
 //! value in that entry's shape. Equal records have equal labels, so a label is built once for each.
 
-use rpoo_ir::{Action, Label, MessageId};
+use rpoo_ir::{Action, Label, MessageId, ObjectId};
 
+use crate::layout::bits;
 use crate::layout::schema::as_object;
-use crate::layout::shape::Shape;
+use crate::layout::shape::{Kind, Shape};
 
 pub struct Entry {
     pub event: Event,
@@ -29,6 +30,22 @@ pub fn next_record<'l>(entries: &[Entry], log: &mut &'l [u64]) -> Option<&'l [u6
         if let Event::Fired { .. } = entry.event {
             return log.split_off(..length);
         }
+    }
+}
+
+/// Appends the initiator and the transition of each firing in the log.
+#[inline]
+pub fn list_initiators(entries: &[Entry], mut log: &[u64], firings: &mut Vec<(ObjectId, usize)>) {
+    while let Some((index, rest)) = log.split_first() {
+        let Entry { event, shape } = &entries[*index as usize];
+        if let (&Event::Fired { transition }, Kind::Product(fields)) = (event, &shape.kind)
+            && let (at, initiator) = &fields[0]
+            && let Kind::Symbol(objects) = &initiator.kind
+        {
+            let object = as_object(&objects[bits::get(rest, *at, initiator.bits) as usize]);
+            firings.extend(object.map(|object| (object, transition)));
+        }
+        log = &rest[shape.words()..];
     }
 }
 

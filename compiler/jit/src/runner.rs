@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use rpoo_ir::{ClassId, PropertyKind};
+use rpoo_ir::{ClassId, ObjectId, PropertyKind};
 
 use crate::program::Function;
 use crate::runtime::context;
@@ -123,6 +123,12 @@ impl<'m> Runner<'m> {
     pub fn records(&self) -> impl Iterator<Item = &[u64]> {
         let (entries, mut log) = (&self.program.tables.log_entries, &self.log[..self.logged]);
         std::iter::from_fn(move || crate::log::next_record(entries, &mut log))
+    }
+
+    /// Appends the initiator and the transition of each of the [`Self::records`].
+    #[inline]
+    pub fn list_initiators(&self, firings: &mut Vec<(ObjectId, usize)>) {
+        crate::log::list_initiators(&self.program.tables.log_entries, &self.log[..self.logged], firings);
     }
 
     /// Whether, in the last state expanded, some object's firings may have depended on another object.

@@ -3,6 +3,7 @@
 use rpoo_ir::{PropertyKind, State};
 use rpoo_lts::{Budget, Limit};
 
+use super::reduce::Canon;
 use crate::compiled::Compiled;
 use crate::stepper::{Hitch, Stepper, enlarge};
 use crate::store::{Codec, PADDING};
@@ -86,6 +87,7 @@ pub fn least_predecessor(
 ) -> Result<Option<State>, Limit> {
     let (words, mut least) = (compiled.layout.words(), None);
     let (mut stepper, mut parents, mut room) = (Stepper::new(compiled), Vec::new(), vec![0; 16 * words]);
+    let mut canon = Canon::new(compiled);
     for keys in level.chunks((BLOCK_WORDS / words).max(1) * codec.key_words()) {
         budget.check(0)?;
         codec.decode(keys, &mut parents);
@@ -93,8 +95,9 @@ pub fn least_predecessor(
             if !matches!(stepper.is_notable(PropertyKind::Constraint, parent), Ok(false)) {
                 continue;
             }
-            let mut successors = successors(&mut stepper, parent, &mut room, budget)?.chunks_exact(words);
-            if successors.any(|successor| successor.iter().zip(target).all(|(a, b)| a == b)) {
+            let successors = successors(&mut stepper, parent, &mut room, budget)?;
+            canon.iter_mut().for_each(|canon| canon.apply_to_all(successors));
+            if successors.chunks_exact(words).any(|successor| successor.iter().zip(target).all(|(a, b)| a == b)) {
                 least = least.into_iter().chain([compiled.layout.unpack(parent)]).min();
             }
         }
@@ -107,10 +110,10 @@ fn successors<'r>(
     parent: &[u64],
     room: &'r mut Vec<u64>,
     budget: &Budget,
-) -> Result<&'r [u64], Limit> {
+) -> Result<&'r mut [u64], Limit> {
     loop {
         match stepper.successors(parent, room) {
-            Ok(written) => return Ok(&room[..written]),
+            Ok(written) => return Ok(&mut room[..written]),
             Err(Hitch::Full) => enlarge(room, budget)?,
             Err(hitch) => unreachable!("this state was expanded before, but now meets {hitch:?}"),
         }

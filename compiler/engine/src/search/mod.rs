@@ -6,21 +6,25 @@ mod growth;
 mod history;
 mod memo;
 pub mod partition;
+mod reduce;
 mod worker;
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use rpoo_ir::{ClassId, Model, PropertyKind, State};
 use rpoo_jit::{Features, Shortage};
 use rpoo_lts::Limit;
+use rpoo_reduce::Reductions;
 use rustc_hash::FxHashSet;
 
 use crate::compiled::Compiled;
 use crate::store::{Keys, Outbox, Recoding, Store};
-use crate::{Finding, FindingKind, Goal, Options, Report, explain};
+use crate::{Finding, FindingKind, Goal, Options, Reduce, Report, explain};
 use growth::Samples;
 use history::History;
+use reduce::Reducer;
 use worker::{Level, Pause, Problem, Progress, Worker};
 
 /// A smaller level is not worth starting threads for.
@@ -30,6 +34,9 @@ const SHORT_HISTORY: usize = 1 << 16;
 
 /// A state whose successors do not fit the layout.
 type Narrow = (Vec<u64>, Option<Shortage>);
+
+/// Whether a search has another level, after the last that it did.
+type Going = Result<bool, Limit>;
 
 pub fn search(model: &Model, goal: Goal, options: &Options) -> Report {
     let report = search_once(model, goal, options, if goal == Goal::Explore { SHORT_HISTORY } else { usize::MAX });
@@ -50,13 +57,12 @@ fn search_once(model: &Model, goal: Goal, options: &Options, history_words: usiz
         Ok(initial) => initial,
         Err(finding) => return Report { findings: vec![finding], ..Report::default() },
     };
-    match Search::new(model, &initial, goal, options, history_words) {
-        Ok(mut search) => {
-            let limit = search.run().err();
-            search.into_report(limit, started)
-        }
-        Err(limit) => Report { limit: Some(limit), compile_time: started.elapsed(), ..Report::default() },
-    }
+    let report = if goal == Goal::Explore || options.reduce == Reduce::Never {
+        Search::new(model, &initial, goal, options, history_words, None).map(|search| search.finish(Ok(true), started))
+    } else {
+        reduce::search(model, &initial, goal, options, started)
+    };
+    report.unwrap_or_else(|limit| Report { limit: Some(limit), compile_time: started.elapsed(), ..Report::default() })
 }
 
 struct Search<'a, 'm> {
@@ -85,11 +91,14 @@ impl<'a, 'm> Search<'a, 'm> {
         goal: Goal,
         options: &'a Options,
         history_words: usize,
+        reductions: Option<Arc<Reductions<'m>>>,
     ) -> Result<Self, Limit> {
-        // The memo expands states without looking at them, so it cannot prune.
-        let outreach = model.constraints().next().is_none();
-        let features = Features { labels: false, outreach, fired: goal != Goal::Explore, properties: true };
-        let compiled = Compiled::new(model, initial, features, options)?;
+        // The memo expands states without looking at them, so it can neither prune nor reduce.
+        let outreach = model.constraints().next().is_none() && reductions.is_none();
+        let labels = reductions.as_ref().is_some_and(|reductions| reductions.independence.is_some());
+        let features = Features { labels, outreach, fired: goal != Goal::Explore, properties: true };
+        let mut compiled = Compiled::new(model, initial, features, options)?;
+        compiled.reductions = reductions;
         let initial = compiled.pack(initial);
         let keys = Keys::new(&compiled.layout, &initial);
         let store = Store::new(keys.codec.key_words(), options.threads)?;
@@ -114,22 +123,38 @@ impl<'a, 'm> Search<'a, 'm> {
         })
     }
 
-    /// Ends at the last level, or at the first with a problem.
-    fn run(&mut self) -> Result<(), Limit> {
-        let budget = &self.options.budget;
-        loop {
-            self.expand_level()?;
-            if self.workers.iter().any(|worker| worker.problem.is_some())
-                || self.workers.iter().all(|worker| worker.fresh.is_empty())
-            {
-                return Ok(());
-            }
-            self.counts_so_far =
-                (self.progress.states.load(Relaxed), self.workers.iter().map(|worker| worker.transitions).sum());
-            budget.check(self.counts_so_far.0)?;
-            self.advance()?;
-            budget.watch.transitions.store(self.counts_so_far.1, Relaxed);
+    fn finish(mut self, mut going: Going, started: Instant) -> Report {
+        while going == Ok(true) {
+            going = self.step();
         }
+        self.into_report(going.err(), started)
+    }
+
+    /// Does one level. The search ends with the last, or with the first that has a problem.
+    fn step(&mut self) -> Going {
+        let (budget, threads) = (&self.options.budget, self.begin_level());
+        self.reducers().for_each(|reducer| reducer.take_learnt().for_each(drop));
+        self.finish_level(threads)?;
+        if self.compiled.reductions.is_some() && !self.has_problem() {
+            self.settle_debts()?;
+        }
+        if self.has_problem() || self.workers.iter().all(|worker| worker.fresh.is_empty()) {
+            return Ok(false);
+        }
+        self.counts_so_far =
+            (self.progress.states.load(Relaxed), self.workers.iter().map(|worker| worker.transitions).sum());
+        budget.check(self.counts_so_far.0)?;
+        self.advance()?;
+        budget.watch.transitions.store(self.counts_so_far.1, Relaxed);
+        Ok(true)
+    }
+
+    fn reducers(&mut self) -> impl Iterator<Item = &mut Reducer<'m>> {
+        self.workers.iter_mut().filter_map(|worker| worker.reducer.as_deref_mut())
+    }
+
+    fn has_problem(&self) -> bool {
+        self.workers.iter().any(|worker| worker.problem.is_some())
     }
 
     fn advance(&mut self) -> Result<(), Limit> {
@@ -156,17 +181,19 @@ impl<'a, 'm> Search<'a, 'm> {
         if self.depth.is_power_of_two() {
             self.samples.take(self.depth, &self.level, &self.keys.codec, &self.compiled.layout);
         }
-        let threads =
-            (self.level.len() / self.keys.codec.key_words() / STATES_PER_THREAD).clamp(1, self.options.threads.max(1));
+        *self.progress.claimed.get_mut() = 0;
+        self.threads_for(self.level.len() / self.keys.codec.key_words())
+    }
+
+    fn threads_for(&mut self, states: usize) -> usize {
+        let threads = (states / STATES_PER_THREAD).clamp(1, self.options.threads.max(1));
         while self.workers.len() < threads {
             self.workers.push(Worker::new(&self.compiled, &self.keys.codec));
         }
-        *self.progress.claimed.get_mut() = 0;
         threads
     }
 
-    fn expand_level(&mut self) -> Result<(), Limit> {
-        let threads = self.begin_level();
+    fn finish_level(&mut self, threads: usize) -> Result<(), Limit> {
         loop {
             self.run_workers(threads);
             if !std::mem::take(self.progress.paused.get_mut()) {
@@ -271,6 +298,8 @@ impl<'a, 'm> Search<'a, 'm> {
             violated: properties(PropertyKind::Invariant, true),
             reached: properties(PropertyKind::Reachable, true),
             unfired: transitions(model).filter(|transition| is_check && !self.fired.contains(transition)).collect(),
+            is_partial_order: self.workers.iter().flat_map(|worker| &worker.reducer).any(|reducer| reducer.has_cut),
+            symmetry: self.compiled.reductions.iter().flat_map(|it| it.symmetry.cells()).cloned().collect(),
             compile_time: self.compiled.time,
             ..Report::default()
         };
@@ -297,14 +326,23 @@ impl<'a, 'm> Search<'a, 'm> {
 
     fn finding(self, problem: Problem, state: State) -> Finding {
         let model = self.compiled.model;
-        let kind = match problem {
-            Problem::PropertyFault(kind, fault) => explain::property_fault(model, &state, kind, fault),
-            Problem::Invariant => explain::broken_invariant(model, &state),
-            Problem::Deadlock => FindingKind::Deadlock,
-            Problem::FiringFault(fault) => explain::firing_fault(model, &state, fault),
-        };
         drop(self.store);
-        let path = self.history.path_to(state, &self.compiled, &self.keys.codec, &self.options.budget);
+        let path = self.history.path_to(state.clone(), &self.compiled, &self.keys.codec, &self.options.budget);
+        let path = path.map(|path| reduce::real_path(&self.compiled, path));
+        let end = path.as_ref().and_then(|path| path.last()).unwrap_or(&state);
+        // Under other names, another object may be the first to fail, and in another way.
+        let is_renamed = *end != state;
+        let kind = match problem {
+            Problem::Invariant | Problem::PropertyFault(PropertyKind::Invariant, _) if is_renamed => {
+                explain::failed_invariant(model, end)
+            }
+            Problem::PropertyFault(kind, fault) => {
+                explain::property_fault(model, end, kind, (!is_renamed).then_some(fault))
+            }
+            Problem::Invariant => explain::broken_invariant(model, end),
+            Problem::Deadlock => FindingKind::Deadlock,
+            Problem::FiringFault(fault) => explain::firing_fault(model, end, (!is_renamed).then_some(fault)),
+        };
         Finding { kind, trace: path.map(|path| explain::steps(model, &path)) }
     }
 }

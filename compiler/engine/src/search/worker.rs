@@ -8,6 +8,7 @@ use rpoo_jit::{Layout, Shortage};
 use rpoo_lts::{Budget, Limit};
 
 use super::memo::{self, Memo, Recalled};
+use super::reduce::{Pass, Reducer};
 use crate::Goal;
 use crate::compiled::Compiled;
 use crate::stepper::{Hitch, Stepper, enlarge};
@@ -58,6 +59,7 @@ pub struct Progress {
     pub paused: AtomicBool,
     /// The search ends with this level, so its successors need not be stored.
     pub is_last: AtomicBool,
+    pub pass: Pass,
 }
 
 /// Why a thread returned before the level was done.
@@ -102,6 +104,7 @@ pub struct Worker<'m> {
     pub pause: Option<Pause>,
     /// The successors that other processes own, in a search that several share.
     pub exports: Option<Box<Exports>>,
+    pub reducer: Option<Box<Reducer<'m>>>,
     /// The states of the level that it has claimed and not yet begun.
     claim: Range<usize>,
     /// The keys of the states that it has begun and not yet counted.
@@ -128,6 +131,7 @@ impl<'m> Worker<'m> {
             problem: None,
             pause: None,
             exports: None,
+            reducer: Reducer::new(compiled),
             claim: 0..0,
             unfinished: Vec::new(),
             memo: Memo::new(compiled, codec),
@@ -145,10 +149,14 @@ impl<'m> Worker<'m> {
     /// Moves to a wider layout.
     pub fn adopt(&mut self, compiled: &Compiled<'m>, codec: &Codec) {
         (self.stepper, self.memo) = (Stepper::new(compiled), Memo::new(compiled, codec));
+        self.reducer.iter_mut().for_each(|reducer| reducer.adopt(compiled));
     }
 
     pub fn recode(&mut self, recoding: &mut Recoding, codec: &Codec, budget: &Budget) -> Result<(), Limit> {
         (self.recent, self.memo) = (Recent::default(), self.memo.take().and_then(|memo| memo.rekeyed(codec)));
+        if let Some(reducer) = &mut self.reducer {
+            reducer.debts = recoding.list(codec, &reducer.debts, budget)?;
+        }
         self.fresh = recoding.list(codec, &self.fresh, budget)?;
         self.unfinished = recoding.list(codec, &self.unfinished, budget)?;
         Ok(())
@@ -243,11 +251,13 @@ impl<'m> Worker<'m> {
         let count = if self.memo.is_some() { 1 } else { parent_keys.len() / key_words };
         let mut pruned = 0;
         self.ends.clear();
+        self.reducer.iter_mut().for_each(|reducer| reducer.begin_batch());
         while self.ends.len() < count && end < BATCH_WORDS {
             let rest = &parents[self.ends.len() * words..count * words];
             let room = self.successors.len() - PADDING;
             let (room, is_check) = (&mut self.successors[..room], level.goal != Goal::Explore);
-            if !self.stepper.expand_ordinary(rest, is_check, room, BATCH_WORDS, &mut self.ends) {
+            let selects = self.reducer.as_ref().is_some_and(|reducer| reducer.selects());
+            if selects || !self.stepper.expand_ordinary(rest, is_check, room, BATCH_WORDS, &mut self.ends) {
                 end = self.ends.last().copied().unwrap_or(0);
                 let parent = &parents[self.ends.len() * words..][..words];
                 let is_within = self.is_notable(level, PropertyKind::Constraint, parent) == Some(false);
@@ -256,16 +266,27 @@ impl<'m> Worker<'m> {
                 if written == Some(0) {
                     deadlocks += u64::from(self.is_deadlock(level, parent));
                 }
-                self.ends.push(end + written.unwrap_or(0));
+                let mut written = written.unwrap_or(0);
+                if let Some(reducer) = self.reducer.as_mut().filter(|_| written > words) {
+                    let successors = &mut self.successors[end..][..written];
+                    written = reducer.select(level.progress.pass, &self.stepper, (self.ends.len(), parent), successors);
+                }
+                self.ends.push(end + written);
             }
             end = self.ends.last().copied().unwrap_or(0);
         }
         if !level.progress.is_last.load(Relaxed) {
+            self.reducer.iter_mut().for_each(|reducer| reducer.rename(&mut self.successors[..end]));
             let families = Families { parent_keys, parents, successors: &self.successors, ends: &self.ends };
             let start = self.outbox.keys.len();
             self.patcher.encode(level.codec, families, &mut self.outbox.keys).map_err(|Crowded| Pause::Crowded)?;
             if let (Some(memo), Stepper::Native(runner)) = (&mut self.memo, &self.stepper) {
                 memo.learn(runner, level.codec, &parent_keys[..key_words], &self.outbox.keys[start..]);
+            }
+            if let Some(reducer) = &mut self.reducer {
+                let first = |parent: usize| parent.checked_sub(1).map_or(0, |before| self.ends[before] / words);
+                let keys = &self.outbox.keys[start..];
+                reducer.end_batch(parent_keys, key_words, |parent| &keys[first(parent) * key_words..][..key_words]);
             }
             self.recent.filter(&mut self.outbox.keys, start, key_words);
         }

@@ -1,6 +1,7 @@
 //! The layout of packed states: where each object lies, and in what shape.
 
 mod agreement;
+mod berth;
 pub(crate) mod bits;
 mod census;
 pub(crate) mod extent;
@@ -17,6 +18,7 @@ use rpoo_ir::{ClassId, Condition, ConditionKind, Model, Node, ObjectId, State, V
 
 use crate::TooLarge;
 pub use agreement::Extents;
+pub use berth::Berth;
 use bits::{Allocator, WORD};
 pub(crate) use census::Census;
 pub use migration::Migration;

@@ -1,0 +1,111 @@
+//! Picking the successors of a state that partial-order reduction has to follow.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use rpoo_ir::{Object, ObjectId};
+use rpoo_jit::{Berth, Layout};
+use rpoo_reduce::{Reductions, Transitions};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::compiled::Compiled;
+use crate::stepper::Stepper;
+
+/// Beyond about this many words, what it remembers is dropped.
+const MOST_WORDS: usize = 1 << 23;
+const WORDS_OF_AN_ENTRY: usize = 8;
+
+pub struct Ample<'m> {
+    layout: Arc<Layout<'m>>,
+    reductions: Arc<Reductions<'m>>,
+    /// Ascending, each with the transitions that can ever go first.
+    berths: Vec<(Berth, Transitions)>,
+    /// A key is a berth, its enabled transitions, and its value.
+    answers: FxHashMap<Box<[u64]>, Transitions>,
+    key: Vec<u64>,
+    words: usize,
+    firings: Vec<(ObjectId, usize)>,
+    /// A hash of each value that it had to unpack.
+    pub learnt: Vec<u64>,
+}
+
+impl<'m> Ample<'m> {
+    /// `None` if the search uses no partial-order reduction.
+    pub fn new(compiled: &Compiled<'m>) -> Option<Ample<'m>> {
+        let reductions = compiled.reductions.clone()?;
+        let independence = reductions.independence.as_ref()?;
+        let berths = compiled.layout.berths().into_iter().map(|berth| (berth, independence.candidates(berth.id)));
+        Some(Ample {
+            layout: Arc::clone(&compiled.layout),
+            berths: berths.filter(|(_, candidates)| *candidates != 0).collect(),
+            reductions,
+            answers: FxHashMap::default(),
+            key: Vec::new(),
+            words: 0,
+            firings: Vec::new(),
+            learnt: Vec::new(),
+        })
+    }
+
+    /// Of the successors that the stepper has just written, keeps at the front those that go first, or else those
+    /// that do not. Returns their length, or `None` if none can go first.
+    pub fn keep(&mut self, first: bool, stepper: &Stepper, parent: &[u64], successors: &mut [u64]) -> Option<usize> {
+        let (words, mut firings) = (parent.len(), std::mem::take(&mut self.firings));
+        stepper.list_initiators(&mut firings);
+        let kept = self.fewest(&firings, parent).map(|(object, transitions)| {
+            let is_kept = |(id, transition): (ObjectId, usize)| (id == object && has(transitions, transition)) == first;
+            let kept = (0..firings.len()).filter(|index| is_kept(firings[*index]));
+            kept.fold(0, |end, index| {
+                successors.copy_within(index * words..(index + 1) * words, end);
+                end + words
+            })
+        });
+        self.firings = firings;
+        kept
+    }
+
+    /// The object with the fewest firings that can go first, and their transitions.
+    fn fewest(&mut self, firings: &[(ObjectId, usize)], parent: &[u64]) -> Option<(ObjectId, Transitions)> {
+        let (mut best, mut fewest) = (None, firings.len());
+        for own in firings.chunk_by(|a, b| a.0 == b.0) {
+            if fewest <= 1 {
+                break;
+            }
+            let Ok(berth) = self.berths.binary_search_by_key(&own[0].0, |(berth, _)| berth.id) else { continue };
+            let enabled = own.iter().fold(0, |enabled: Transitions, (_, transition)| enabled | 1 << transition);
+            let first = if enabled & self.berths[berth].1 == 0 { 0 } else { self.first(berth, enabled, parent) };
+            let count = own.iter().filter(|(_, transition)| has(first, *transition)).count();
+            if (1..fewest).contains(&count) {
+                (best, fewest) = (Some((own[0].0, first)), count);
+            }
+        }
+        best
+    }
+
+    fn first(&mut self, berth: usize, enabled: Transitions, parent: &[u64]) -> Transitions {
+        self.key.clear();
+        self.key.extend([berth as u64, enabled as u64, (enabled >> 64) as u64]);
+        self.berths[berth].0.read(parent, &mut self.key);
+        self.answers.get(&self.key[..]).copied().unwrap_or_else(|| self.learn(self.berths[berth].0, enabled))
+    }
+
+    #[cold]
+    fn learn(&mut self, berth: Berth, enabled: Transitions) -> Transitions {
+        let mut object: Object = self.layout.unpack_object(berth.class, &self.key[3..]).expect("it has fired");
+        if let ObjectId::Declared(index) = berth.id {
+            object.parameters = self.layout.model().objects[index as usize].arguments.clone();
+        }
+        self.learnt.push(FxBuildHasher.hash_one((berth.id, &object)));
+        let first = self.reductions.independence.as_ref().map_or(0, |it| it.first(berth.id, object, enabled));
+        self.words += WORDS_OF_AN_ENTRY + self.key.len();
+        if self.words > MOST_WORDS {
+            (self.answers, self.words) = Default::default();
+        }
+        self.answers.insert(self.key[..].into(), first);
+        first
+    }
+}
+
+fn has(transitions: Transitions, transition: usize) -> bool {
+    transitions.unbounded_shr(transition as u32) & 1 == 1
+}

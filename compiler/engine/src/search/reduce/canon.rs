@@ -1,0 +1,81 @@
+//! Renaming the interchangeable objects of a packed state, so that symmetric states become equal.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rpoo_ir::ObjectId;
+use rpoo_jit::{Berth, Layout};
+use rpoo_reduce::{Ranking, Reductions};
+
+use super::catalogue::Catalogue;
+use crate::compiled::Compiled;
+
+/// The result depends on the state alone: not on the layout, nor on the states before it.
+pub struct Canon<'m> {
+    layout: Arc<Layout<'m>>,
+    reductions: Arc<Reductions<'m>>,
+    /// The interchangeable objects cell by cell, and then the others that can mention them.
+    berths: Vec<Berth>,
+    members: usize,
+    /// The entry of each in the last state. The next one differs in few.
+    entries: Vec<Option<usize>>,
+    pub catalogue: Catalogue,
+    ranking: Ranking,
+}
+
+impl<'m> Canon<'m> {
+    /// `None` if the search uses no symmetry.
+    pub fn new(compiled: &Compiled<'m>) -> Option<Canon<'m>> {
+        let reductions = compiled.reductions.clone().filter(|reductions| !reductions.symmetry.cells().is_empty())?;
+        let (symmetry, mut berths) = (&reductions.symmetry, compiled.layout.berths());
+        berths.retain(|berth| symmetry.cell_of(berth.id).is_some() || symmetry.can_be_mentioned_by(berth.class));
+        berths.sort_by_key(|berth| symmetry.cell_of(berth.id).unwrap_or(usize::MAX));
+        let cells = || berths.iter().map_while(|berth| symmetry.cell_of(berth.id));
+        let members = cells().count();
+        Some(Canon {
+            layout: Arc::clone(&compiled.layout),
+            ranking: Ranking::new(cells()),
+            catalogue: Catalogue::new(berths[..members].iter().map(|berth| berth.id).collect()),
+            entries: vec![None; berths.len()],
+            members,
+            berths,
+            reductions,
+        })
+    }
+
+    pub fn apply_to_all(&mut self, states: &mut [u64]) {
+        states.chunks_exact_mut(self.layout.words()).for_each(|state| self.apply(state));
+    }
+
+    /// Also tells the name that each interchangeable object had before, by its new one.
+    pub fn apply_and_tell(&mut self, state: &mut [u64]) -> BTreeMap<ObjectId, ObjectId> {
+        self.apply(state);
+        let names = self.ranking.positions().iter().map(|position| self.berths[*position].id);
+        names.zip(self.berths.iter().map(|berth| berth.id)).collect()
+    }
+
+    fn apply(&mut self, state: &mut [u64]) {
+        let (layout, symmetry, catalogue) = (&*self.layout, &self.reductions.symmetry, &mut self.catalogue);
+        if catalogue.make_room() {
+            self.entries.fill(None);
+        }
+        self.ranking.clear();
+        for (index, (berth, known)) in self.berths.iter().zip(&mut self.entries).enumerate() {
+            known.take_if(|known| !berth.holds(state, catalogue.value(*known)));
+            let known = *known.get_or_insert_with(|| catalogue.look_up(layout, symmetry, berth, state));
+            match catalogue.entry(known) {
+                entry if index >= self.members => self.ranking.add_bystander(berth.id, &entry.mentions),
+                entry => entry.own.into_iter().for_each(|own| self.ranking.add_member(index, own, &entry.mentions)),
+            }
+        }
+        self.ranking.rank();
+        let names = self.ranking.positions();
+        if names.is_sorted() {
+            return;
+        }
+        for (index, entry) in self.entries.iter().flatten().enumerate() {
+            let renamed = catalogue.rename(layout, symmetry, *entry, names);
+            self.berths[names.get(index).copied().unwrap_or(index)].write(catalogue.value(renamed), state);
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! What both reductions need to know: which objects come and go, and which code can fault.
+
+use std::cell::OnceCell;
+
+use rpoo_ir::{Builtin, Class, ClassId, Condition, ConditionKind, Domain, Effect, EffectKind, Expr, ExprKind};
+use rpoo_ir::{LocalId, MessageId, Model, Node, Operator, Owner, Quantifier, Type};
+
+pub struct Facts<'m> {
+    pub model: &'m Model,
+    made: Vec<bool>,
+    cloned: Vec<bool>,
+    ending: Vec<bool>,
+    faulting_functions: Vec<OnceCell<bool>>,
+}
+
+impl<'m> Facts<'m> {
+    pub fn of(model: &'m Model) -> Facts<'m> {
+        let [mut made, mut cloned, mut ending] = [(); 3].map(|()| vec![false; model.classes.len()]);
+        for (index, class) in model.classes.iter().enumerate() {
+            for effect in class.transitions.iter().flat_map(|transition| &transition.effects) {
+                effect.visit(&mut |effect| match &effect.kind {
+                    EffectKind::End => ending[index] = true,
+                    EffectKind::New { class, .. } => made[class.0 as usize] = true,
+                    EffectKind::Clone { original, .. } => {
+                        classes_in(&original.ty).iter().for_each(|class| cloned[class.0 as usize] = true);
+                    }
+                    _ => {}
+                });
+            }
+        }
+        Facts { model, made, cloned, ending, faulting_functions: vec![OnceCell::new(); model.functions.len()] }
+    }
+
+    pub fn is_made(&self, class: ClassId) -> bool {
+        self.made[class.0 as usize] || self.is_cloned(class)
+    }
+
+    pub fn is_cloned(&self, class: ClassId) -> bool {
+        self.cloned[class.0 as usize]
+    }
+
+    pub fn can_end(&self, class: ClassId) -> bool {
+        self.ending[class.0 as usize]
+    }
+
+    /// `live` are locals that are known to hold live objects.
+    pub fn may_fault(&self, code: Node, live: &[LocalId]) -> bool {
+        let mut live = live.to_vec();
+        code.descendants().any(|node| match node {
+            Node::Expr(expr) => {
+                if let ExprKind::Quantified(_, local, domain, _) = &expr.kind
+                    && let Domain::Objects(_) = **domain
+                {
+                    live.push(*local);
+                }
+                self.operation_may_fault(expr, &live)
+            }
+            Node::Domain(Domain::Place(owner, _), _) => self.may_have_ended(owner, &live),
+            Node::Domain(..) | Node::Pattern(_) => false,
+            Node::Condition(condition) => match &condition.kind {
+                ConditionKind::Take { count, .. } => bounds(&count.ty).0 < 1,
+                ConditionKind::Call { .. } | ConditionKind::Yield(_) => true,
+                ConditionKind::Input { message, .. } => {
+                    let contracts = self.model.class_ids().map(|class| self.model.contract(class, *message));
+                    let mut clauses = contracts.flat_map(|contract| contract.requires.iter().flatten());
+                    clauses.any(|clause| self.may_fault(Node::Expr(clause), &[]))
+                }
+                ConditionKind::When(_)
+                | ConditionKind::Let(..)
+                | ConditionKind::Choose(..)
+                | ConditionKind::Receive { .. }
+                | ConditionKind::Accept { .. }
+                | ConditionKind::Reply(_)
+                | ConditionKind::For(..) => false,
+            },
+            Node::Effect(_) => true,
+        })
+    }
+
+    fn operation_may_fault(&self, expr: &Expr, live: &[LocalId]) -> bool {
+        // The bounds of a result are cut off where it would overflow.
+        let may_overflow = || matches!(expr.ty, Type::Int { min: i64::MIN, .. } | Type::Int { max: i64::MAX, .. });
+        if let Some(owner) = owner_of(expr) {
+            return self.may_have_ended(owner, live);
+        }
+        match &expr.kind {
+            ExprKind::Binary(Operator::Divide | Operator::Remainder, _, divisor) => bounds(&divisor.ty).0 < 1,
+            ExprKind::Binary(..) | ExprKind::Builtin(Builtin::Abs, _) | ExprKind::Quantified(Quantifier::Sum, ..) => {
+                may_overflow()
+            }
+            ExprKind::Index(whole, index) => {
+                let (least, greatest) = bounds(&index.ty);
+                !matches!(whole.ty, Type::Array(_, length) if least >= 0 && greatest < length as i64)
+            }
+            ExprKind::Call(function, _) => *self.faulting_functions[*function]
+                .get_or_init(|| self.may_fault(Node::Expr(&self.model.functions[*function].body), &[])),
+            ExprKind::Builtin(builtin, _) => !matches!(
+                builtin,
+                Builtin::Min | Builtin::Max | Builtin::Len | Builtin::Contains | Builtin::Remove | Builtin::HasKey
+            ),
+            ExprKind::Quantified(quantifier, ..) => *quantifier == Quantifier::Gather,
+            ExprKind::Constant(_)
+            | ExprKind::Local(_)
+            | ExprKind::This
+            | ExprKind::Alive(_)
+            | ExprKind::Not(_)
+            | ExprKind::If(..)
+            | ExprKind::Match(..)
+            | ExprKind::Tuple(_)
+            | ExprKind::Variant(..)
+            | ExprKind::Collection(_)
+            | ExprKind::Field(..) => false,
+            _ => true,
+        }
+    }
+
+    fn may_have_ended(&self, owner: &Owner, live: &[LocalId]) -> bool {
+        let Owner::Other(object) = owner else { return false };
+        !matches!(object.kind, ExprKind::Local(local) if live.contains(&local))
+            && classes_in(&object.ty).into_iter().any(|class| self.can_end(class))
+    }
+
+    /// Whether sending to an object of this type reads that object's state, for a precondition.
+    pub fn asks_receiver(&self, target: &Type, message: MessageId) -> bool {
+        let contracts = classes_in(target).into_iter().map(|class| self.model.contract(class, message));
+        contracts.flat_map(|contract| contract.requires.iter().flatten()).any(|clause| reads_state(Node::Expr(clause)))
+    }
+}
+
+/// Whose data an expression reads itself.
+pub fn owner_of(expr: &Expr) -> Option<&Owner> {
+    match &expr.kind {
+        ExprKind::Parameter(owner, _)
+        | ExprKind::Variable(owner, _)
+        | ExprKind::Size(owner, _)
+        | ExprKind::Linked(owner, _)
+        | ExprKind::Pending(owner) => Some(owner),
+        _ => None,
+    }
+}
+
+/// Whether it reads anything that a firing can change.
+pub fn reads_state(code: Node) -> bool {
+    code.descendants().any(|node| match node {
+        Node::Expr(Expr { kind: ExprKind::Parameter(Owner::This, _), .. }) => false,
+        Node::Expr(expr) => owner_of(expr).is_some() || matches!(expr.kind, ExprKind::Alive(_)),
+        Node::Domain(domain, _) => matches!(domain, Domain::Place(..) | Domain::Links(_) | Domain::Objects(_)),
+        _ => false,
+    })
+}
+
+pub fn reads_locals(expr: &Expr) -> bool {
+    Node::Expr(expr).descendants().any(|node| matches!(node, Node::Expr(Expr { kind: ExprKind::Local(_), .. })))
+}
+
+/// The classes of all the references that a value of this type can hold.
+pub fn classes_in(ty: &Type) -> Vec<ClassId> {
+    let mut classes: Vec<ClassId> = match ty {
+        Type::Bool | Type::Int { .. } | Type::String => Vec::new(),
+        Type::Ref(reference) => return reference.classes.clone(),
+        Type::Tuple(fields) => fields.iter().flat_map(classes_in).collect(),
+        Type::Struct(definition) => definition.fields.iter().flat_map(|(_, ty)| classes_in(ty)).collect(),
+        Type::Enum(definition) => definition.variants.iter().flat_map(|(_, all)| all).flat_map(classes_in).collect(),
+        Type::Array(element, _) | Type::List(element) | Type::Set(element) | Type::Map(element) => classes_in(element),
+    };
+    classes.sort_unstable();
+    classes.dedup();
+    classes
+}
+
+pub fn bounds(ty: &Type) -> (i64, i64) {
+    if let Type::Int { min, max } = *ty { (min, max) } else { (i64::MIN, i64::MAX) }
+}
+
+/// The clauses of all the contracts of a class.
+pub fn clauses(class: &Class) -> impl Iterator<Item = &Expr> {
+    class.messages.iter().flat_map(|message| message.contract.requires.iter().flatten().chain(&message.contract.ensures))
+}
+
+pub fn in_conditions(conditions: &[Condition]) -> impl Iterator<Item = Node<'_>> {
+    conditions.iter().map(Node::Condition).flat_map(Node::descendants)
+}
+
+pub fn in_effects(effects: &[Effect]) -> impl Iterator<Item = Node<'_>> {
+    effects.iter().map(Node::Effect).flat_map(Node::descendants)
+}
+
+pub fn in_exprs<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> impl Iterator<Item = Node<'a>> {
+    exprs.into_iter().map(Node::Expr).flat_map(Node::descendants)
+}

@@ -1,0 +1,178 @@
+//! Partial-order reduction: the firings of one object that may go before everything else.
+//!
+//! They form a stubborn set (Valmari): no run without them can disable them or depend on their order, and no property
+//! can see them. Such a set is found from the object's own state alone, so it can be remembered for that state.
+
+mod senders;
+mod stubborn;
+mod watchers;
+
+use rpoo_ir::{Class, ClassId, Condition, ConditionKind, Effect, EffectKind, Expr, ExprKind, InboxOrder, Model, Node};
+use rpoo_ir::{Object, ObjectId, State, Transition, Value};
+use rustc_hash::FxHashMap;
+
+use crate::facts::{Facts, bounds, classes_in, clauses, in_conditions, in_effects, in_exprs};
+use crate::footprint::{Footprint, Slot, Slots};
+use crate::symmetry::{Cell, Symmetry};
+use senders::{Party, Senders};
+use watchers::Watchers;
+
+/// A set of the transitions of one class.
+pub type Transitions = u128;
+
+/// A place that gets more tokens at once than this may reach the most that it can count, which is a bound like `max`.
+const FEW_TOKENS: i64 = 1 << 16;
+
+pub struct Independence<'m> {
+    model: &'m Model,
+    classes: Vec<Vec<Traits<'m>>>,
+    senders: Senders,
+    /// The transitions that no other object and no property can see. Never empty.
+    unseen: FxHashMap<Party, Transitions>,
+}
+
+/// What is known of a transition in any state.
+struct Traits<'m> {
+    footprint: Footprint,
+    /// Its first conditions, which cannot fault. While one of them fails, it does nothing at all.
+    guards: &'m [Condition],
+    /// Where it gets its only token or message from. Firings with different ones do not compete.
+    source: Option<Slot>,
+    /// How many messages it receives, unless some are in a loop.
+    receives: Option<usize>,
+    interfering: Transitions,
+}
+
+impl<'m> Independence<'m> {
+    /// `None` if no firing can ever go first.
+    pub(crate) fn of(facts: &Facts<'m>, symmetry: &Symmetry, initial: &State) -> Option<Independence<'m>> {
+        let model = facts.model;
+        // The name of a new object depends on which ended ones are still mentioned, and so on the order of any firings.
+        let reuses_names = |class| facts.is_made(class) && facts.can_end(class);
+        let names_matter = |class| reuses_names(class) && !symmetry.cells().contains(&Cell::Made(class));
+        if model.class_ids().any(names_matter) || has_priority_between_objects(model) {
+            return None;
+        }
+        let mut watchers = watchers::of(facts);
+        let mut classes = Vec::new();
+        for (class, watchers) in model.classes.iter().zip(&mut watchers) {
+            let footprints = footprints(model, class, watchers);
+            watchers.counts_messages |= footprints.iter().any(|footprint| footprint.tests.contains(&Slot::Inbox));
+            let transitions = if class.transitions.len() > Transitions::BITS as usize { &[] } else { &class.transitions[..] };
+            let traits = transitions.iter().enumerate().map(|(index, it)| Traits::of(facts, class, it, index, &footprints));
+            classes.push(Vec::from_iter(traits));
+        }
+        let senders = Senders::of(facts, initial);
+        let unseen = senders::parties(facts).map(|party| {
+            let id = party.class(model);
+            let transitions = model.class(id).transitions.iter().zip(&classes[id.0 as usize]);
+            let is_unseen = |(transition, traits): (_, &Traits)| {
+                is_unseen(facts, &watchers, id, transition, &traits.footprint)
+                    && senders.is_alone(model, initial, party, transition)
+            };
+            (party, set_of(transitions.map(is_unseen)))
+        });
+        let unseen: FxHashMap<_, _> = unseen.filter(|(_, transitions)| *transitions != 0).collect();
+        let is_crowd = model.objects.len() > 1 || model.class_ids().any(|class| facts.is_made(class));
+        (is_crowd && !unseen.is_empty()).then_some(Independence { model, classes, senders, unseen })
+    }
+
+    /// The transitions of an object that can ever go first.
+    pub fn candidates(&self, object: ObjectId) -> Transitions {
+        self.unseen.get(&Party::of(object)).copied().unwrap_or(0)
+    }
+
+    /// The fewest of the `enabled` transitions of an object whose firings can go first together, or else none.
+    pub fn first(&self, id: ObjectId, object: Object, enabled: Transitions) -> Transitions {
+        stubborn::smallest(self, id, object, enabled)
+    }
+}
+
+impl<'m> Traits<'m> {
+    fn of(facts: &Facts, class: &Class, transition: &'m Transition, index: usize, all: &[Footprint]) -> Traits<'m> {
+        let conditions = &transition.conditions[..];
+        let first_risk = conditions.iter().position(|condition| facts.may_fault(Node::Condition(condition), &[]));
+        let is_receive = |kind: &ConditionKind| matches!(kind, ConditionKind::Receive { .. });
+        let is_use = |kind: &ConditionKind| is_receive(kind) || matches!(kind, ConditionKind::Take { .. });
+        let anywhere = |is_it: &dyn Fn(&ConditionKind) -> bool| {
+            in_conditions(conditions).filter(|node| matches!(node, Node::Condition(it) if is_it(&it.kind))).count()
+        };
+        let source = conditions.iter().find_map(|condition| match &condition.kind {
+            ConditionKind::Take { place, count: Expr { kind: ExprKind::Constant(Value::Int(1)), .. }, .. } => {
+                Some(Slot::Place(*place))
+            }
+            ConditionKind::Receive { message, .. } => Some(Slot::of_message(class, *message)),
+            _ => None,
+        });
+        let receives = conditions.iter().filter(|condition| is_receive(&condition.kind)).count();
+        Traits {
+            footprint: all[index].clone(),
+            guards: &conditions[..first_risk.unwrap_or(conditions.len())],
+            source: source.filter(|source| *source != Slot::Inbox && anywhere(&is_use) == 1),
+            receives: (receives == anywhere(&is_receive)).then_some(receives),
+            interfering: set_of(all.iter().map(|other| all[index].interferes_with(other))),
+        }
+    }
+}
+
+/// Each with what contracts, bounds, priorities and local properties read on its behalf.
+fn footprints(model: &Model, class: &Class, watchers: &Watchers) -> Vec<Footprint> {
+    let (contracts, bounded) = (Footprint::of(class, in_exprs(clauses(class))), bounded_places(class));
+    let footprint = |transition: &Transition| {
+        let mut footprint = Footprint::of(class, transition.nodes().chain(in_exprs(&transition.ensures)));
+        footprint.tests.extend(contracts.tests.iter().chain(footprint.puts.intersection(&bounded)));
+        for rival in transition.rivals() {
+            let rival = Footprint::of(class, in_conditions(&class.transitions[rival.transition].conditions));
+            footprint.tests.extend(rival.tests.iter().chain(&rival.needs).copied());
+            footprint.tests.extend(rival.receives().then_some(Slot::Inbox));
+        }
+        let judged = watchers.local.iter().filter(|slots| footprint.changes_any(slots));
+        footprint.tests.extend(judged.flatten().copied().collect::<Vec<_>>());
+        let mut receivers = senders::sends(transition).flat_map(|(target, _)| classes_in(&target.ty));
+        let is_ordered = receivers.any(|receiver| model.class(receiver).inbox.order != InboxOrder::Unordered);
+        footprint.writes.extend(is_ordered.then_some(Slot::Outbox));
+        footprint
+    };
+    class.transitions.iter().map(footprint).collect()
+}
+
+fn bounded_places(class: &Class) -> Slots {
+    let effects = class.transitions.iter().map(|transition| &transition.effects).chain([&class.setup]);
+    let flooded = effects.flat_map(|effects| in_effects(effects)).filter_map(|node| match node {
+        Node::Effect(Effect { kind: EffectKind::Put { place, count, .. }, .. }) => {
+            (bounds(&count.ty).1 > FEW_TOKENS).then_some(*place)
+        }
+        _ => None,
+    });
+    let declared = (0..class.places.len()).filter(|place| class.places[*place].bound.is_some());
+    declared.chain(flooded).map(Slot::Place).collect()
+}
+
+fn is_unseen(facts: &Facts, watchers: &[Watchers], id: ClassId, transition: &Transition, footprint: &Footprint) -> bool {
+    let own = &watchers[id.0 as usize];
+    // To receive early would hide that the inbox overflows. To send early hides nothing.
+    let is_inbox_watched = own.counts_messages || facts.model.class(id).inbox.bound.is_some();
+    let is_seen_by_receiver = |(target, message): (&Expr, _)| {
+        facts.asks_receiver(&target.ty, message)
+            || classes_in(&target.ty).iter().any(|class| watchers[class.0 as usize].counts_messages)
+    };
+    !(footprint.ends
+        || footprint.reaches_out
+        || footprint.tests.contains(&Slot::Inbox)
+        || footprint.changes_any(&own.shared)
+        || (footprint.receives() && is_inbox_watched)
+        || senders::sends(transition).any(is_seen_by_receiver))
+}
+
+/// Whether some transition gives way to one that depends on another object.
+fn has_priority_between_objects(model: &Model) -> bool {
+    let mut rivals = model.classes.iter().flat_map(|class| &class.transitions).flat_map(Transition::rivals);
+    rivals.any(|rival| {
+        let class = model.class(rival.class);
+        !rival.is_own || Footprint::of(class, in_conditions(&class.transitions[rival.transition].conditions)).reaches_out
+    })
+}
+
+fn set_of(members: impl Iterator<Item = bool>) -> Transitions {
+    members.enumerate().fold(0, |set, (index, is_in)| set | Transitions::from(is_in) << index)
+}

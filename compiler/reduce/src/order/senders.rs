@@ -1,0 +1,92 @@
+//! Who can send which message to whom.
+
+use std::collections::BTreeSet;
+
+use rpoo_ir::{ClassId, Effect, EffectKind, Expr, InboxOrder, MessageId, Model, Node, ObjectId, State, Transition, Value};
+use rustc_hash::FxHashMap;
+
+use crate::facts::{Facts, classes_in, in_effects, reads_locals, reads_state};
+
+/// One declared object, or any object of a class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Party {
+    One(ObjectId),
+    Any(ClassId),
+}
+
+#[derive(Default)]
+pub struct Senders {
+    by_receiver: FxHashMap<Party, BTreeSet<(Party, MessageId)>>,
+    /// All who send to some object of a class.
+    by_class: FxHashMap<ClassId, BTreeSet<Party>>,
+}
+
+impl Senders {
+    pub fn of(facts: &Facts, initial: &State) -> Senders {
+        let (model, mut senders) = (facts.model, Senders::default());
+        for sender in parties(facts) {
+            let class = model.class(sender.class(model));
+            for (target, message) in class.transitions.iter().flat_map(sends) {
+                for receiver in receivers(model, initial, sender, target) {
+                    senders.by_receiver.entry(receiver).or_default().insert((sender, message));
+                    senders.by_class.entry(receiver.class(model)).or_default().insert(sender);
+                }
+            }
+        }
+        senders
+    }
+
+    pub fn to(&self, model: &Model, receiver: ObjectId) -> impl Iterator<Item = (Party, MessageId)> {
+        let names = [Party::One(receiver), Party::Any(model.class_of(receiver))];
+        names.into_iter().filter_map(|name| self.by_receiver.get(&name)).flatten().copied()
+    }
+
+    /// Whether nobody else's message can get ahead of those that a transition sends to plain queues.
+    pub fn is_alone(&self, model: &Model, initial: &State, sender: Party, transition: &Transition) -> bool {
+        let mut queues = sends(transition)
+            .flat_map(|(target, _)| receivers(model, initial, sender, target))
+            .filter(|receiver| model.class(receiver.class(model)).inbox.order == InboxOrder::Fifo);
+        queues.all(|receiver| match (sender, receiver) {
+            (Party::Any(_), _) => false,
+            (_, Party::One(receiver)) => self.to(model, receiver).all(|(other, _)| other == sender),
+            (_, Party::Any(class)) => self.by_class[&class].len() == 1,
+        })
+    }
+}
+
+impl Party {
+    pub fn of(object: ObjectId) -> Party {
+        if let ObjectId::Made { class, .. } = object { Party::Any(class) } else { Party::One(object) }
+    }
+
+    pub fn class(self, model: &Model) -> ClassId {
+        match self {
+            Party::One(object) => model.class_of(object),
+            Party::Any(class) => class,
+        }
+    }
+}
+
+/// Each declared object, and the made ones of each class together.
+pub fn parties(facts: &Facts) -> impl Iterator<Item = Party> {
+    let declared = (0..facts.model.objects.len() as u32).map(ObjectId::Declared).map(Party::One);
+    declared.chain(facts.model.class_ids().filter(|class| facts.is_made(*class)).map(Party::Any))
+}
+
+pub fn sends(transition: &Transition) -> impl Iterator<Item = (&Expr, MessageId)> {
+    in_effects(&transition.effects).filter_map(|node| match node {
+        Node::Effect(Effect { kind: EffectKind::Send { target, message, .. }, .. }) => target.as_ref().zip(Some(*message)),
+        _ => None,
+    })
+}
+
+fn receivers(model: &Model, initial: &State, sender: Party, target: &Expr) -> Vec<Party> {
+    if let Party::One(this) = sender
+        && !reads_locals(target)
+        && !reads_state(Node::Expr(target))
+        && let Ok(Value::Ref(receiver)) = rpoo_interp::value_inside(model, initial, this, target)
+    {
+        return vec![Party::One(receiver)];
+    }
+    classes_in(&target.ty).into_iter().map(Party::Any).collect()
+}

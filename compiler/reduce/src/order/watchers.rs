@@ -1,0 +1,97 @@
+//! Who looks at an object's state, beside its own transitions.
+
+use rpoo_ir::{ClassId, Domain, Expr, ExprKind, LocalId, MessageKind, Node, Owner, Property, PropertyKind, Quantifier};
+
+use crate::facts::{Facts, classes_in, in_exprs, owner_of};
+use crate::footprint::{Footprint, Slot, Slots, read_by};
+
+/// For one class.
+#[derive(Clone, Default)]
+pub struct Watchers {
+    /// What is read together with other objects, so that every order of its changes counts.
+    pub shared: Slots,
+    /// What each property reads that judges one object at a time. Only the order within the object counts.
+    pub local: Vec<Slots>,
+    /// Something reads the number of pending messages, which a sender changes too.
+    pub counts_messages: bool,
+}
+
+pub fn of(facts: &Facts) -> Vec<Watchers> {
+    let (model, mut all) = (facts.model, vec![Watchers::default(); facts.model.classes.len()]);
+    // A `final` is judged only where nothing fires, and every such state is kept.
+    for property in model.properties.iter().filter(|property| property.kind != PropertyKind::Final) {
+        let mut read = vec![Slots::new(); all.len()];
+        for (owner, slot) in in_exprs([&property.body]).filter_map(read_by) {
+            let classes = match owner {
+                Owner::This => Vec::from_iter(property.class),
+                Owner::Other(object) => classes_in(&object.ty),
+            };
+            classes.into_iter().for_each(|class| read[class.0 as usize].extend([slot]));
+        }
+        let is_local = property.kind != PropertyKind::Constraint && judges_one_object(facts, property);
+        for (watchers, slots) in all.iter_mut().zip(read).filter(|(_, slots)| !slots.is_empty()) {
+            watchers.counts_messages |= slots.contains(&Slot::Inbox);
+            if is_local { watchers.local.push(slots) } else { watchers.shared.extend(slots) }
+        }
+    }
+    for (id, watchers) in model.class_ids().zip(&mut all) {
+        watchers.add_objects(facts, id);
+    }
+    all
+}
+
+impl Watchers {
+    /// Senders judge preconditions, and a clone copies all but the inbox.
+    fn add_objects(&mut self, facts: &Facts, id: ClassId) {
+        let (model, class) = (facts.model, facts.model.class(id));
+        let is_sent = |kind| matches!(kind, MessageKind::Async | MessageKind::Sync);
+        let sent = class.messages.iter().filter(|message| is_sent(model.message(message.id).kind));
+        let clauses = sent.flat_map(|message| message.contract.requires.iter().flatten());
+        self.shared.extend(Footprint::of(class, in_exprs(clauses)).tests);
+        self.counts_messages |= self.shared.contains(&Slot::Inbox);
+        if facts.is_cloned(id) {
+            self.shared.extend((0..class.variables.len()).map(Slot::Variable).chain([Slot::Links]));
+            self.shared.extend((0..class.places.len()).map(Slot::Place));
+        }
+    }
+}
+
+/// Whether the property is notable in a state just if it is so for one object's own data.
+fn judges_one_object(facts: &Facts, property: &Property) -> bool {
+    if property.class.is_some() {
+        return reads_only(&property.body, |owner| matches!(owner, Owner::This));
+    }
+    if let ExprKind::Quantified(quantifier, local, domain, body) = &property.body.kind
+        && matches!(**domain, Domain::Objects(_) | Domain::Elements(Expr { kind: ExprKind::Constant(_), .. }))
+        && is_settled_by_one(facts, property.kind, *quantifier, *local, body)
+        && reads_only(body, |owner| matches!(other(owner), Some(ExprKind::Local(it)) if it == local))
+    {
+        return true;
+    }
+    let mut first = None;
+    reads_only(&property.body, |owner| match other(owner) {
+        Some(ExprKind::Constant(object)) => *first.get_or_insert(object) == object,
+        _ => false,
+    })
+}
+
+/// A fault for one object is met only if no earlier one ends the quantifier, which in an invariant is a finding too.
+fn is_settled_by_one(facts: &Facts, kind: PropertyKind, quantifier: Quantifier, local: LocalId, body: &Expr) -> bool {
+    match (kind, quantifier) {
+        (PropertyKind::Invariant, Quantifier::Forall) => true,
+        (PropertyKind::Reachable, Quantifier::Exists) => !facts.may_fault(Node::Expr(body), &[local]),
+        _ => false,
+    }
+}
+
+fn reads_only<'a>(body: &'a Expr, mut is_the_object: impl FnMut(&'a Owner) -> bool) -> bool {
+    in_exprs([body]).all(|node| match node {
+        Node::Expr(Expr { kind: ExprKind::Alive(_), .. }) | Node::Domain(Domain::Objects(_), _) => false,
+        Node::Expr(expr) => owner_of(expr).is_none_or(&mut is_the_object),
+        _ => read_by(node).is_none_or(|(owner, _)| is_the_object(owner)),
+    })
+}
+
+fn other(owner: &Owner) -> Option<&ExprKind> {
+    if let Owner::Other(object) = owner { Some(&object.kind) } else { None }
+}

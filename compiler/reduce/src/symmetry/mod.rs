@@ -1,0 +1,171 @@
+//! Symmetry: sets of objects that can trade names without any transition or property noticing.
+//!
+//! References can only be compared for equality. So code tells two objects of a class apart only through their
+//! parameters, through a constant that names one of them, or through the order in which it walks them.
+
+mod colours;
+mod naming;
+mod ranking;
+mod walks;
+
+use rpoo_ir::{Builtin, ClassId, Domain, Expr, ExprKind, MessageKind, Node, ObjectId, Owner, PropertyKind};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::facts::{Facts, classes_in, clauses};
+use colours::Colours;
+pub use naming::{Description, rename, rename_state};
+pub use ranking::Ranking;
+
+/// Objects of one class that are interchangeable.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cell {
+    /// At least two, ascending.
+    Declared(Vec<ObjectId>),
+    /// All the made objects of a class.
+    Made(ClassId),
+}
+
+#[derive(Default)]
+pub struct Symmetry {
+    cells: Vec<Cell>,
+    declared: FxHashMap<ObjectId, usize>,
+    made: FxHashMap<ClassId, usize>,
+    /// The classes whose objects can mention an interchangeable one.
+    aware: FxHashSet<ClassId>,
+}
+
+/// Code that runs during a search.
+#[derive(Clone, Copy)]
+struct Root<'m> {
+    class: Option<ClassId>,
+    code: Node<'m>,
+    is_invariant: bool,
+}
+
+/// What code does with a constant or a parameter.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Use {
+    /// It walks the elements, counts them or looks one up. [`walks`] judges whether the order of a walk matters.
+    AsCollection,
+    AsValue,
+}
+
+impl Symmetry {
+    pub(crate) fn of(facts: &Facts) -> Symmetry {
+        let (model, roots) = (facts.model, roots(facts));
+        let (mut colours, mut parameters) = (Colours::new(model), FxHashMap::default());
+        for root in &roots {
+            note_uses(*root, &mut colours, &mut parameters);
+        }
+        for (index, object) in (0..).zip(&model.objects) {
+            // The parameters of a class that is also made lie in the state.
+            let use_of = |at| if facts.is_made(object.class) { Some(Use::AsValue) } else { parameters.get(&(object.class, at)).copied() };
+            let used = Vec::from_iter(object.arguments.iter().enumerate().filter_map(|(at, value)| Some((value, use_of(at)?))));
+            used.iter().for_each(|(value, how)| colours.respect(value, *how));
+            colours.set_arguments(ObjectId::Declared(index), used.into_iter().map(|(value, _)| value.clone()).collect());
+        }
+        let ordered: FxHashSet<ClassId> = roots.iter().flat_map(|root| walks::ordered_classes(facts, *root)).collect();
+        let declared = colours.groups().into_iter().filter(|group| !ordered.contains(&model.class_of(group[0])));
+        let made = model.class_ids().filter(|class| facts.is_made(*class) && !ordered.contains(class));
+        let mut symmetry = Symmetry::default();
+        for (index, cell) in declared.map(Cell::Declared).chain(made.map(Cell::Made)).enumerate() {
+            match &cell {
+                Cell::Declared(objects) => symmetry.declared.extend(objects.iter().map(|object| (*object, index))),
+                Cell::Made(class) => symmetry.made.extend([(*class, index)]),
+            }
+            symmetry.cells.push(cell);
+        }
+        let classes = symmetry.declared.keys().map(|object| model.class_of(*object)).chain(symmetry.made.keys().copied());
+        let classes = FxHashSet::from_iter(classes);
+        let is_aware = |class: &ClassId| mentionable(facts, *class).iter().any(|other| classes.contains(other));
+        symmetry.aware = model.class_ids().filter(is_aware).collect();
+        symmetry
+    }
+
+    /// Whether the state of an object of this class can change when interchangeable objects trade names.
+    pub fn can_be_mentioned_by(&self, class: ClassId) -> bool {
+        self.aware.contains(&class)
+    }
+
+    pub fn cells(&self) -> &[Cell] {
+        &self.cells
+    }
+
+    /// An index into the cells.
+    pub fn cell_of(&self, object: ObjectId) -> Option<usize> {
+        match object {
+            ObjectId::Declared(_) => self.declared.get(&object).copied(),
+            ObjectId::Made { class, .. } => self.made.get(&class).copied(),
+        }
+    }
+}
+
+/// The classes whose objects can occur in the state of an object of this one.
+fn mentionable(facts: &Facts, id: ClassId) -> Vec<ClassId> {
+    let class = facts.model.class(id);
+    let messages = class.messages.iter().map(|message| facts.model.message(message.id));
+    let messages = messages.filter(|message| message.kind == MessageKind::Async);
+    let types = (class.parameters.iter().filter(|_| facts.is_made(id)).map(|parameter| &parameter.ty))
+        .chain(class.variables.iter().map(|variable| &variable.ty))
+        .chain(class.places.iter().map(|place| &place.ty))
+        .chain(messages.clone().flat_map(|message| &message.parameters));
+    let senders = messages.flat_map(|message| &message.from).flat_map(|from| &from.classes);
+    types.flat_map(classes_in).chain(senders.chain(&class.linkable).copied()).collect()
+}
+
+/// The initial state need not be symmetric, so the code that sets up declared objects is not among them.
+fn roots<'m>(facts: &Facts<'m>) -> Vec<Root<'m>> {
+    let (model, mut roots) = (facts.model, Vec::new());
+    for (id, class) in model.class_ids().zip(&model.classes) {
+        let mut code = Vec::from_iter(clauses(class).map(Node::Expr));
+        for transition in &class.transitions {
+            code.extend(transition.conditions.iter().map(Node::Condition));
+            code.extend(transition.effects.iter().map(Node::Effect));
+            code.extend(transition.ensures.iter().map(Node::Expr));
+        }
+        if facts.is_made(id) {
+            code.extend(class.variables.iter().map(|variable| Node::Expr(&variable.initial)));
+            code.extend(class.setup.iter().map(Node::Effect));
+        }
+        roots.extend(code.into_iter().map(|code| Root { class: Some(id), code, is_invariant: false }));
+    }
+    roots.extend(model.properties.iter().map(|property| Root {
+        class: property.class,
+        code: Node::Expr(&property.body),
+        is_invariant: property.kind == PropertyKind::Invariant,
+    }));
+    let (mut is_called, mut next) = (vec![false; model.functions.len()], 0);
+    while let Some(Root { code, .. }) = roots.get(next).copied() {
+        for node in code.descendants() {
+            if let Node::Expr(&Expr { kind: ExprKind::Call(function, _), .. }) = node
+                && !std::mem::replace(&mut is_called[function], true)
+            {
+                roots.push(Root { class: None, code: Node::Expr(&model.functions[function].body), is_invariant: false });
+            }
+        }
+        next += 1;
+    }
+    roots
+}
+
+fn note_uses(root: Root, colours: &mut Colours, parameters: &mut FxHashMap<(ClassId, usize), Use>) {
+    // A collection is the first part of what uses it, and so the next node.
+    let mut next_use = Use::AsValue;
+    for node in root.code.descendants() {
+        let how = std::mem::replace(&mut next_use, Use::AsValue);
+        match node {
+            Node::Domain(Domain::Elements(_), _)
+            | Node::Expr(Expr { kind: ExprKind::Builtin(Builtin::Len | Builtin::Contains, _), .. }) => {
+                next_use = Use::AsCollection;
+            }
+            Node::Expr(Expr { kind: ExprKind::Constant(value), .. }) => colours.respect(value, how),
+            Node::Expr(Expr { kind: ExprKind::Parameter(owner, index), .. }) => {
+                let classes = if let Owner::Other(object) = owner { classes_in(&object.ty) } else { Vec::from_iter(root.class) };
+                for class in classes {
+                    parameters.entry((class, *index)).and_modify(|known| *known = how.max(*known)).or_insert(how);
+                }
+            }
+            _ => {}
+        }
+    }
+}
