@@ -55,7 +55,8 @@ impl Model {
 
     fn search(&self, goal: Goal, settings: &Settings) -> Outcome<'_> {
         let options = search_options(settings.threads, settings.max_states, settings.max_memory);
-        let options = Options { reduce: if settings.no_reduce { Reduce::Never } else { Reduce::WhereItPays }, ..options };
+        let options =
+            Options { reduce: if settings.no_reduce { Reduce::Never } else { Reduce::WhereItPays }, ..options };
         with_large_stack(|| Outcome::search(self, goal, &options))
     }
 }

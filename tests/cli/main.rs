@@ -4,7 +4,6 @@ mod actions;
 mod answers;
 mod aut;
 mod capsules;
-#[cfg(feature = "cluster")]
 mod cluster;
 mod contracts;
 mod counterexamples;

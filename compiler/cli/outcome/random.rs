@@ -15,7 +15,15 @@ impl<'a> Outcome<'a> {
         let found = |finding| Found { is_shortest: false, ..Found::new(model, finding) };
         let findings = report.findings.drain(..).map(found).collect();
         let goal = Goal::Check { allow_deadlock: plan.allow_deadlock };
-        Outcome { model, goal, report, findings, unhandled: Vec::new(), further_json: Vec::new(), seed: Some(plan.seed) }
+        Outcome {
+            model,
+            goal,
+            report,
+            findings,
+            unhandled: Vec::new(),
+            further_json: Vec::new(),
+            seed: Some(plan.seed),
+        }
     }
 
     pub(super) fn count_runs(&self, seed: u64) -> String {

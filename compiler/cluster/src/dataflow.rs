@@ -49,8 +49,9 @@ impl Dataflow {
             let to_rank = Exchange::new(|letter: &Letter| letter.to.into());
             input.to_stream(scope).sink(to_rank, "Mailbox", move |(arrivals, frontier)| {
                 let mut mailbox = receiver.borrow_mut();
-                arrivals.for_each(|round, letters| {
-                    mailbox.letters.extend(letters.drain(..).map(|letter| (*round.time(), letter)));
+                arrivals.for_each(|stamp, letters| {
+                    let round = *stamp.least().expect("every letter is sent in a round");
+                    mailbox.letters.extend(letters.drain(..).map(|letter| (round, letter)));
                 });
                 mailbox.first_open_round = frontier.frontier().first().copied().unwrap_or(u64::MAX);
             });

@@ -4,10 +4,7 @@
 //! `search` moves one [`rpoo_engine::Partition`] on in step with the others, and `checkpoint` keeps its levels.
 //! A run that is saved and not shared is a cluster of one.
 
-#![cfg_attr(not(feature = "timely"), allow(dead_code))]
-
 mod checkpoint;
-#[cfg_attr(not(feature = "timely"), path = "no_dataflow.rs")]
 mod dataflow;
 mod job;
 mod mesh;

@@ -38,7 +38,14 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Options { engine: Engine::Jit, threads: 1, budget: Budget::default(), reduce: Reduce::Never, start_narrow: false, extents: Vec::new() }
+        Options {
+            engine: Engine::Jit,
+            threads: 1,
+            budget: Budget::default(),
+            reduce: Reduce::Never,
+            start_narrow: false,
+            extents: Vec::new(),
+        }
     }
 }
 

@@ -174,7 +174,10 @@ pub fn bounds(ty: &Type) -> (i64, i64) {
 
 /// The clauses of all the contracts of a class.
 pub fn clauses(class: &Class) -> impl Iterator<Item = &Expr> {
-    class.messages.iter().flat_map(|message| message.contract.requires.iter().flatten().chain(&message.contract.ensures))
+    class
+        .messages
+        .iter()
+        .flat_map(|message| message.contract.requires.iter().flatten().chain(&message.contract.ensures))
 }
 
 pub fn in_conditions(conditions: &[Condition]) -> impl Iterator<Item = Node<'_>> {

@@ -77,7 +77,8 @@ pub fn advice(found: &str, expected: &[&str]) -> Option<&'static str> {
         {
             "this belongs inside a class"
         }
-        "const" | "type" | "enum" | "struct" | "fn" | "class" | "object" | "reachable" | "final" | "constraint" | "ltl" | "always"
+        "const" | "type" | "enum" | "struct" | "fn" | "class" | "object" | "reachable" | "final" | "constraint"
+        | "ltl" | "always"
             if has("transition") =>
         {
             "this belongs outside the class"

@@ -5,8 +5,8 @@ use std::mem::discriminant;
 use super::Printer;
 use super::expression::Tightness;
 use crate::ast::{
-    Bound, Class, ContractClause, Fairness, Include, Item, ItemKind, Member, MemberKind, Message, MessageKind, Name, Object,
-    Parameter, Priority, Property, PropertyKind, Purpose, Variant,
+    Bound, Class, ContractClause, Fairness, Include, Item, ItemKind, Member, MemberKind, Message, MessageKind, Name,
+    Object, Parameter, Priority, Property, PropertyKind, Purpose, Variant,
 };
 
 impl<'a> Printer<'a> {
@@ -198,7 +198,12 @@ impl<'a> Printer<'a> {
                     Some(Fairness::Weak) => "fair ",
                     Some(Fairness::Strong) => "strong fair ",
                 });
-                self.word("transition ").word(&name.text).heading(body).clause(" weight ", weight).word(" ").statements(body)
+                self.word("transition ")
+                    .word(&name.text)
+                    .heading(body)
+                    .clause(" weight ", weight)
+                    .word(" ")
+                    .statements(body)
             }
         }
     }

@@ -147,7 +147,9 @@ fn children(expr: &mut Expr) -> Vec<&mut Expr> {
         Wildcard | Rest(_) | Broken => Vec::new(),
         Not(inner) | Negate(inner) | Field(inner, _) | Clone(inner) | Is(inner, _) => vec![inner],
         Labelled(_, inner) | Compare(inner) => vec![inner],
-        Repeat(first, second) | Index(first, second) | MapEntry(first, second) | Sent(first, second) => vec![first, second],
+        Repeat(first, second) | Index(first, second) | MapEntry(first, second) | Sent(first, second) => {
+            vec![first, second]
+        }
         Range(range) => vec![&mut range.start, &mut range.end],
         Quantified(_, binding, body) => vec![&mut binding.domain, body],
         Comprehension(made) => {

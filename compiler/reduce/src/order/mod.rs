@@ -58,8 +58,10 @@ impl<'m> Independence<'m> {
         for (class, watchers) in model.classes.iter().zip(&mut watchers) {
             let footprints = footprints(model, class, watchers);
             watchers.counts_messages |= footprints.iter().any(|footprint| footprint.tests.contains(&Slot::Inbox));
-            let transitions = if class.transitions.len() > Transitions::BITS as usize { &[] } else { &class.transitions[..] };
-            let traits = transitions.iter().enumerate().map(|(index, it)| Traits::of(facts, class, it, index, &footprints));
+            let transitions =
+                if class.transitions.len() > Transitions::BITS as usize { &[] } else { &class.transitions[..] };
+            let traits =
+                transitions.iter().enumerate().map(|(index, it)| Traits::of(facts, class, it, index, &footprints));
             classes.push(Vec::from_iter(traits));
         }
         let senders = Senders::of(facts, initial);
@@ -148,7 +150,13 @@ fn bounded_places(class: &Class) -> Slots {
     declared.chain(flooded).map(Slot::Place).collect()
 }
 
-fn is_unseen(facts: &Facts, watchers: &[Watchers], id: ClassId, transition: &Transition, footprint: &Footprint) -> bool {
+fn is_unseen(
+    facts: &Facts,
+    watchers: &[Watchers],
+    id: ClassId,
+    transition: &Transition,
+    footprint: &Footprint,
+) -> bool {
     let own = &watchers[id.0 as usize];
     // To receive early would hide that the inbox overflows. To send early hides nothing.
     let is_inbox_watched = own.counts_messages || facts.model.class(id).inbox.bound.is_some();
@@ -169,7 +177,8 @@ fn has_priority_between_objects(model: &Model) -> bool {
     let mut rivals = model.classes.iter().flat_map(|class| &class.transitions).flat_map(Transition::rivals);
     rivals.any(|rival| {
         let class = model.class(rival.class);
-        !rival.is_own || Footprint::of(class, in_conditions(&class.transitions[rival.transition].conditions)).reaches_out
+        !rival.is_own
+            || Footprint::of(class, in_conditions(&class.transitions[rival.transition].conditions)).reaches_out
     })
 }
 

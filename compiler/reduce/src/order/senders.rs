@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use rpoo_ir::{ClassId, Effect, EffectKind, Expr, InboxOrder, MessageId, Model, Node, ObjectId, State, Transition, Value};
+use rpoo_ir::{
+    ClassId, Effect, EffectKind, Expr, InboxOrder, MessageId, Model, Node, ObjectId, State, Transition, Value,
+};
 use rustc_hash::FxHashMap;
 
 use crate::facts::{Facts, classes_in, in_effects, reads_locals, reads_state};
@@ -75,7 +77,9 @@ pub fn parties(facts: &Facts) -> impl Iterator<Item = Party> {
 
 pub fn sends(transition: &Transition) -> impl Iterator<Item = (&Expr, MessageId)> {
     in_effects(&transition.effects).filter_map(|node| match node {
-        Node::Effect(Effect { kind: EffectKind::Send { target, message, .. }, .. }) => target.as_ref().zip(Some(*message)),
+        Node::Effect(Effect { kind: EffectKind::Send { target, message, .. }, .. }) => {
+            target.as_ref().zip(Some(*message))
+        }
         _ => None,
     })
 }

@@ -72,7 +72,8 @@ impl Problem<'_, '_> {
     fn ways(&self, index: usize) -> [Vec<Demands>; 2] {
         let traits = &self.traits[index];
         let guards = if self.enabled >> index & 1 == 1 { &[] } else { traits.guards };
-        let blocked = guards.iter().filter_map(|guard| self.enablers(guard)).map(|frozen| Demands { frozen, fenced: 0 });
+        let blocked =
+            guards.iter().filter_map(|guard| self.enablers(guard)).map(|frozen| Demands { frozen, fenced: 0 });
         [None, traits.source].map(|exempt| blocked.clone().chain(self.hold_still(index, exempt)).collect())
     }
 

@@ -59,10 +59,19 @@ impl Symmetry {
         }
         for (index, object) in (0..).zip(&model.objects) {
             // The parameters of a class that is also made lie in the state.
-            let use_of = |at| if facts.is_made(object.class) { Some(Use::AsValue) } else { parameters.get(&(object.class, at)).copied() };
-            let used = Vec::from_iter(object.arguments.iter().enumerate().filter_map(|(at, value)| Some((value, use_of(at)?))));
+            let use_of = |at| {
+                if facts.is_made(object.class) {
+                    Some(Use::AsValue)
+                } else {
+                    parameters.get(&(object.class, at)).copied()
+                }
+            };
+            let used = Vec::from_iter(
+                object.arguments.iter().enumerate().filter_map(|(at, value)| Some((value, use_of(at)?))),
+            );
             used.iter().for_each(|(value, how)| colours.respect(value, *how));
-            colours.set_arguments(ObjectId::Declared(index), used.into_iter().map(|(value, _)| value.clone()).collect());
+            colours
+                .set_arguments(ObjectId::Declared(index), used.into_iter().map(|(value, _)| value.clone()).collect());
         }
         let ordered: FxHashSet<ClassId> = roots.iter().flat_map(|root| walks::ordered_classes(facts, *root)).collect();
         let declared = colours.groups().into_iter().filter(|group| !ordered.contains(&model.class_of(group[0])));
@@ -75,7 +84,8 @@ impl Symmetry {
             }
             symmetry.cells.push(cell);
         }
-        let classes = symmetry.declared.keys().map(|object| model.class_of(*object)).chain(symmetry.made.keys().copied());
+        let classes =
+            symmetry.declared.keys().map(|object| model.class_of(*object)).chain(symmetry.made.keys().copied());
         let classes = FxHashSet::from_iter(classes);
         let is_aware = |class: &ClassId| mentionable(facts, *class).iter().any(|other| classes.contains(other));
         symmetry.aware = model.class_ids().filter(is_aware).collect();
@@ -140,7 +150,11 @@ fn roots<'m>(facts: &Facts<'m>) -> Vec<Root<'m>> {
             if let Node::Expr(&Expr { kind: ExprKind::Call(function, _), .. }) = node
                 && !std::mem::replace(&mut is_called[function], true)
             {
-                roots.push(Root { class: None, code: Node::Expr(&model.functions[function].body), is_invariant: false });
+                roots.push(Root {
+                    class: None,
+                    code: Node::Expr(&model.functions[function].body),
+                    is_invariant: false,
+                });
             }
         }
         next += 1;
@@ -160,7 +174,8 @@ fn note_uses(root: Root, colours: &mut Colours, parameters: &mut FxHashMap<(Clas
             }
             Node::Expr(Expr { kind: ExprKind::Constant(value), .. }) => colours.respect(value, how),
             Node::Expr(Expr { kind: ExprKind::Parameter(owner, index), .. }) => {
-                let classes = if let Owner::Other(object) = owner { classes_in(&object.ty) } else { Vec::from_iter(root.class) };
+                let classes =
+                    if let Owner::Other(object) = owner { classes_in(&object.ty) } else { Vec::from_iter(root.class) };
                 for class in classes {
                     parameters.entry((class, *index)).and_modify(|known| *known = how.max(*known)).or_insert(how);
                 }

@@ -42,7 +42,8 @@ impl Blurred<'_> {
             InboxOrder::Fifo => true,
             InboxOrder::FifoPerSender => a.sender == b.sender,
         });
-        let places = object.places.iter().map(|it| bag(it.iter().map(|(token, count)| mix((self.value(token), count)))));
+        let places =
+            object.places.iter().map(|it| bag(it.iter().map(|(token, count)| mix((self.value(token), count)))));
         mix((
             self.values(&object.parameters),
             self.values(&object.variables),
@@ -101,8 +102,11 @@ pub fn rename_state(model: &Model, state: &State, names: Names) -> State {
 /// `names` must be one to one.
 pub fn rename(object: &Object, order: InboxOrder, names: Names) -> Object {
     let values = |values: &[Value]| Vec::from_iter(values.iter().map(|value| rename_value(value, names)));
-    let mut places: Vec<Vec<_>> =
-        object.places.iter().map(|it| it.iter().map(|(token, count)| (rename_value(token, names), *count)).collect()).collect();
+    let mut places: Vec<Vec<_>> = object
+        .places
+        .iter()
+        .map(|it| it.iter().map(|(token, count)| (rename_value(token, names), *count)).collect())
+        .collect();
     places.iter_mut().for_each(|marking| marking.sort_unstable());
     let mut inbox = Vec::from_iter(object.inbox.iter().map(|pending| Pending {
         message: pending.message,

@@ -62,7 +62,9 @@ fn sorted_by_name(facts: &Facts, class: Option<&Class>, domain: &Domain) -> Vec<
             let is_fixed = matches!(whole.kind, ExprKind::Constant(_) | ExprKind::Parameter(..));
             if is_fixed || matches!(whole.ty, Type::Set(_) | Type::Map(_)) { classes_in(&whole.ty) } else { Vec::new() }
         }
-        Domain::Place(Owner::This, place) => class.iter().flat_map(|class| classes_in(&class.places[*place].ty)).collect(),
+        Domain::Place(Owner::This, place) => {
+            class.iter().flat_map(|class| classes_in(&class.places[*place].ty)).collect()
+        }
         Domain::Place(Owner::Other(object), place) => {
             let places = classes_in(&object.ty).into_iter().map(|class| &facts.model.class(class).places[*place]);
             places.flat_map(|place| classes_in(&place.ty)).collect()
@@ -109,7 +111,9 @@ fn may_fault(facts: &Facts, rival: &Rival) -> bool {
 fn conditions_commute(facts: &Facts, class: &Class, body: &[Condition]) -> bool {
     let is_ordered = |node| match node {
         Node::Condition(Condition { kind: ConditionKind::Take { keep, .. }, .. }) => *keep,
-        Node::Condition(Condition { kind: ConditionKind::Receive { .. }, .. }) => class.inbox.order != InboxOrder::Unordered,
+        Node::Condition(Condition { kind: ConditionKind::Receive { .. }, .. }) => {
+            class.inbox.order != InboxOrder::Unordered
+        }
         _ => false,
     };
     !in_conditions(body).any(is_ordered) && !body.iter().any(|it| facts.may_fault(Node::Condition(it), &[]))
@@ -118,13 +122,18 @@ fn conditions_commute(facts: &Facts, class: &Class, body: &[Condition]) -> bool 
 /// Whether the turns of a loop give the same state in any order, and fault in all orders or in none.
 fn effects_commute(facts: &Facts, class: &Class, turn: LocalId, body: &[Effect]) -> bool {
     let footprint = Footprint::of(class, in_effects(body));
-    let effects = || in_effects(body).filter_map(|node| if let Node::Effect(it) = node { Some(&it.kind) } else { None });
+    let effects =
+        || in_effects(body).filter_map(|node| if let Node::Effect(it) = node { Some(&it.kind) } else { None });
     let reads = |slot| in_effects(body).filter_map(read_by).filter(|(_, read)| *read == slot).count();
-    let writes = |variable| effects().filter(|it| matches!(it, EffectKind::Assign { variable: other, .. } if *other == variable)).count();
+    let writes = |variable| {
+        effects().filter(|it| matches!(it, EffectKind::Assign { variable: other, .. } if *other == variable)).count()
+    };
     effects().all(|effect| match effect {
         EffectKind::Put { place, .. } => !footprint.tests.contains(&Slot::Place(*place)),
         EffectKind::Assign { variable, path, value } => {
-            path.is_empty() && writes(*variable) == 1 && own_reads(*variable, value) == Some(reads(Slot::Variable(*variable)))
+            path.is_empty()
+                && writes(*variable) == 1
+                && own_reads(*variable, value) == Some(reads(Slot::Variable(*variable)))
         }
         EffectKind::Link(other) | EffectKind::Unlink(other) => is_local(other, turn) && reads(Slot::Links) == 0,
         EffectKind::Send { target: Some(target), message, .. } => {
@@ -159,9 +168,7 @@ fn own_reads(variable: usize, value: &Expr) -> Option<usize> {
         ExprKind::Binary(Operator::Add | Operator::Subtract, left, right) => {
             (is_variable(left) && bounds(&right.ty).0 >= 0).then_some(1)
         }
-        ExprKind::Builtin(Builtin::Insert | Builtin::Remove, arguments) => {
-            is_variable(&arguments[0]).then_some(1)
-        }
+        ExprKind::Builtin(Builtin::Insert | Builtin::Remove, arguments) => is_variable(&arguments[0]).then_some(1),
         _ => None,
     }
 }

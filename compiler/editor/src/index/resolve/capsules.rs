@@ -175,7 +175,11 @@ impl<'a> Resolver<'a> {
                 index.iter().for_each(|index| self.pattern(index, &Ty::Unknown));
                 let is_timer = port.is_some_and(|id| self.symbol(id).kind == Timer);
                 (
-                    vec![if is_timer { words(&["timeout"]) } else { (Scope::Among(self.protocols(port)), &[Signal]) }],
+                    vec![if is_timer {
+                        words(&["timeout"])
+                    } else {
+                        (Scope::Among(self.protocols(port)), &[Signal][..])
+                    }],
                     None,
                 )
             }

@@ -13,7 +13,7 @@ impl<'a> Resolver<'a> {
     pub(super) fn item(&mut self, item: &'a Item) {
         match &item.kind {
             ItemKind::UseLibrary(library, _) => _ = self.refer(library, &[words(&["std"])]),
-            ItemKind::UseFile(..) => {}
+            ItemKind::UseFile(..) | ItemKind::Priority(_) | ItemKind::Temporal(_) => {}
             ItemKind::Constant(constant) => self.declaring(&constant.name, Constant, |resolver, id| {
                 constant.ty.iter().for_each(|ty| resolver.give_type(id, ty));
                 resolver.later(Phase::Constants, move |resolver| {
@@ -148,6 +148,7 @@ impl<'a> Resolver<'a> {
 
     pub(super) fn member(&mut self, member: &'a Member) {
         match &member.kind {
+            MemberKind::Procedure(_) | MemberKind::Crash(_) | MemberKind::Priority(_) => {}
             MemberKind::Place(place) => {
                 let id = self.declare(&place.name, Place);
                 self.later(Phase::Types, move |resolver| {
@@ -165,7 +166,7 @@ impl<'a> Resolver<'a> {
             MemberKind::Message(message) => self.message(message),
             MemberKind::Include(include) => self.include(include),
             MemberKind::Inbox(order, bound) => {
-                order.iter().for_each(|order| _ = self.refer(order, &[words(&["unordered", "fifo"])]));
+                order.iter().for_each(|order| _ = self.refer(&order.name, &[words(&["unordered", "fifo"])]));
                 bound.iter().for_each(|bound| self.code(&bound.max));
             }
             MemberKind::Links(ty, initial) => {

@@ -20,7 +20,7 @@ impl<'a> Resolver<'a> {
     pub(super) fn statement(&mut self, statement: &'a Statement) {
         use StatementKind::*;
         match &statement.kind {
-            End => {}
+            End | Clear(_) => {}
             Take(tokens) | Read(tokens) => self.tokens(tokens, Self::patterns),
             Put(tokens) => self.tokens(tokens, |resolver, values, types| _ = resolver.arguments(values, types)),
             When(only) | Reply(only) | Do(only) | Link(only) | Unlink(only) => _ = self.visit(only),
@@ -32,7 +32,7 @@ impl<'a> Resolver<'a> {
                 self.expr(second, &ty);
             }
             Let(line) => self.binding_let(line),
-            Choose(binding) => self.binding(binding),
+            Choose(binding) | Parameter(binding) => self.binding(binding),
             Receive(receive) => self.receive(receive),
             Enter(entry) => {
                 let action = self.action_named(&entry.action);

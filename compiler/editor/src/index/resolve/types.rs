@@ -34,7 +34,7 @@ impl<'a> Resolver<'a> {
             }
             ExprKind::Generic(name, element) => {
                 self.refer(name, &TYPE_TIERS);
-                Ty::holding(self.ty(element))
+                Ty::holding(element.iter().fold(Ty::Unknown, |_, argument| self.ty(argument)))
             }
             _ => {
                 self.constant(expr);

@@ -48,7 +48,8 @@ impl<'m> Reducer<'m> {
     /// Moves to a wider layout.
     pub fn adopt(&mut self, compiled: &Compiled<'m>) {
         let (mut ample, mut canon) = (Ample::new(compiled), Canon::new(compiled));
-        let learnt = canon.iter_mut().map(|it| &mut it.catalogue.learnt).chain(ample.iter_mut().map(|it| &mut it.learnt));
+        let learnt =
+            canon.iter_mut().map(|it| &mut it.catalogue.learnt).chain(ample.iter_mut().map(|it| &mut it.learnt));
         learnt.take(1).for_each(|learnt| learnt.extend(self.take_learnt()));
         (self.ample, self.canon) = (ample, canon);
     }

@@ -20,7 +20,13 @@ const EXACT_STATES: u64 = 1 << 17;
 const COST_OF_A_TRANSITION: u64 = 3;
 const COST_OF_A_VALUE: u64 = 32;
 
-pub fn search(model: &Model, initial: &State, goal: Goal, options: &Options, started: Instant) -> Result<Report, Limit> {
+pub fn search(
+    model: &Model,
+    initial: &State,
+    goal: Goal,
+    options: &Options,
+    started: Instant,
+) -> Result<Report, Limit> {
     let prove = || Reductions::of(model, initial).map(Arc::new);
     if options.reduce == Reduce::Always {
         return Ok(Search::new(model, initial, goal, options, usize::MAX, prove())?.finish(Ok(true), started));

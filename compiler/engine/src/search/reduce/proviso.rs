@@ -19,7 +19,8 @@ impl Search<'_, '_> {
         if !owed.is_empty() {
             self.level.extend(owed);
             (self.progress.pass, *self.progress.claimed.get_mut()) = (Pass::Rest, states);
-            self.finish_level(self.threads_for(self.level.len() / self.keys.codec.key_words() - states))?;
+            let threads = self.threads_for(self.level.len() / self.keys.codec.key_words() - states);
+            self.finish_level(threads)?;
             self.level.truncate(states * self.keys.codec.key_words());
         }
         let is_full = (self.depth + 2).is_multiple_of(LEVELS_BETWEEN_FULL_ONES);

@@ -107,7 +107,9 @@ impl Renamer<'_> {
             Qualified(name, _) | Made(name, _) | Rest(Some(name)) => self.name(name),
             Not(inner) | Negate(inner) | Field(inner, _) | Clone(inner) | Is(inner, _) => self.expr(inner),
             Labelled(_, inner) | Compare(inner) => self.expr(inner),
-            Repeat(first, second) | Index(first, second) | MapEntry(first, second) | Sent(first, second) => self.all([&mut **first, second]),
+            Repeat(first, second) | Index(first, second) | MapEntry(first, second) | Sent(first, second) => {
+                self.all([&mut **first, second])
+            }
             Range(range) => self.all([&mut range.start, &mut range.end]),
             Tuple(parts) | List(parts) | Generic(_, parts) => self.all(parts),
             Chain(first, rest) => self.all(rest.iter_mut().map(|(_, next)| next).chain([&mut **first])),
