@@ -28,7 +28,13 @@ pub fn assert_answer(model: &[&str], expected: &str) {
         assert!(number("depth").is_none_or(|depth| trace(finding).len() == depth), "{model:?}: {finding}");
         match word {
             "fault" => assert_eq!(&run("explore").exits(1).json()["findings"][0], finding, "{model:?}"),
-            "violated" => assert_eq!(run("explore").exits(0).json()["violated"], json!([expected[word]]), "{model:?}"),
+            "violated" => {
+                // A broken invariant does not stop `explore`, and the bug behind it may make the model endless.
+                let explored = rpoo(&[&["explore", "--json", "--max-states", "50000"], model].concat());
+                assert_eq!(explored.json()["violated"], json!([expected[word]]), "{model:?}");
+                let is_complete = explored.json()["complete"] == true;
+                explored.exits(if is_complete { 0 } else { 3 });
+            }
             _ => {}
         }
     } else if let Some(deadlocks) = number("deadlocks") {
