@@ -18,6 +18,8 @@ const NODES_BETWEEN_MEASUREMENTS: usize = 1 << 14;
 const BYTES_TO_GROW: usize = 48;
 
 type NodeId = u32;
+/// The view that a label leads to, and the contracts that fall due on the way.
+type Move = (u32, Box<[Due]>);
 
 struct Product<'m> {
     model: &'m Model,
@@ -29,8 +31,8 @@ struct Product<'m> {
     watches: IndexSet<Watch, FxBuildHasher>,
     /// The states of all observers together, as positions in `watches`.
     views: IndexSet<Box<[u32]>, FxBuildHasher>,
-    /// Where a label leads from a view, and the contracts that fall due on the way.
-    moves: FxHashMap<(u32, LabelId), (u32, Box<[Due]>)>,
+    /// By view and label.
+    moves: FxHashMap<(u32, LabelId), Move>,
     /// A state and a view, in the order of the search.
     nodes: IndexSet<(StateId, u32), FxBuildHasher>,
     /// By node: the one that led to it first, and by which label.

@@ -30,6 +30,9 @@ enum Position {
 /// An index into [`Follower::trails`]; `None` is no edge at all.
 type Trail = Option<u32>;
 
+/// The edges of a state, sorted by an event that can begin them. `None` takes a silent edge.
+type Openings = Box<[(Option<Symbol>, EdgeId)]>;
+
 /// What one event does to a frontier.
 struct Step {
     frontier: u32,
@@ -45,8 +48,7 @@ pub(crate) struct Follower {
     step_ids: FxHashMap<(u32, Symbol), Option<u32>>,
     /// The last edge of each trail, and the trail before it.
     trails: Vec<(EdgeId, Trail)>,
-    /// The edges of a state, sorted by an event that can begin them. `None` takes a silent edge.
-    openings: FxHashMap<StateId, Box<[(Option<Symbol>, EdgeId)]>>,
+    openings: FxHashMap<StateId, Openings>,
     /// By frontier.
     lasting: FxHashMap<u32, Option<Vec<ObjectId>>>,
     remembered: usize,
@@ -228,7 +230,7 @@ fn after_actions(chain: &Chain, edge: EdgeId, seen: u32) -> Position {
     if is_finished { Position::At(chain.target(edge)) } else { Position::Along(edge, seen) }
 }
 
-fn openings(chain: &Chain, state: StateId) -> Box<[(Option<Symbol>, EdgeId)]> {
+fn openings(chain: &Chain, state: StateId) -> Openings {
     let mut openings = Vec::new();
     for edge in chain.edges_of(state) {
         let label = chain.label(edge);

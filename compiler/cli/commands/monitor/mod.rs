@@ -93,7 +93,7 @@ fn monitor(arguments: &Arguments) -> Result<Verdict, Failure> {
     if is_following {
         session.subscribe(Box::new(move |change| Ok(console::print(output::change(change, as_json))?)));
     }
-    for command in arguments.exec.iter().cloned() {
+    for command in arguments.exec.clone() {
         session.subscribe(Box::new(move |change| handler::run(&command, change)));
     }
 

@@ -39,7 +39,7 @@ enum Meaning {
     Input(Vec<Said>),
     Accepted,
     /// An output, or a line that is not of the protocol.
-    Event(Said),
+    Event(Box<Said>),
     Nothing,
 }
 
@@ -84,13 +84,13 @@ impl Dialogue {
         }
         let said = |action| Said::of_action(chain, action);
         let meaning = match Line::parse(line) {
-            _ if opens_json_array(line) => Meaning::Event(Said::of_bad_line(line, NO_ARRAY.to_owned())),
+            _ if opens_json_array(line) => Meaning::of_bad_line(line, NO_ARRAY.to_owned()),
             Ok(Some(Line::Start { .. })) => Meaning::Start,
             Ok(Some(Line::Input(actions))) => Meaning::Input(actions.into_iter().map(said).collect()),
             Ok(Some(Line::Accepted)) => Meaning::Accepted,
-            Ok(Some(Line::Output(action))) => Meaning::Event(said(action)),
+            Ok(Some(Line::Output(action))) => Meaning::Event(said(action).into()),
             Ok(_) => Meaning::Nothing,
-            Err(why) => Meaning::Event(Said::of_bad_line(line, format!("is not a line of the protocol: {why}"))),
+            Err(why) => Meaning::of_bad_line(line, format!("is not a line of the protocol: {why}")),
         };
         self.remembered_bytes += line.len();
         if self.remembered_bytes > MAX_REMEMBERED_BYTES {
@@ -100,6 +100,12 @@ impl Dialogue {
         let heard = Arc::new(Heard { text: line.into(), meaning });
         self.remembered.insert(Arc::clone(&heard.text), Arc::clone(&heard));
         heard
+    }
+}
+
+impl Meaning {
+    fn of_bad_line(line: &str, cause: String) -> Meaning {
+        Meaning::Event(Said::of_bad_line(line, cause).into())
     }
 }
 
@@ -116,7 +122,7 @@ impl Spoken {
                 }
                 Meaning::Input(actions) => Some((*number, &actions[..])),
                 Meaning::Accepted => waiting.pop_front(),
-                Meaning::Event(said) => Some((*number, std::slice::from_ref(said))),
+                Meaning::Event(said) => Some((*number, std::slice::from_ref(&**said))),
                 Meaning::Start | Meaning::Nothing => None,
             };
             if let Some((number, actions)) = happening {
@@ -133,7 +139,7 @@ impl Spoken {
         self.bytes += heard.text.len();
         if self.bytes > MAX_RUN_BYTES {
             let cause = format!("is beyond the limit of {} MiB for one run", MAX_RUN_BYTES >> 20);
-            let meaning = Meaning::Event(Said::of_bad_line(&heard.text, cause));
+            let meaning = Meaning::of_bad_line(&heard.text, cause);
             heard = Arc::new(Heard { text: Arc::clone(&heard.text), meaning });
         }
         self.lines.push((number, heard));
