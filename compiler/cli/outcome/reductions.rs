@@ -31,9 +31,9 @@ impl Outcome<'_> {
         let Self { report, .. } = self;
         let used = [("partial-order", report.is_partial_order), ("symmetry", !report.symmetry.is_empty())];
         object["reductions"] = used.into_iter().filter(|(_, is_used)| *is_used).map(|(name, _)| name).collect();
-        let describe = |cell| match cell {
-            &Cell::Declared(_) => json!({ "objects": self.names_in(cell) }),
-            &Cell::Made(_) => json!({ "made": self.names_in(cell).concat() }),
+        let describe = |cell: &Cell| match cell {
+            Cell::Declared(_) => json!({ "objects": self.names_in(cell) }),
+            Cell::Made(_) => json!({ "made": self.names_in(cell).concat() }),
         };
         object["interchangeable"] = report.symmetry.iter().map(describe).collect();
     }

@@ -81,7 +81,7 @@ impl<'m> Compiled<'m> {
         if self.start_narrow || self.widenings > EXACT_WIDENINGS {
             self.profile.outpace(&before);
         }
-        if !self.start_narrow && self.widenings % WIDENINGS_BEFORE_RELIEF == 0 {
+        if !self.start_narrow && self.widenings.is_multiple_of(WIDENINGS_BEFORE_RELIEF) {
             self.profile.relieve_all();
         }
         self.time += started.elapsed();

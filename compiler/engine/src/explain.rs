@@ -9,9 +9,9 @@ use crate::{Finding, FindingKind, Step};
 const DISAGREEMENT: &str = "the interpreter does not confirm what the search found";
 
 /// The initial state, or the fault that there is none.
-pub fn initial_state(model: &Model) -> Result<State, Finding> {
+pub fn initial_state(model: &Model) -> Result<State, Box<Finding>> {
     rpoo_interp::initial_state(model)
-        .map_err(|fault| Finding { kind: FindingKind::Fault { fault, firing: None }, trace: None })
+        .map_err(|fault| Box::new(Finding { kind: FindingKind::Fault { fault, firing: None }, trace: None }))
 }
 
 /// The firings along a path of states: at each, the first that leads on.

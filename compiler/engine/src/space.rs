@@ -67,7 +67,7 @@ impl<'m> Space<'m> {
 
     fn with(model: &'m Model, options: &Options, properties: bool, prunes: bool) -> Result<Space<'m>, Halt> {
         let features = Features { labels: true, properties, ..Features::default() };
-        let initial = explain::initial_state(model).map_err(|finding| Halt::Fault(Box::new(finding)))?;
+        let initial = explain::initial_state(model).map_err(Halt::Fault)?;
         let compiled = Compiled::new(model, &initial, features, options)?;
         let (initial, mut key) = (compiled.pack(&initial), Vec::new());
         let keys = Keys::new(&compiled.layout, &initial);

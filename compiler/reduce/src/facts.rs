@@ -5,6 +5,9 @@ use std::cell::OnceCell;
 use rpoo_ir::{Builtin, Class, ClassId, Condition, ConditionKind, Domain, Effect, EffectKind, Expr, ExprKind};
 use rpoo_ir::{LocalId, MessageId, Model, Node, Operator, Owner, Quantifier, Type};
 
+/// The most equal tokens, of more kinds than a state has room for.
+const LARGEST_COUNT: i64 = rpoo_ir::MAX_TOKENS << 25;
+
 pub struct Facts<'m> {
     pub model: &'m Model,
     made: Vec<bool>,
@@ -79,7 +82,8 @@ impl<'m> Facts<'m> {
 
     fn operation_may_fault(&self, expr: &Expr, live: &[LocalId]) -> bool {
         // The bounds of a result are cut off where it would overflow.
-        let may_overflow = || matches!(expr.ty, Type::Int { min: i64::MIN, .. } | Type::Int { max: i64::MAX, .. });
+        let may_overflow =
+            || matches!(expr.ty, Type::Int { .. }) && matches!(reach(expr), (i64::MIN, _) | (_, i64::MAX));
         if let Some(owner) = owner_of(expr) {
             return self.may_have_ended(owner, live);
         }
@@ -166,6 +170,24 @@ pub fn classes_in(ty: &Type) -> Vec<ClassId> {
     classes.sort_unstable();
     classes.dedup();
     classes
+}
+
+/// The bounds of a number. Those of a count are tighter than its type says, since a state has to fit in memory.
+fn reach(expr: &Expr) -> (i64, i64) {
+    match &expr.kind {
+        ExprKind::Size(..)
+        | ExprKind::Pending(_)
+        | ExprKind::Builtin(Builtin::Len, _)
+        | ExprKind::Quantified(Quantifier::Count, ..) => (0, bounds(&expr.ty).1.min(LARGEST_COUNT)),
+        ExprKind::Binary(operator @ (Operator::Add | Operator::Subtract), left, right) => {
+            let (left, right) = (reach(left), reach(right));
+            match operator {
+                Operator::Add => (left.0.saturating_add(right.0), left.1.saturating_add(right.1)),
+                _ => (left.0.saturating_sub(right.1), left.1.saturating_sub(right.0)),
+            }
+        }
+        _ => bounds(&expr.ty),
+    }
 }
 
 pub fn bounds(ty: &Type) -> (i64, i64) {

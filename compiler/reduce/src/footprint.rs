@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use rpoo_ir::{Class, ConditionKind, Domain, EffectKind, ExprKind, InboxOrder, MessageId, Node, Owner};
+use rpoo_ir::{Class, ConditionKind, Domain, EffectKind, Expr, ExprKind, InboxOrder, MessageId, Node, Operator, Owner};
 
-use crate::facts::classes_in;
+use crate::facts::{bounds, classes_in};
 
 /// A part of an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,6 +29,7 @@ pub struct Footprint {
     /// It needs tokens or messages from these. More of them take none of its firings away.
     pub needs: Slots,
     pub takes: Slots,
+    /// It adds tokens to these, or a natural number. In any order that gives the same sum, or the same overflow.
     pub puts: Slots,
     /// Changes that do not commute.
     pub writes: Slots,
@@ -39,9 +40,14 @@ pub struct Footprint {
 
 impl Footprint {
     pub fn of<'a>(class: &Class, nodes: impl Iterator<Item = Node<'a>>) -> Footprint {
-        let mut footprint = Footprint::default();
+        let (mut footprint, mut augend) = (Footprint::default(), None);
         for node in nodes {
             match node {
+                Node::Effect(effect) if let Some((variable, read)) = as_increment(&effect.kind) => {
+                    footprint.puts.insert(Slot::Variable(variable));
+                    augend = Some(read);
+                }
+                Node::Expr(expr) if augend.is_some_and(|augend| std::ptr::eq(augend, expr)) => {}
                 Node::Condition(condition) => footprint.add_condition(class, &condition.kind),
                 Node::Effect(effect) => footprint.add_effect(class, &effect.kind),
                 _ => footprint.tests.extend(read_by(node).map(|(_, slot)| slot)),
@@ -123,6 +129,15 @@ impl Slot {
     pub fn of_message(class: &Class, message: MessageId) -> Slot {
         if class.inbox.order == InboxOrder::Unordered { Slot::Message(message) } else { Slot::Inbox }
     }
+}
+
+/// The variable of `v += natural;`, and where that reads it.
+fn as_increment(effect: &EffectKind) -> Option<(usize, &Expr)> {
+    let EffectKind::Assign { variable, path, value } = effect else { return None };
+    let sum = if let ExprKind::Check(sum) = &value.kind { sum } else { value };
+    let ExprKind::Binary(Operator::Add, left, right) = &sum.kind else { return None };
+    let is_own = matches!(left.kind, ExprKind::Variable(Owner::This, read) if read == *variable);
+    (path.is_empty() && is_own && bounds(&right.ty).0 >= 0).then_some((*variable, &**left))
 }
 
 /// What an expression or a domain reads itself.

@@ -24,7 +24,7 @@ use crate::store::{Keys, Outbox, Recoding, Store};
 use crate::{Finding, FindingKind, Goal, Options, Reduce, Report, explain};
 use growth::Samples;
 use history::History;
-use reduce::Reducer;
+use reduce::{Ledger, Reducer};
 use worker::{Level, Pause, Problem, Progress, Worker};
 
 /// A smaller level is not worth starting threads for.
@@ -55,7 +55,7 @@ fn search_once(model: &Model, goal: Goal, options: &Options, history_words: usiz
     let started = Instant::now();
     let initial = match explain::initial_state(model) {
         Ok(initial) => initial,
-        Err(finding) => return Report { findings: vec![finding], ..Report::default() },
+        Err(finding) => return Report { findings: vec![*finding], ..Report::default() },
     };
     let report = if goal == Goal::Explore || options.reduce == Reduce::Never {
         Search::new(model, &initial, goal, options, history_words, None).map(|search| search.finish(Ok(true), started))
@@ -79,6 +79,7 @@ struct Search<'a, 'm> {
     /// The states up to this level, and the transitions before it.
     counts_so_far: (u64, u64),
     history: History,
+    ledger: Option<Ledger>,
     samples: Samples<'m>,
     notable: FxHashSet<usize>,
     fired: FxHashSet<(ClassId, usize)>,
@@ -117,6 +118,7 @@ impl<'a, 'm> Search<'a, 'm> {
             depth: 0,
             counts_so_far: (1, 0),
             history: History::new(history_words),
+            ledger: None,
             samples: Samples::default(),
             notable: FxHashSet::default(),
             fired: FxHashSet::default(),
@@ -267,6 +269,7 @@ impl<'a, 'm> Search<'a, 'm> {
         let (level, history) = (std::mem::take(&mut self.level), std::mem::replace(&mut self.history, History::new(0)));
         self.store = recoding.store(codec, &mut self.store, states, self.options.threads, budget)?;
         self.workers.iter_mut().try_for_each(|worker| worker.recode(&mut recoding, codec, budget))?;
+        self.ledger.iter_mut().try_for_each(|ledger| ledger.recode(&mut recoding, codec, budget))?;
         self.history = history.recoded(|keys| recoding.list(codec, keys, budget))?;
         self.level = recoding.list(codec, &level, budget)?;
         Ok(())

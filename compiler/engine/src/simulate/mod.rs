@@ -35,7 +35,7 @@ pub fn simulate(model: &Model, plan: RandomRuns, options: &Options) -> Report {
     let started = Instant::now();
     let initial = match explain::initial_state(model) {
         Ok(initial) => initial,
-        Err(finding) => return Report { findings: vec![finding], ..Report::default() },
+        Err(finding) => return Report { findings: vec![*finding], ..Report::default() },
     };
     match Compiled::new(model, &initial, Features { properties: true, ..Features::default() }, options) {
         Ok(compiled) => {

@@ -2,7 +2,9 @@
 //!
 //! `RPOO_SEEDS=1000..5000` picks other seeds, and `RPOO_SEEDS=17` one seed. A failure prints its model.
 
+mod crowd;
 mod generator;
+mod reductions;
 mod reference;
 mod swarm;
 

@@ -36,7 +36,7 @@ struct Traits<'m> {
     footprint: Footprint,
     /// Its first conditions, which cannot fault. While one of them fails, it does nothing at all.
     guards: &'m [Condition],
-    /// Where it gets its only token or message from. Firings with different ones do not compete.
+    /// Where it gets just one message or token from. Firings with different ones do not compete for it.
     source: Option<Slot>,
     /// How many messages it receives, unless some are in a loop.
     receives: Option<usize>,
@@ -94,26 +94,35 @@ impl<'m> Traits<'m> {
     fn of(facts: &Facts, class: &Class, transition: &'m Transition, index: usize, all: &[Footprint]) -> Traits<'m> {
         let conditions = &transition.conditions[..];
         let first_risk = conditions.iter().position(|condition| facts.may_fault(Node::Condition(condition), &[]));
-        let is_receive = |kind: &ConditionKind| matches!(kind, ConditionKind::Receive { .. });
-        let is_use = |kind: &ConditionKind| is_receive(kind) || matches!(kind, ConditionKind::Take { .. });
-        let anywhere = |is_it: &dyn Fn(&ConditionKind) -> bool| {
-            in_conditions(conditions).filter(|node| matches!(node, Node::Condition(it) if is_it(&it.kind))).count()
-        };
-        let source = conditions.iter().find_map(|condition| match &condition.kind {
-            ConditionKind::Take { place, count: Expr { kind: ExprKind::Constant(Value::Int(1)), .. }, .. } => {
-                Some(Slot::Place(*place))
-            }
-            ConditionKind::Receive { message, .. } => Some(Slot::of_message(class, *message)),
+        let uses = Vec::from_iter(in_conditions(conditions).filter_map(|node| match node {
+            Node::Condition(condition) => slot_used(class, &condition.kind),
             _ => None,
-        });
-        let receives = conditions.iter().filter(|condition| is_receive(&condition.kind)).count();
+        }));
+        let is_single = |condition: &&Condition| match &condition.kind {
+            ConditionKind::Take { count, .. } => matches!(count.kind, ExprKind::Constant(Value::Int(1))),
+            _ => true,
+        };
+        let sources = conditions.iter().filter(is_single).filter_map(|condition| slot_used(class, &condition.kind));
+        let sources =
+            sources.filter(|slot| *slot != Slot::Inbox && uses.iter().filter(|used| *used == slot).count() == 1);
+        let receives =
+            conditions.iter().filter(|condition| matches!(condition.kind, ConditionKind::Receive { .. })).count();
+        let all_receives = uses.iter().filter(|slot| !matches!(slot, Slot::Place(_))).count();
         Traits {
             footprint: all[index].clone(),
             guards: &conditions[..first_risk.unwrap_or(conditions.len())],
-            source: source.filter(|source| *source != Slot::Inbox && anywhere(&is_use) == 1),
-            receives: (receives == anywhere(&is_receive)).then_some(receives),
+            source: sources.min_by_key(|slot| matches!(slot, Slot::Place(_))),
+            receives: (receives == all_receives).then_some(receives),
             interfering: set_of(all.iter().map(|other| all[index].interferes_with(other))),
         }
+    }
+}
+
+fn slot_used(class: &Class, condition: &ConditionKind) -> Option<Slot> {
+    match condition {
+        ConditionKind::Take { place, .. } => Some(Slot::Place(*place)),
+        ConditionKind::Receive { message, .. } => Some(Slot::of_message(class, *message)),
+        _ => None,
     }
 }
 

@@ -68,7 +68,7 @@ impl<'a, 'm> Partition<'a, 'm> {
         keeps_history: bool,
     ) -> Result<(Self, Vec<Parcel>), Halt> {
         let (started, threads) = (Instant::now(), options.threads.max(1));
-        let initial = explain::initial_state(model).map_err(|finding| Halt::Fault(Box::new(finding)))?;
+        let initial = explain::initial_state(model).map_err(Halt::Fault)?;
         let history_words = if keeps_history || goal != Goal::Explore { usize::MAX } else { SHORT_HISTORY };
         let mut search = Search::new(model, &initial, goal, options, history_words, None)?;
         search.store = Store::new(search.keys.codec.key_words(), options.threads)?;

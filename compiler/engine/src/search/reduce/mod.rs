@@ -13,6 +13,7 @@ use ample::Ample;
 pub use canon::Canon;
 pub use lift::real_path;
 pub use policy::search;
+pub use proviso::Ledger;
 
 /// Which successors of a state are stored.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

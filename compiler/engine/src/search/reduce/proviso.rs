@@ -1,47 +1,107 @@
 //! Making sure that no firing is put off for ever.
 //!
-//! A state may keep only some successors if one of them is in the next level. Following those from any state must
-//! end, as the levels do, and so leads to a state that has kept all. Every other state gets the rest in a second pass.
+//! A state that keeps only some successors owes the other firings, and passes that debt to the first that it keeps.
+//! A state that keeps all pays every debt that reaches it. Where a debt comes back to a state that has passed it on,
+//! the states of that circle which lie in the current level get their other successors in a second pass.
 
-use rpoo_lts::Limit;
-use rustc_hash::FxHashSet;
+use rpoo_lts::{Budget, Limit};
+use rustc_hash::FxHashMap;
 
 use super::Pass;
 use crate::search::Search;
+use crate::store::{Codec, Numbered, Recoding};
 
 /// Where the levels never end, one object could go first all the way. So one level in this many keeps everything.
 const LEVELS_BETWEEN_FULL_ONES: u64 = 256;
+const NOBODY: u32 = u32::MAX;
+
+/// Who has passed a debt to whom. It has no circle.
+pub struct Ledger {
+    states: Numbered,
+    /// For each state, one further along the way of its debt.
+    heirs: Vec<u32>,
+}
 
 impl Search<'_, '_> {
     /// Follows the first pass over a level.
     pub(in crate::search) fn settle_debts(&mut self) -> Result<(), Limit> {
-        let (states, owed) = (self.level.len() / self.keys.codec.key_words(), self.take_overdue()?);
-        if !owed.is_empty() {
-            self.level.extend(owed);
-            (self.progress.pass, *self.progress.claimed.get_mut()) = (Pass::Rest, states);
-            let threads = self.threads_for(self.level.len() / self.keys.codec.key_words() - states);
-            self.finish_level(threads)?;
-            self.level.truncate(states * self.keys.codec.key_words());
+        let (key_words, debts) = (self.keys.codec.key_words(), self.take_debts());
+        if !debts.is_empty() {
+            let ledger = self.ledger.take().map_or_else(|| Ledger::new(key_words), Ok)?;
+            let overdue = self.ledger.insert(ledger).enter(&debts, &self.options.budget)?;
+            self.expand_rest(overdue)?;
         }
         let is_full = (self.depth + 2).is_multiple_of(LEVELS_BETWEEN_FULL_ONES);
         self.progress.pass = if is_full { Pass::All } else { Pass::First };
         Ok(())
     }
 
-    /// The keys of the states whose kept successor was known before.
-    fn take_overdue(&mut self) -> Result<Vec<u64>, Limit> {
-        let debts = Vec::from_iter(self.reducers().map(|reducer| std::mem::take(&mut reducer.debts)));
-        if debts.iter().all(Vec::is_empty) {
-            return Ok(Vec::new());
+    fn take_debts(&mut self) -> Vec<u64> {
+        let mut debts = Vec::new();
+        self.reducers().for_each(|reducer| debts.append(&mut reducer.debts));
+        debts
+    }
+
+    fn expand_rest(&mut self, keys: Vec<u64>) -> Result<(), Limit> {
+        let [states, overdue] = [&self.level, &keys].map(|keys| keys.len() / self.keys.codec.key_words());
+        if overdue > 0 {
+            self.level.extend(keys);
+            (self.progress.pass, *self.progress.claimed.get_mut()) = (Pass::Rest, states);
+            let threads = self.threads_for(overdue);
+            self.finish_level(threads)?;
+            self.level.truncate(states * self.keys.codec.key_words());
         }
-        let key_words = self.keys.codec.key_words();
-        let count = self.workers.iter().map(|worker| worker.fresh.len() / key_words).sum();
-        if count > 1 << 14 {
-            self.options.budget.reserve(count * 3 * size_of::<&[u64]>())?;
+        Ok(())
+    }
+}
+
+impl Ledger {
+    fn new(key_words: usize) -> Result<Ledger, Limit> {
+        Ok(Ledger { states: Numbered::new(key_words)?, heirs: Vec::new() })
+    }
+
+    pub fn recode(&mut self, recoding: &mut Recoding, codec: &Codec, budget: &Budget) -> Result<(), Limit> {
+        recoding.numbered(codec, &self.states, budget).map(|states| self.states = states)
+    }
+
+    /// Takes the key of each debtor of a level followed by that of its heir. Gives the keys of those on a circle.
+    fn enter(&mut self, debts: &[u64], budget: &Budget) -> Result<Vec<u64>, Limit> {
+        if debts.len() > 1 << 16 {
+            budget.reserve(2 * size_of_val(debts))?;
         }
-        let mut next = FxHashSet::with_capacity_and_hasher(count, Default::default());
-        self.workers.iter().for_each(|worker| next.extend(worker.fresh.chunks_exact(key_words)));
-        let debts = debts.iter().flat_map(|debts| debts.chunks_exact(2 * key_words)).map(|it| it.split_at(key_words));
-        Ok(debts.filter(|(_, kept)| !next.contains(kept)).flat_map(|(parent, _)| parent).copied().collect())
+        let mut numbers = Vec::new();
+        self.states.insert(debts, budget, |number| numbers.push(number))?;
+        self.heirs.resize(self.states.len(), NOBODY);
+        let debts = numbers.as_chunks_mut().0;
+        // After this, a way from one of these debtors leads only through others of them.
+        debts.iter_mut().for_each(|[_, heir]| *heir = self.last_heir(*heir));
+        debts.iter().for_each(|[debtor, heir]| self.heirs[*debtor as usize] = *heir);
+
+        let (mut walkers, mut overdue) = (FxHashMap::default(), Vec::new());
+        for &mut [start, mut at] in debts {
+            while self.heirs[at as usize] != NOBODY && !walkers.contains_key(&at) {
+                walkers.insert(at, start);
+                at = self.heirs[at as usize];
+            }
+            let is_circle = self.heirs[at as usize] != NOBODY && walkers[&at] == start;
+            while is_circle && self.heirs[at as usize] != NOBODY {
+                overdue.extend_from_slice(self.states.key(at));
+                at = std::mem::replace(&mut self.heirs[at as usize], NOBODY);
+            }
+        }
+        Ok(overdue)
+    }
+
+    /// Shortens the way as it goes.
+    fn last_heir(&mut self, mut state: u32) -> u32 {
+        loop {
+            let heir = self.heirs[state as usize];
+            let Some(&further) = self.heirs.get(heir as usize) else { return state };
+            if further == NOBODY {
+                return heir;
+            }
+            self.heirs[state as usize] = further;
+            state = further;
+        }
     }
 }
