@@ -77,6 +77,7 @@ fn kind(token: Token, text: &str) -> PieceKind {
         Token::Integer => PieceKind::Number,
         Token::String => PieceKind::String,
         Token::Invalid => PieceKind::Invalid,
+        Token::SenderColon => PieceKind::Joint,
         _ if text.starts_with(char::is_alphabetic) => PieceKind::Keyword,
         _ => PieceKind::Mark,
     }

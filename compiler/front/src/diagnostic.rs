@@ -136,11 +136,14 @@ pub(crate) fn both<A, B>(first: Checked<A>, second: Checked<B>) -> Checked<(A, B
 
 /// All results, or all errors. Unlike `collect`, it goes on after the first.
 pub(crate) fn all<T>(results: impl IntoIterator<Item = Checked<T>>) -> Checked<Vec<T>> {
-    results.into_iter().fold(Ok(Vec::new()), |earlier, next| {
-        let (mut values, value) = both(earlier, next)?;
-        values.push(value);
-        Ok(values)
-    })
+    let mut gathered = Ok(Vec::new());
+    for next in results {
+        gathered = both(gathered, next).map(|(mut values, value)| {
+            values.push(value);
+            values
+        });
+    }
+    gathered
 }
 
 /// `1 argument`, `2 arguments`

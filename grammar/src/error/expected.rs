@@ -45,7 +45,8 @@ pub fn summarise(expected: &[&str]) -> String {
     parts.extend(
         [("string", "a string"), ("integer", "a number"), ("*", "an operator")]
             .into_iter()
-            .filter_map(|(name, phrase)| (opening.is_none() && has(name)).then(|| phrase.to_owned())),
+            .filter(|(name, _)| opening.is_none() && has(name))
+            .map(|(_, phrase)| phrase.to_owned()),
     );
     match parts.split_last() {
         None => "the end of the text".to_owned(),

@@ -15,7 +15,7 @@ impl<'a> Spacing<'a> {
     pub fn new(syntax: &'a Syntax) -> Self {
         let count = syntax.pieces.len();
         let (mut closers, mut is_closer, mut open) = (vec![None; count], vec![false; count], Vec::new());
-        for piece in 0..count {
+        for (piece, closes) in is_closer.iter_mut().enumerate() {
             let follows_operand = piece > 0 && syntax.pieces[piece - 1].role.ends_expression;
             match syntax.spelling(piece) {
                 "(" | "[" | "{" => open.push(piece),
@@ -23,7 +23,7 @@ impl<'a> Spacing<'a> {
                 ">" if open.last().is_none_or(|&opener| syntax.spelling(opener) != "<") => {}
                 ")" | "]" | "}" | ">" => {
                     if let Some(opener) = open.pop() {
-                        (closers[opener], is_closer[piece]) = (Some(piece), true);
+                        (closers[opener], *closes) = (Some(piece), true);
                     }
                 }
                 _ => {}

@@ -122,10 +122,10 @@ impl<'a> Body<'_, 'a> {
     /// After an error in or before a pattern, keeps the names that it would have bound from causing more.
     pub(super) fn excuse_names(&mut self, pattern: &'a ast::Expr) {
         match &pattern.kind {
-            ast::ExprKind::Name(name) | ast::ExprKind::Rest(Some(Name { text: name, .. })) => {
-                if !is_capitalised(name) && self.shadowed(name).is_none() {
-                    self.declare(name, pattern.span, Bound::Failed, Origin::Pattern);
-                }
+            ast::ExprKind::Name(name) | ast::ExprKind::Rest(Some(Name { text: name, .. }))
+                if !is_capitalised(name) && self.shadowed(name).is_none() =>
+            {
+                self.declare(name, pattern.span, Bound::Failed, Origin::Pattern);
             }
             ast::ExprKind::Call(_, parts) | ast::ExprKind::Tuple(parts) | ast::ExprKind::List(parts) => {
                 parts.iter().for_each(|part| self.excuse_names(part));
