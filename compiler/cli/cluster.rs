@@ -1,6 +1,5 @@
 //! The flags that share a search between processes or save it as it goes, and a search with them.
 
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -47,15 +46,18 @@ impl Spread {
         !self.cluster.is_empty() || self.checkpoint.is_some()
     }
 
-    /// Breaks with the verdict if this process has no outcome to print.
-    pub fn search<'a>(
+    /// Rank 0 gives its outcome to `present`, and every process then ends as that has.
+    pub fn search(
         &self,
-        model: &'a Model,
+        model: &Model,
         goal: Goal,
         shared: &Shared,
-    ) -> Result<ControlFlow<Verdict, Outcome<'a>>, Error> {
+        present: impl FnOnce(&Outcome) -> Result<Verdict, Error>,
+    ) -> Result<Verdict, Error> {
         let (options, is_first) = (shared.options(), self.rank.unwrap_or(0) == 0);
-        if !is_first {
+        if is_first {
+            self.tell_of_later_checks(model, goal);
+        } else {
             watcher::print_no_result();
         }
         let mut cluster = match self.join(self.job(model, goal, shared, &options))? {
@@ -63,22 +65,41 @@ impl Spread {
             Err(failure) => return fail(failure),
         };
         let watching = watcher::watch(&options.budget.watch);
-        let searched = cluster.search(model.ir(), &options, self.checkpoint.as_deref(), &|text| console::note(text));
-        let outcome = searched.map(|searched| match (is_first, &searched.report.limit) {
-            (true, _) => Some(self.outcome(model, goal, &options, searched)),
-            (false, limit) => {
-                limit.iter().for_each(|limit| console::note(outcome::describe_limit(limit)));
-                None
+        match cluster.search(model.ir(), &options, self.checkpoint.as_deref(), &|text| console::note(text)) {
+            Ok(searched) if is_first => {
+                let outcome = self.outcome(model, goal, &options, searched);
+                drop(watching);
+                watcher::print_no_result();
+                let verdict = present(&outcome);
+                cluster.leave(verdict.as_ref().map_or(Error::EXIT_CODE, |verdict| verdict.exit_code()));
+                verdict
             }
-        });
-        drop(watching);
-        let own = outcome.as_ref().ok().and_then(Option::as_ref).map_or(Verdict::Incomplete, Outcome::verdict);
-        let code = cluster.leave(own.exit_code());
-        let verdict = [Verdict::Holds, Verdict::Found].into_iter().find(|verdict| verdict.exit_code() == code);
-        match outcome {
-            Ok(Some(outcome)) => Ok(ControlFlow::Continue(outcome)),
-            Ok(None) => Ok(ControlFlow::Break(verdict.unwrap_or(Verdict::Incomplete))),
-            Err(failure) => fail(failure),
+            Ok(searched) => {
+                drop(watching);
+                searched.report.limit.iter().for_each(|limit| console::note(outcome::describe_limit(limit)));
+                let code = cluster.leave(Verdict::Incomplete.exit_code());
+                let mut verdicts = [Verdict::Holds, Verdict::Found, Verdict::Incomplete].into_iter();
+                verdicts.find(|it| it.exit_code() == code).ok_or_else(|| Error::new("rank 0 cannot write the result"))
+            }
+            Err(failure) => {
+                drop(watching);
+                cluster.leave(Verdict::Incomplete.exit_code());
+                fail(failure)
+            }
+        }
+    }
+
+    /// They need the whole graph in one process, which is better known before a long search than after it.
+    fn tell_of_later_checks(&self, model: &Model, goal: Goal) {
+        let what = match (model.ir().temporal.is_empty(), model.ir().atomic.actions.is_empty()) {
+            (false, false) => "temporal properties and actions",
+            (false, true) => "temporal properties",
+            (true, false) => "actions",
+            (true, true) => return,
+        };
+        let how = if self.cluster.len() > 1 { "which rank 0 makes alone" } else { "which is not saved" };
+        if goal != Goal::Explore && (self.cluster.len() > 1 || self.checkpoint.is_some()) {
+            console::note(format!("note: {what} are checked in a second search, {how}"));
         }
     }
 

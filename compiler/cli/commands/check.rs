@@ -1,6 +1,5 @@
 //! `rpoo check`: looks for faults, deadlocks and broken properties.
 
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use clap::value_parser;
@@ -8,6 +7,7 @@ use rpoo_engine::{Goal, Options, RandomRuns, Reduce};
 use serde_json::json;
 
 use crate::cluster::Spread;
+use crate::files::OutputFile;
 use crate::flags::Shared;
 use crate::{Error, Outcome, Verdict, console, graph, tgv, watcher};
 
@@ -63,6 +63,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     }
     let (model, shared) = (arguments.shared.load()?, &arguments.shared);
     if arguments.only_compile {
+        arguments.spread.exclude("--static")?;
         let nothing_searched = json!({ "states": 0, "transitions": 0, "complete": false, "findings": [] });
         let compiles = format!("{} compiles.", shared.model.display());
         console::print(if shared.json { nothing_searched.to_string() } else { compiles })?;
@@ -82,12 +83,11 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
         arguments.spread.exclude("--reduce")?;
     }
 
-    let outcome = if arguments.spread.is_wanted() {
-        match arguments.spread.search(&model, goal, shared)? {
-            ControlFlow::Continue(outcome) => outcome,
-            ControlFlow::Break(verdict) => return Ok(verdict),
-        }
-    } else {
+    let present = |outcome: &Outcome| present(outcome, shared.json, trace_file, test_file);
+    if arguments.spread.is_wanted() {
+        return arguments.spread.search(&model, goal, shared, present);
+    }
+    let outcome = {
         let reduce = match (arguments.no_reduce, arguments.reduce) {
             (true, _) => Reduce::Never,
             (_, true) => Reduce::Always,
@@ -103,8 +103,16 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
             None => Outcome::search(&model, goal, &options),
         }
     };
+    present(&outcome)
+}
 
-    let verdict = outcome.print(shared.json)?;
+fn present(
+    outcome: &Outcome,
+    as_json: bool,
+    trace_file: Option<OutputFile>,
+    test_file: Option<OutputFile>,
+) -> Result<Verdict, Error> {
+    let verdict = outcome.print(as_json)?;
     match trace_file.map(|file| (file, outcome.trace_file())) {
         Some((file, Some(trace))) => file.write_text(&trace)?,
         Some((_, None)) => console::note("note: there is no counterexample to save"),

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use rpoo_engine::{Goal, Halt, Options, Space};
@@ -49,10 +48,8 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     }
     let model = arguments.shared.load()?;
     if arguments.spread.is_wanted() {
-        return match arguments.spread.search(&model, Goal::Explore, &arguments.shared)? {
-            ControlFlow::Continue(outcome) => outcome.print(arguments.shared.json),
-            ControlFlow::Break(verdict) => Ok(verdict),
-        };
+        let shared = &arguments.shared;
+        return arguments.spread.search(&model, Goal::Explore, shared, |outcome| outcome.print(shared.json));
     }
     let output = arguments.output.as_deref().map(|path| model.output_file(path)).transpose()?;
     let options = arguments.shared.options();

@@ -7,6 +7,7 @@ use std::cell::RefCell;
 use std::io;
 use std::mem::ManuallyDrop;
 use std::rc::Rc;
+use std::time::Instant;
 
 use timely::communication::allocator::ProcessBuilder;
 use timely::communication::allocator::zero_copy::initialize::{CommsGuard, initialize_networking_from_sockets};
@@ -42,7 +43,9 @@ impl Dataflow {
         let hooks = Hooks::default();
         let local = ProcessBuilder::new_typed_vector(1, hooks.refill.clone(), None);
         let (mut builders, threads) = initialize_networking_from_sockets(local, links, rank, 1, hooks)?;
-        let mut worker = Worker::new(timely::WorkerConfig::default(), Allocator::Tcp(builders.remove(0).build()), None);
+        let allocator = Allocator::Tcp(builders.remove(0).build());
+        // A worker without a clock never parks, and takes a whole core while it waits.
+        let mut worker = Worker::new(timely::WorkerConfig::default(), allocator, Some(Instant::now()));
         let (mut input, mailbox) = (InputHandleVec::new(), Rc::new(RefCell::new(Mailbox::default())));
         let receiver = Rc::clone(&mailbox);
         worker.dataflow(|scope| {

@@ -49,12 +49,12 @@ fn a_counterexample_is_the_same_and_replays() {
 
 #[test]
 fn explore_searches_again_for_the_trace_of_a_late_fault() {
-    let dials = "class Dial { var at: 0..=60 = 0; transition turn { when at < 60; at += 1; } }
-        object a = Dial(); object b = Dial(); object c = Dial();
-        invariant divides: 1 / (a.at + b.at + c.at - 170) < 2;";
+    let dials = "class Dial { var at: 0..=20 = 0; transition turn { when at < 20; at += 1; } }
+        object a = Dial(); object b = Dial(); object c = Dial(); object d = Dial();
+        invariant divides: 1 / (a.at + b.at + c.at + d.at - 50) < 2;";
     let scratch = Scratch::new();
     let json = assert_same(&[2], &["explore", &scratch.file("dials.rpoo", dials)], 1);
-    assert_eq!(json["findings"][0]["trace"].as_array().unwrap().len(), 170);
+    assert_eq!(json["findings"][0]["trace"].as_array().unwrap().len(), 50);
 }
 
 #[test]
@@ -63,16 +63,72 @@ fn a_state_limit_counts_all_processes() {
 }
 
 #[test]
-fn rank_0_checks_what_follows_the_search() {
-    assert_same(&[2], &["check", "tests/cases/actions/concurrent_raises_resolve.rpoo"], 0);
+fn constraints_prune_the_same_states_also_in_a_resumed_run() {
+    let counters = "const MOST = 99;
+        class Counter { var n: int = 0; transition up { n += 1; } }
+        object a = Counter(); object b = Counter();
+        constraint low: a.n < 3;
+        constraint: b.n < 20;
+        constraint idle: a.n < 50;
+        invariant small: a.n + b.n < MOST;";
+    let scratch = Scratch::new();
+    let (model, folder) = (scratch.file("counters.rpoo", counters), scratch.path("saved"));
+    let json = assert_same(&[3], &["check", &model], 0);
+    assert_eq!((&json["states"], &json["pruned"]), (&83.into(), &23.into()));
+    assert_same(&[2], &["check", &model, "-DMOST=21", "--engine=interpreter"], 1);
+
+    let saving = ["check", &model, "--json", "--checkpoint", &folder];
+    assert!(cluster(2, &[&saving[..], &["--max-states=40"]].concat()).exits(3).json()["pruned"] != 0);
+    assert_eq!(answer(&cluster(2, &saving).reports("resuming")), (Some(0), json));
 }
 
 #[test]
+fn rank_0_checks_temporal_properties() {
+    let lamps = "class Lamp {
+            var on: bool = false;
+            var wear: 0..4 = 0;
+            transition flick { on = !on; }
+            fair transition age { when wear < 3; wear += 1; }
+        }
+        object lamp[i in 0..2] = Lamp();
+        ltl ages: eventually(lamp[0].wear == 3);";
+    let scratch = Scratch::new();
+    let (fair, unfair) = (scratch.file("fair.rpoo", lamps), scratch.file("unfair.rpoo", lamps.replace("fair ", "")));
+    cluster(2, &["check", &fair]).exits(0).prints("1 ltl property").reports("which rank 0 makes alone");
+    assert_eq!(assert_same(&[2], &["check", &unfair], 1)["findings"][0]["name"], "ages");
+    for _ in 0..2 {
+        rpoo(&["check", &unfair, "--checkpoint", &scratch.path("saved")]).exits(1).reports("which is not saved");
+    }
+}
+
+#[test]
+fn rank_0_checks_actions() {
+    assert_same(&[2], &["check", "tests/cases/actions/concurrent_raises_resolve.rpoo", "--engine=interpreter"], 0);
+    let scratch = Scratch::new();
+    let model = scratch.file("spin.rpoo", "action Spin { role only { while true { assert true; } } } run Spin;");
+    assert_eq!(assert_same(&[2], &["check", &model], 1)["findings"][0]["name"], "termination");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn all_fail_if_rank_0_cannot_write_the_trace() {
+    let arguments = ["check", "examples/philosophers.rpoo", "-DN=2", "-DLEFTIES=0", "--trace-out=/dev/full"];
+    cluster(2, &arguments).exits(2).reports("cannot write /dev/full");
+}
+
+/// One process needs over 130 MiB for it, and each of four under 85.
+#[test]
 fn four_processes_finish_under_a_memory_limit_that_stops_one() {
-    let arguments = ["explore", "tests/bench/election.rpoo", "-DN=11", "--max-memory=MEM", "--threads=1", "--json"];
+    let tree = "class Tree {
+            var node: 0..100000000 = 0;
+            transition down { when node < 300000; choose child in 1..=16; node = 16 * node + child; }
+        }
+        object tree = Tree();";
+    let (scratch, states) = (Scratch::new(), 1 + 16 * 300_000);
+    let arguments = ["explore", &scratch.file("tree.rpoo", tree), "--max-memory=104M", "--threads=1", "--json"];
     assert_eq!(rpoo(&arguments).exits(3).json()["limit"]["kind"], "memory");
     let json = cluster(4, &arguments).exits(0).json();
-    assert_eq!(json["states"], 0);
+    assert_eq!(json["states"], states);
     let shares = json["cluster"]["states"].as_array().unwrap();
-    assert!(shares.iter().all(|share| 5 * share.as_u64().unwrap() > json["states"].as_u64().unwrap()), "{shares:?}");
+    assert!(shares.iter().all(|share| 5 * share.as_u64().unwrap() > states), "{shares:?}");
 }

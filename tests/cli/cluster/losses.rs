@@ -35,12 +35,29 @@ fn a_killed_process_ends_the_others() {
     assert_no_result(processes.remove(0).finish(), "was lost");
 }
 
+/// A thread that polls is never asleep.
+#[cfg(target_os = "linux")]
+fn await_sleep(process: &Process) {
+    let threads = format!("/proc/{}/task", process.0.as_ref().unwrap().id());
+    loop {
+        let states = std::fs::read_dir(&threads).unwrap().map(|thread| thread.unwrap().path().join("stat"));
+        let states: Vec<String> = states.filter_map(|path| std::fs::read_to_string(path).ok()).collect();
+        assert!(!states.iter().any(|state| state.contains(") Z ")), "it has ended, and has never slept");
+        if states.iter().all(|state| state.contains(") S ")) {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+}
+
 #[cfg(unix)]
 #[test]
-fn a_silent_process_ends_the_others() {
+fn the_others_wait_asleep_for_a_silent_process_and_then_end() {
     let scratch = Scratch::new();
     let mut processes = under_way(&scratch, &["--silence-timeout=3"]);
     signal(&processes[2], nix::sys::signal::SIGSTOP);
+    #[cfg(target_os = "linux")]
+    await_sleep(&processes[0]);
     let (first, second) = (processes.remove(0).finish(), processes.remove(0).finish().exits(3));
     assert!(format!("{}{}", first.stderr, second.stderr).contains("has been silent for 3s"), "{first:?} {second:?}");
     assert_no_result(first, "Incomplete");
@@ -61,6 +78,8 @@ fn a_process_that_never_comes_ends_the_wait() {
     let arguments = ["explore", "examples/vending.rpoo", "--json", "--join-timeout=200ms"];
     assert_no_result(Process::of_rank(0, &addresses(2), &arguments).finish(), "did not join within 200ms");
     Process::of_rank(1, &addresses(2), &arguments).finish().exits(3).reports("rank 0 (");
+    let patient = ["explore", "examples/vending.rpoo", "--join-timeout=3"];
+    Process::of_rank(0, &addresses(3), &patient).finish().exits(3).reports("waiting for rank 1 (").reports("1 more");
 }
 
 #[test]

@@ -92,5 +92,8 @@ fn wrong_calls() {
     ] {
         rpoo(&[&["explore", MODEL], flags].concat()).exits(2).reports(complaint);
     }
+    for flag in ["--static", "--reduce", "--random=1"] {
+        rpoo(&["check", MODEL, flag, "--checkpoint", &output]).exits(2).reports("--checkpoint cannot be used with --");
+    }
     assert_eq!(scratch.names(), ["empty"]);
 }

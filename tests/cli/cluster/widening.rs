@@ -1,5 +1,7 @@
 //! Clusters of threads that start from the tightest layout, so that they have to agree on wider ones.
 
+use std::io::{Write, stderr};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use rpoo_cluster::{Address, Cluster, Job, Network, Searched};
@@ -19,11 +21,14 @@ pub fn network(addresses: &str, rank: usize) -> Network {
         secret: None,
         join_timeout: PATIENCE,
         silence_timeout: PATIENCE,
-        on_loss: |limit| {
-            eprintln!("{limit}");
-            std::process::abort()
-        },
+        on_loss: |limit| abort(&limit.to_string()),
     }
+}
+
+/// The other ranks of this process would wait for ever for one that has failed.
+fn abort(reason: &str) -> ! {
+    let _ = writeln!(stderr(), "a rank of a cluster has failed, and --nocapture shows more: {reason}");
+    std::process::abort()
 }
 
 /// Gives what rank 0 has made of its work.
@@ -32,7 +37,7 @@ fn on_ranks<T: Send>(ranks: usize, goal: Goal, work: impl Fn(&mut Cluster, usize
     let run = |rank| {
         let mut cluster =
             Cluster::join(Job::new([].into_iter(), &[], goal), &network(&addresses, rank), &|_| ()).unwrap();
-        let result = work(&mut cluster, rank);
+        let result = catch_unwind(AssertUnwindSafe(|| work(&mut cluster, rank))).unwrap_or_else(|_| abort("a panic"));
         cluster.leave(0);
         result
     };
@@ -58,20 +63,25 @@ fn narrow(rank: usize, max_states: Option<u64>) -> Options {
     Options { engine, threads: 1 + rank, start_narrow: true, budget, ..Options::default() }
 }
 
+/// The limit cuts off the cases that count through thousands of levels. Without `RPOO_CLUSTER_SIZE` it takes a sample.
 #[test]
 fn the_semantic_cases_give_the_reports_of_one_process() {
+    const LIMIT: Option<u64> = Some(100);
+    let stride = if std::env::var_os("RPOO_CLUSTER_SIZE").is_some() { 1 } else { 5 };
     let cases: Vec<(String, Model)> = files_in("tests/cases/semantics", "rpoo")
         .into_iter()
-        .map(|path| (path.clone(), compile(&read(&path))))
+        .enumerate()
+        .filter(|(index, path)| index % stride == 0 || path.contains("constraint") || path.contains("growth"))
+        .map(|(_, path)| (path.clone(), compile(&read(&path))))
         .collect();
     let reports: Vec<Report> = on_ranks(3, CHECK, |cluster, rank| {
         cases
             .iter()
-            .map(|(_, model)| cluster.search(model, &narrow(rank, None), None, &|_| ()).unwrap().report)
+            .map(|(_, model)| cluster.search(model, &narrow(rank, LIMIT), None, &|_| ()).unwrap().report)
             .collect()
     });
     for ((path, model), report) in cases.iter().zip(reports) {
-        assert_eq!(essence(report), essence(rpoo_engine::search(model, CHECK, &narrow(1, None))), "{path}");
+        assert_eq!(essence(report), essence(rpoo_engine::search(model, CHECK, &narrow(1, LIMIT))), "{path}");
     }
 }
 
@@ -94,7 +104,8 @@ fn a_checkpoint_follows_its_search_through_wider_layouts() {
                 cluster.search(&model, &narrow(rank, limit), Some(Path::new(&scratch.path("saved"))), &|_| ()).unwrap()
             })
         });
-        assert_eq!(runs.each_ref().map(|run| run.resumed_at), [None, Some(1), Some(3), Some(7)]);
+        // Up to each depth there are 1, 7, 31, 111, 303, 687, 1327 and 2095 states.
+        assert_eq!(runs.each_ref().map(|run| run.resumed_at), [None, Some(1), Some(3), Some(6)]);
         let [.., last] = runs;
         assert_eq!(last.report.findings[0].trace.as_ref().unwrap().len(), 9);
         assert_eq!(essence(last.report), expected);

@@ -20,6 +20,9 @@ const LONGEST_CALL: Duration = Duration::from_secs(5);
 /// After a refusal a process stays this long for those that it has not met, so that they learn of it too.
 const GRACE: Duration = Duration::from_secs(5);
 
+/// A process that has waited this long says for whom.
+const QUIET_WAIT: Duration = Duration::from_secs(2);
+
 /// What every handshake needs.
 struct Host {
     secret: String,
@@ -63,7 +66,11 @@ pub fn connect(network: &Network, job: &Job, note: &dyn Fn(&str)) -> Result<Vec<
         let _ = thread::Builder::new().spawn(move || host.call(rank, address, &sender));
     }
     let (mut roll, mut pause) = (Roll::new(network), PAUSES.0);
+    let mut quiet_until = Some(Instant::now() + QUIET_WAIT);
     while !roll.awaited.is_empty() && Instant::now() < deadline {
+        if quiet_until.take_if(|end| *end < Instant::now()).is_some() {
+            note(&format!("note: waiting for {}", roll.absentees()));
+        }
         if let Ok((socket, from)) = listener.accept() {
             let (host, sender) = (Arc::clone(&host), sender.clone());
             let _ = thread::Builder::new()
@@ -157,12 +164,15 @@ impl<'a> Roll<'a> {
         self.refusal.get_or_insert(format!("{peer} {complaint}"));
     }
 
+    fn absentees(&self) -> String {
+        let first = self.awaited.first().map_or_else(String::new, |rank| self.network.name(*rank));
+        if self.awaited.len() > 1 { format!("{first} and {} more", self.awaited.len() - 1) } else { first }
+    }
+
     fn finish(mut self) -> Result<Vec<Option<Link>>, Failure> {
-        self.refusal.map_or(Ok(()), |refusal| Err(Failure::Refused(refusal)))?;
-        let Some(rank) = self.awaited.pop_first() else { return Ok(self.links) };
-        let others = if self.awaited.is_empty() { String::new() } else { format!(" and {} more", self.awaited.len()) };
-        let absence =
-            format!("{}{others} did not join within {:?}", self.network.name(rank), self.network.join_timeout);
+        self.refusal.take().map_or(Ok(()), |refusal| Err(Failure::Refused(refusal)))?;
+        let Some(&rank) = self.awaited.first() else { return Ok(self.links) };
+        let absence = format!("{} did not join within {:?}", self.absentees(), self.network.join_timeout);
         Err(match (self.strangers.first(), &self.errors[rank]) {
             (Some(stranger), _) => Failure::Refused(format!("{absence}, and {stranger}")),
             (None, Some(error)) => Failure::Incomplete(Limit::Peer(format!("{absence}: {error}"))),

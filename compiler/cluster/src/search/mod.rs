@@ -33,7 +33,7 @@ pub struct Task<'a> {
 
 /// A [`Tally`] as it is sent and saved.
 #[derive(Serialize, Deserialize)]
-pub struct Counted(u64, u64, u64, Vec<bool>);
+pub struct Counted(u64, u64, u64, u64, Vec<bool>);
 
 struct Run<'a> {
     mesh: &'a mut Mesh,
@@ -181,13 +181,13 @@ pub fn fingerprint(partition: &Partition) -> u32 {
 }
 
 impl From<Tally> for Counted {
-    fn from(Tally { states, transitions, deadlocks, marks }: Tally) -> Counted {
-        Counted(states, transitions, deadlocks, marks)
+    fn from(Tally { states, transitions, deadlocks, pruned, marks }: Tally) -> Counted {
+        Counted(states, transitions, deadlocks, pruned, marks)
     }
 }
 
 impl From<Counted> for Tally {
-    fn from(Counted(states, transitions, deadlocks, marks): Counted) -> Tally {
-        Tally { states, transitions, deadlocks, marks }
+    fn from(Counted(states, transitions, deadlocks, pruned, marks): Counted) -> Tally {
+        Tally { states, transitions, deadlocks, pruned, marks }
     }
 }

@@ -53,6 +53,7 @@ pub struct Tally {
     pub states: u64,
     pub transitions: u64,
     pub deadlocks: u64,
+    pub pruned: u64,
     /// For each property whether it was notable, and then for each transition whether it has fired.
     pub marks: Vec<bool>,
 }
@@ -143,6 +144,7 @@ impl<'a, 'm> Partition<'a, 'm> {
             states,
             transitions: fired_count,
             deadlocks: workers.iter().map(|worker| worker.deadlocks).sum(),
+            pruned: workers.iter().map(|worker| worker.pruned).sum(),
             marks: notable.chain(transitions(compiled.model).map(|transition| fired.contains(&transition))).collect(),
         }
     }
@@ -153,6 +155,7 @@ impl<'a, 'm> Partition<'a, 'm> {
         *progress.states.get_mut() += tally.states;
         workers[0].transitions += tally.transitions;
         workers[0].deadlocks += tally.deadlocks;
+        workers[0].pruned += tally.pruned;
         let mut marks = tally.marks.iter();
         notable.extend((0..compiled.model.properties.len()).filter(|_| marks.next() == Some(&true)));
         fired.extend(transitions(compiled.model).filter(|_| marks.next() == Some(&true)));
