@@ -4,6 +4,7 @@ use rpoo_ir::{Property, PropertyKind};
 use serde_json::{Value as Json, json};
 
 use super::Outcome;
+use crate::console::counted;
 
 impl Outcome<'_> {
     /// ` within the constraint ..`, or nothing if no state was pruned.
@@ -25,6 +26,9 @@ impl Outcome<'_> {
                 .report
                 .complete
                 .then(|| "No constraint pruned a state, so this is the whole state space.".to_owned()),
+            pruned if self.seed.is_some() => {
+                Some(format!("Ran only{}: {} ended outside.", self.within(), counted(pruned, "run")))
+            }
             pruned => Some(format!(
                 "Searched only{}: {pruned} of these states {} outside, and what follows is unknown.",
                 self.within(),

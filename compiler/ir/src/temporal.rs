@@ -17,6 +17,8 @@ pub struct Temporal {
     pub name: String,
     pub span: Span,
     pub atoms: Vec<Atom>,
+    /// The atom that holds while some object has yet to choose its initial values. No other is true until then.
+    pub starting: Option<usize>,
     /// One, or one for each value of its index.
     pub formulas: Vec<Formula>,
 }

@@ -2,7 +2,7 @@
 
 use rpoo_ir::{Atom, Expr, ExprKind, Formula, Property, Quantifier, Temporal, TemporalKind, Value};
 
-use crate::claims::claims;
+use crate::claims::{claims, once_started};
 
 /// One for each claim. Conditions that they need are added to `atoms`.
 pub fn aims(property: &Temporal, atoms: &mut Vec<Atom>) -> Vec<Formula> {
@@ -10,7 +10,7 @@ pub fn aims(property: &Temporal, atoms: &mut Vec<Atom>) -> Vec<Formula> {
         TemporalKind::Ltl => exercise(&claim.formula, true, atoms),
         TemporalKind::AlwaysReachable => regained(claim.formula),
     });
-    each.collect()
+    each.map(|aim| once_started(property, aim)).collect()
 }
 
 /// For a formula that is to have this truth value. `always` asks for one occasion, and `implies` for its premise.
@@ -59,12 +59,16 @@ fn with_premise(atom: usize, atoms: &mut Vec<Atom>) -> usize {
 
 /// `a && b` for `a implies b`, and `exists` of that for a `forall`.
 fn in_force(claim: &Expr) -> Option<Expr> {
+    let never = |like: &Expr| Box::new(Expr { kind: ExprKind::Constant(Value::Bool(false)), ..like.clone() });
     let kind = match &claim.kind {
         ExprKind::If(premise, conclusion, otherwise)
             if matches!(otherwise.kind, ExprKind::Constant(Value::Bool(true))) =>
         {
-            let never = Expr { kind: ExprKind::Constant(Value::Bool(false)), ..(**otherwise).clone() };
-            ExprKind::If(premise.clone(), in_force(conclusion).map_or(conclusion.clone(), Box::new), never.into())
+            ExprKind::If(premise.clone(), in_force(conclusion).map_or(conclusion.clone(), Box::new), never(otherwise))
+        }
+        // Such as the guard that keeps a property from initial values which are still to be chosen.
+        ExprKind::If(excuse, excused, otherwise) if matches!(excused.kind, ExprKind::Constant(_)) => {
+            ExprKind::If(excuse.clone(), never(excused), in_force(otherwise)?.into())
         }
         ExprKind::Quantified(Quantifier::Forall, local, domain, body) => {
             ExprKind::Quantified(Quantifier::Exists, *local, domain.clone(), in_force(body)?.into())

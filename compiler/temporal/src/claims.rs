@@ -16,6 +16,18 @@ pub fn claims(property: &Temporal) -> Vec<Claim> {
     claims
 }
 
+/// The formula, at the first moment after the objects have chosen their initial values.
+pub fn once_started(property: &Temporal, formula: Formula) -> Formula {
+    let Some(starting) = property.starting else { return formula };
+    Formula::Until(Formula::Atom(starting).into(), if_started(property, formula).into())
+}
+
+/// The formula, at a moment after the objects have chosen their initial values.
+pub fn if_started(property: &Temporal, formula: Formula) -> Formula {
+    let Some(starting) = property.starting else { return formula };
+    Formula::All(vec![Formula::Not(Formula::Atom(starting).into()), formula])
+}
+
 fn split(formula: &Formula, is_ltl: bool, is_always: bool, instance: &str, claims: &mut Vec<Claim>) {
     match formula {
         Formula::Instance(value, body) => {

@@ -6,7 +6,7 @@ use rpoo_engine::{Ending, Finding, FindingKind, Halt, Options, Report};
 use rpoo_ir::{Model, TemporalKind};
 use rpoo_lts::Limit;
 
-use crate::claims::claims;
+use crate::claims::{claims, if_started, once_started};
 use crate::instrument::Instrumented;
 use crate::runs::Runs;
 use crate::{lasso, reach};
@@ -78,10 +78,12 @@ fn violation(runs: &Runs, property: usize) -> Result<Option<Finding>, Limit> {
     let temporal = &runs.model.temporal[property];
     for claim in claims(temporal) {
         let run = match temporal.kind {
-            TemporalKind::Ltl => lasso::counterexample(runs, property, &claim.formula)?
+            TemporalKind::Ltl => lasso::counterexample(runs, property, &once_started(temporal, claim.formula))?
                 .map(|(edges, ending)| (runs.space.steps_along(&edges), ending)),
-            TemporalKind::AlwaysReachable => reach::hopeless_state(runs, property, &claim.formula)?
-                .map(|state| (runs.space.steps_to(state), Ending::Open)),
+            TemporalKind::AlwaysReachable => {
+                reach::hopeless_state(runs, property, &if_started(temporal, claim.formula))?
+                    .map(|state| (runs.space.steps_to(state), Ending::Open))
+            }
         };
         if let Some((trace, ending)) = run {
             let kind = FindingKind::Temporal { property, instance: claim.instance, ending };

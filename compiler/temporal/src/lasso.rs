@@ -99,6 +99,11 @@ fn neglected(runs: &Runs, cycle: &[Edge]) -> Vec<Neglected> {
         runs.edges(state).iter().for_each(|edge| enabling.entry(initiator(edge)).or_default().push(position));
     }
     cycle.iter().for_each(|edge| _ = enabling.remove(&initiator(edge)));
+    // Nobody wants to rely on a crash or a loss.
+    enabling.retain(|&(object, transition), _| {
+        let transition = &runs.model.class(runs.model.class_of(object)).transitions[transition];
+        !transition.is_loss() && transition.name != "crash"
+    });
     let each = enabling.into_iter().map(|((object, transition), mut visits)| {
         visits.dedup();
         Neglected { object, transition, is_always_enabled: visits.len() == cycle.len() }

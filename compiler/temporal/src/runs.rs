@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 use rpoo_engine::{Finding, FindingKind, Halt, Options, Space};
-use rpoo_ir::{Atom, Fairness, Label, Model, ObjectId};
+use rpoo_ir::{Atom, Fairness, Fault, Label, Model, ObjectId};
 use rpoo_lts::{Budget, Edge, LabelId, StateId, TransitionSystem};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -10,6 +10,9 @@ use crate::instrument::{Instrumented, Report};
 
 /// The label of no firing: of the initial moment, and of each after a run has stopped.
 pub const NO_FIRING: LabelId = LabelId::MAX;
+
+/// The valuation of a state outside a constraint, which is not judged.
+const PRUNED: u32 = u32::MAX;
 
 /// A fair transition of one object.
 pub type PromiseId = u32;
@@ -19,7 +22,7 @@ pub struct Runs<'m> {
     pub model: &'m Model,
     pub budget: &'m Budget,
     pub space: Space<'m>,
-    /// For the states whose firings are known, which come first.
+    /// For the states that have been unfolded, which come first.
     valuation_of_state: Vec<u32>,
     /// Which conditions hold, as bits.
     valuations: IndexSet<Box<[u64]>, FxBuildHasher>,
@@ -58,7 +61,6 @@ impl<'m> Runs<'m> {
         })
     }
 
-    /// The number of states whose firings are known.
     pub fn unfolded(&self) -> usize {
         self.valuation_of_state.len()
     }
@@ -68,11 +70,18 @@ impl<'m> Runs<'m> {
         let mut bits = Vec::new();
         while self.unfolded() < self.space.known_states().min(states) {
             let state = self.unfolded() as StateId;
-            self.space.conditions(state, &mut bits)?;
             let last_label = self.space.edges(state)?.iter().map(|edge| edge.label).max();
+            if self.space.is_pruned(state) {
+                self.valuation_of_state.push(PRUNED);
+                continue;
+            }
+            self.space.conditions(state, &mut bits)?;
             while last_label.is_some_and(|last| self.firings.len() <= last as usize) {
                 let label = self.space.label(self.firings.len() as LabelId).clone();
-                let firing = self.firing(&label)?;
+                let firing = self.firing(&label).map_err(|fault| {
+                    let kind = FindingKind::Fault { fault, firing: None };
+                    Halt::Fault(Box::new(Finding { kind, trace: Some(self.space.steps_to(state)) }))
+                })?;
                 self.firings.push(firing);
             }
             let known = self.valuations.get_index_of(&bits[..]);
@@ -85,7 +94,7 @@ impl<'m> Runs<'m> {
     /// Whether it is known how a run goes on from this state. Nothing is concluded from any other.
     #[inline]
     pub fn is_known(&self, state: StateId) -> bool {
-        (state as usize) < self.unfolded()
+        self.valuation_of_state.get(state as usize).is_some_and(|&valuation| valuation != PRUNED)
     }
 
     #[inline]
@@ -144,7 +153,7 @@ impl<'m> Runs<'m> {
         self.model.class(self.model.class_of(object)).transitions[transition].fairness
     }
 
-    fn firing(&mut self, label: &Label) -> Result<Firing, Halt> {
+    fn firing(&mut self, label: &Label) -> Result<Firing, Fault> {
         let (mut parts, mut ended) = (vec![(label.object, label.transition)], Vec::new());
         for report in label.actions.iter().filter_map(|action| self.instrumented.report(action)) {
             match report {
@@ -162,10 +171,7 @@ impl<'m> Runs<'m> {
         let mut matches = Vec::new();
         for (index, property) in self.model.temporal.iter().enumerate() {
             for (atom, meaning) in property.atoms.iter().enumerate() {
-                let is_matched = shows(self.model, meaning, label).map_err(|fault| {
-                    Halt::Fault(Box::new(Finding { kind: FindingKind::Fault { fault, firing: None }, trace: None }))
-                })?;
-                matches.extend(is_matched.then_some((index, atom)));
+                matches.extend(shows(self.model, meaning, label)?.then_some((index, atom)));
             }
         }
         Ok(Firing { matches, settles: [&serves[..], &void].concat(), serves })
@@ -179,7 +185,7 @@ impl Firing {
 }
 
 /// Whether the atom is a pattern that one of a firing's actions matches.
-pub fn shows(model: &Model, atom: &Atom, label: &Label) -> Result<bool, rpoo_ir::Fault> {
+pub fn shows(model: &Model, atom: &Atom, label: &Label) -> Result<bool, Fault> {
     let Atom::Action(pattern, locals) = atom else { return Ok(false) };
     for action in &label.actions {
         if rpoo_testing::bind(model, pattern, action, &vec![None; *locals])?.is_some() {

@@ -40,8 +40,8 @@ pub fn simulate(model: &Model, plan: RandomRuns, options: &Options) -> Report {
     match Compiled::new(model, &initial, Features { properties: true, ..Features::default() }, options) {
         Ok(compiled) => {
             let walkers = (0..options.threads.max(1)).map(|_| Walker::new(&compiled)).collect();
-            let (tally, reached) = Default::default();
-            let mut simulation = Simulation { plan, options, initial, compiled, walkers, tally, reached };
+            let (tally, notable) = Default::default();
+            let mut simulation = Simulation { plan, options, initial, compiled, walkers, tally, notable };
             let outcome = simulation.run();
             simulation.into_report(outcome, started)
         }
@@ -56,7 +56,8 @@ struct Simulation<'a, 'm> {
     compiled: Compiled<'m>,
     walkers: Vec<Walker<'m>>,
     tally: Tally,
-    reached: FxHashSet<usize>,
+    /// The goals that were reached and the constraints that were left.
+    notable: FxHashSet<usize>,
 }
 
 impl Simulation<'_, '_> {
@@ -102,27 +103,29 @@ impl Simulation<'_, '_> {
                 }
             }
             if let Some((state, shortage)) = narrow {
-                self.collect_reached();
+                self.collect_notable();
                 self.compiled.widen(&state, &state, shortage)?;
                 self.walkers.iter_mut().for_each(|walker| walker.adopt(&self.compiled));
             }
         }
     }
 
-    fn collect_reached(&mut self) {
-        let properties = self.compiled.model.properties.iter().enumerate();
-        let goals = properties.filter(|(_, property)| property.kind == PropertyKind::Reachable).map(|(index, _)| index);
-        self.reached.extend(goals.filter(|&goal| self.walkers.iter().any(|walker| walker.stepper.was_notable(goal))));
+    fn collect_notable(&mut self) {
+        let properties = 0..self.compiled.model.properties.len();
+        self.notable.extend(properties.filter(|&it| self.walkers.iter().any(|walker| walker.stepper.was_notable(it))));
     }
 
     fn into_report(mut self, outcome: Result<Trouble, Limit>, started: Instant) -> Report {
-        self.collect_reached();
-        let (model, Tally { runs, firings, longest }) = (self.compiled.model, self.tally);
+        self.collect_notable();
+        let (model, Tally { runs, firings, longest, pruned }) = (self.compiled.model, self.tally);
+        let notable = |kind| {
+            let is_wanted = |&index: &usize| model.properties[index].kind == kind && self.notable.contains(&index);
+            (0..model.properties.len()).filter(is_wanted).collect()
+        };
         let mut report = Report {
             states: runs + firings,
             transitions: firings,
             depth: longest,
-            reached: (0..model.properties.len()).filter(|index| self.reached.contains(index)).collect(),
             compile_time: self.compiled.time,
             ..Report::default()
         };
@@ -130,7 +133,11 @@ impl Simulation<'_, '_> {
             Ok(Trouble { kind, path, .. }) => {
                 report.findings.push(Finding { kind, trace: Some(explain::steps(model, &path)) });
             }
-            Err(limit) => report.limit = Some(limit),
+            // After trouble, what the other runs of its round have noted is a matter of timing.
+            Err(limit) => {
+                (report.limit, report.reached) = (Some(limit), notable(PropertyKind::Reachable));
+                (report.pruned, report.pruning) = (pruned, notable(PropertyKind::Constraint));
+            }
         }
         report.search_time = started.elapsed().saturating_sub(report.compile_time);
         report

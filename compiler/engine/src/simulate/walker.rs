@@ -35,6 +35,8 @@ pub struct Tally {
     pub runs: u64,
     pub firings: u64,
     pub longest: u64,
+    /// The runs that end outside a constraint.
+    pub pruned: u64,
 }
 
 /// A run that ends in a finding.
@@ -55,6 +57,7 @@ pub enum Pause {
 /// Why a run does not go on from a state.
 enum End {
     Quietly,
+    Pruned,
     Finding(Box<FindingKind>),
     Pause(Pause),
 }
@@ -96,11 +99,14 @@ impl Round {
 
 impl Tally {
     pub fn of_run(length: u64) -> Tally {
-        Tally { runs: 1, firings: length, longest: length }
+        Tally { runs: 1, firings: length, longest: length, pruned: 0 }
     }
 
-    pub fn add(&mut self, Tally { runs, firings, longest }: Tally) {
-        *self = Tally { runs: self.runs + runs, firings: self.firings + firings, longest: self.longest.max(longest) };
+    pub fn add(&mut self, other: Tally) {
+        self.runs += other.runs;
+        self.firings += other.firings;
+        self.longest = self.longest.max(other.longest);
+        self.pruned += other.pruned;
     }
 }
 
@@ -168,6 +174,7 @@ impl<'m> Walker<'m> {
         let (length, end) = self.walk(plan, run, initial, budget, |_| ());
         match end {
             End::Pause(pause) => return Err(pause),
+            End::Pruned => self.tally.pruned += 1,
             End::Finding(kind) if self.trouble.as_ref().is_none_or(|known| length < known.length) => {
                 round.steps.fetch_min(length, Relaxed);
                 budget.reserve(2 * length as usize * size_of_val(initial)).map_err(Pause::Limit)?;
@@ -212,6 +219,9 @@ impl<'m> Walker<'m> {
     fn expand(&mut self, allow_deadlock: bool, budget: &Budget) -> Result<usize, End> {
         let (model, stopped) = (self.layout.model(), |limit| End::Pause(Pause::Limit(limit)));
         budget.check(0).map_err(stopped)?;
+        if self.is_notable(PropertyKind::Constraint)? {
+            return Err(End::Pruned);
+        }
         if self.is_notable(PropertyKind::Invariant)? {
             return Err(self.finding(|state| explain::broken_invariant(model, state)));
         }

@@ -32,7 +32,8 @@ impl<'a> Checker<'a> {
         };
         let (formulas, _) = writer.body.finish(formulas)?;
         let kind = if *is_ltl { TemporalKind::Ltl } else { TemporalKind::AlwaysReachable };
-        Ok(Temporal { kind, name: name.text.clone(), span: name.span.in_ir(), atoms: writer.atoms, formulas })
+        let (name, span) = (name.text.clone(), name.span.in_ir());
+        Ok(Temporal { kind, name, span, atoms: writer.atoms, starting: None, formulas })
     }
 }
 

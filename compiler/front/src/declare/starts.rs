@@ -1,8 +1,8 @@
 //! Variables that start with any value of a domain. A model has one initial state, so each such object makes its
 //! choices in a transition `init`, which goes before everything else. Until then, properties are not judged.
 
+use rpoo_ir::{Atom, PropertyKind, Quantifier, Rival, Span, Temporal, Transition, Type, UNSPOKEN, Variable};
 use rpoo_ir::{ClassId, Condition, ConditionKind, Domain, EffectKind, Expr, ExprKind, Local, Node, Owner, Property};
-use rpoo_ir::{Quantifier, Rival, Span, Transition, Type, UNSPOKEN, Variable};
 
 use super::Checker;
 use super::build::{assign, choice_of, implied, new_local, not, own_variable, when};
@@ -47,13 +47,22 @@ impl Checker<'_> {
         self.refuse_new_objects(&starts);
         let mut properties = std::mem::take(&mut self.model.properties);
         let mut probabilities = std::mem::take(&mut self.model.probabilities);
+        let mut temporal = std::mem::take(&mut self.model.temporal);
+        let atoms = temporal.iter_mut().flat_map(|property| &mut property.atoms);
+        let conditions = atoms.filter_map(|atom| if let Atom::State(it) = atom { Some(it) } else { None });
         let sets =
             probabilities.iter_mut().flat_map(|it| [Some(&mut it.target), it.from.as_mut(), it.avoiding.as_mut()]);
-        for Property { kind, locals, body, .. } in properties.iter_mut().chain(sets.flatten()) {
+        for Property { kind, locals, body, .. } in properties.iter_mut().chain(sets.flatten()).chain(conditions) {
             let meanwhile = truth(kind.is_expected(), body.span);
             *body = choice_of(self.is_starting(&starts, locals, body.span), meanwhile, body.clone());
         }
-        (self.model.properties, self.model.probabilities) = (properties, probabilities);
+        for Temporal { name, span, atoms, starting, .. } in &mut temporal {
+            let (kind, name, span, mut locals) = (PropertyKind::Reachable, name.clone(), *span, Vec::new());
+            let body = self.is_starting(&starts, &mut locals, span);
+            *starting = Some(atoms.len());
+            atoms.push(Atom::State(Property { kind, name, span, class: None, locals, body }));
+        }
+        (self.model.properties, self.model.probabilities, self.model.temporal) = (properties, probabilities, temporal);
     }
 
     /// Whether some object has yet to make its choices.
