@@ -25,6 +25,7 @@ mod outcome;
 mod pictures;
 mod pnml;
 mod render;
+mod report;
 mod running;
 mod settings;
 mod stack;

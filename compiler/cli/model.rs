@@ -19,6 +19,8 @@ pub struct Model {
     path: PathBuf,
     compilation: Arc<Compilation>,
     compile_time: Duration,
+    /// Takes the place of the IR of the compilation.
+    amended: Option<Arc<rpoo_ir::Model>>,
 }
 
 /// Lines and columns count from 1, and columns count characters.
@@ -65,19 +67,28 @@ impl Model {
             rpoo_front::compile(path, files::read(path)?, defines, &FileSystem)
         };
         match compilation.model {
-            Some(_) => {
-                Ok(Model { path: path.to_owned(), compilation: Arc::new(compilation), compile_time: started.elapsed() })
-            }
+            Some(_) => Ok(Model {
+                path: path.to_owned(),
+                compilation: Arc::new(compilation),
+                compile_time: started.elapsed(),
+                amended: None,
+            }),
             None => Err(Error::rendered(&render_all(&compilation.diagnostics, &compilation.sources, colour))),
         }
     }
 
     pub(crate) fn share(&self) -> Model {
-        Model { path: self.path.clone(), compilation: Arc::clone(&self.compilation), compile_time: self.compile_time }
+        let (path, compilation) = (self.path.clone(), Arc::clone(&self.compilation));
+        Model { path, compilation, compile_time: self.compile_time, amended: self.amended.clone() }
+    }
+
+    /// `ir` must be a changed copy of its own, with everything in the same position.
+    pub(crate) fn with_ir(&self, ir: rpoo_ir::Model) -> Model {
+        Model { amended: Some(Arc::new(ir)), ..self.share() }
     }
 
     pub(crate) fn ir(&self) -> &rpoo_ir::Model {
-        self.compilation.model.as_ref().expect("a model has compiled")
+        self.amended.as_deref().or(self.compilation.model.as_ref()).expect("a model has compiled")
     }
 
     pub(crate) fn compilation(&self) -> &Compilation {

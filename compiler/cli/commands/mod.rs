@@ -13,6 +13,7 @@ mod mock;
 mod monitor;
 mod new;
 mod replay;
+mod report;
 mod sim;
 mod synth;
 mod test;
@@ -60,6 +61,8 @@ enum Command {
     Monitor(monitor::Arguments),
     /// Draw a diagram as DOT, Mermaid or SVG
     Draw(draw::Arguments),
+    /// Write one HTML page with the verdicts, tests, diagrams and coverage of a model
+    Report(report::Arguments),
     /// Print a Petri net from a PNML file as a model
     Import(import::Arguments),
     /// Print capsules and actions as the core classes that they become
@@ -86,6 +89,7 @@ impl Command {
             Command::Sim(arguments) => sim::run(arguments),
             Command::Monitor(arguments) => monitor::run(arguments),
             Command::Draw(arguments) => draw::run(arguments),
+            Command::Report(arguments) => report::run(arguments),
             Command::Import(arguments) => import::run(arguments),
             Command::Lower(arguments) => lower::run(arguments),
             Command::Fmt(arguments) => fmt::run(arguments),

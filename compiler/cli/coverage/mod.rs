@@ -10,7 +10,7 @@ use rpoo_coverage::{CRITERIA, Coverage, NamedCriterion};
 use rpoo_runner::Log;
 use rpoo_testing::{Stop, Suspension, Trace, replay};
 
-pub use self::report::Report;
+pub use self::report::{Group, Report};
 use crate::testing::Subject;
 use crate::{Error, Model, files};
 
@@ -30,7 +30,7 @@ pub struct Given {
     text: String,
 }
 
-fn criteria() -> impl TypedValueParser<Value = &'static NamedCriterion> {
+pub fn criteria() -> impl TypedValueParser<Value = &'static NamedCriterion> {
     let names = CRITERIA.iter().map(|criterion| PossibleValue::new(criterion.name).help(criterion.summary));
     PossibleValuesParser::new(names).map(|name| {
         CRITERIA
@@ -42,12 +42,17 @@ fn criteria() -> impl TypedValueParser<Value = &'static NamedCriterion> {
 
 impl Cover {
     pub fn read_given(&self) -> Result<Vec<Given>, Error> {
-        let mut paths = Vec::new();
-        for path in &self.given {
-            paths.extend(if path.is_dir() { traces_in(path)? } else { vec![path.clone()] });
-        }
-        paths.into_iter().map(|path| Ok(Given { text: read_trace(&path)?, path })).collect()
+        read_traces(&self.given)
     }
+}
+
+/// Each path is a trace file, or a folder of them.
+pub fn read_traces(given: &[PathBuf]) -> Result<Vec<Given>, Error> {
+    let mut paths = Vec::new();
+    for path in given {
+        paths.extend(if path.is_dir() { traces_in(path)? } else { vec![path.clone()] });
+    }
+    paths.into_iter().map(|path| Ok(Given { text: read_trace(&path)?, path })).collect()
 }
 
 /// The text of a trace that stands for a test. A file with only comments is one without steps, as is saved for a

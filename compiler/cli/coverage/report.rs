@@ -21,9 +21,9 @@ pub struct Report<'a> {
 }
 
 /// The heading of a group in the text, and its key in JSON, with the reason that it is open.
-struct Group {
-    heading: &'static str,
-    key: &'static str,
+pub struct Group {
+    pub heading: &'static str,
+    pub key: &'static str,
     reason: Option<&'static str>,
 }
 
@@ -118,7 +118,7 @@ impl<'a> Report<'a> {
 }
 
 impl Group {
-    fn of(status: Status) -> Group {
+    pub fn of(status: Status) -> Group {
         let open = |reason, heading| Group { heading, key: "open", reason: Some(reason) };
         match status {
             Status::Covered(_) => Group { heading: "Covered", key: "covered", reason: None },

@@ -19,6 +19,7 @@
 //! Notes and warnings, such as the runs that leave the model, go to standard error.
 
 mod delivery;
+mod figures;
 mod load;
 mod log;
 mod session;
@@ -30,6 +31,7 @@ use std::sync::atomic::AtomicBool;
 
 pub use rpoo_monitor::{Change, Estimate, Mismatch, Status};
 
+pub(crate) use self::figures::figures;
 pub(crate) use self::session::{Failure, Session};
 pub use self::settings::Settings;
 use crate::Error;

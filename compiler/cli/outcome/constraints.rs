@@ -8,7 +8,7 @@ use crate::console::counted;
 
 impl Outcome<'_> {
     /// ` within the constraint ..`, or nothing if no state was pruned.
-    pub(super) fn within(&self) -> String {
+    pub(crate) fn within(&self) -> String {
         let properties = &self.model.ir().properties;
         let names: Vec<_> = self.report.pruning.iter().map(|&index| self.name_of(&properties[index])).collect();
         match &names[..] {

@@ -153,7 +153,7 @@ impl<'a> Found<'a> {
     }
 
     /// Where to point in the source, and what to say there.
-    fn source(&self) -> Option<(Span, &'static str)> {
+    pub fn source(&self) -> Option<(Span, &'static str)> {
         let properties = &self.model.ir().properties;
         match &self.kind {
             FindingKind::Fault { fault, .. } => Some((fault.span, "the fault is here")),

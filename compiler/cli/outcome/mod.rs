@@ -1,5 +1,6 @@
 //! The result of `check` or `explore`.
 
+mod claims;
 mod constraints;
 mod finding;
 mod json;
@@ -14,6 +15,7 @@ use std::fmt::{self, Display};
 
 use rpoo_engine::{Goal, Halt, Options, Reduce, Report};
 
+pub(crate) use self::claims::Claim;
 pub(crate) use self::finding::Found;
 pub(crate) use self::json::limit_as_json;
 pub(crate) use self::text::{describe_growth, describe_limit};

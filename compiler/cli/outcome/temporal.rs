@@ -93,7 +93,7 @@ impl Violation<'_> {
         })
     }
 
-    fn advice(&self) -> Option<String> {
+    pub fn advice(&self) -> Option<String> {
         let lines = self.neglected().map(|(name, is_always)| match is_always {
             true => format!("    {name} is enabled throughout, so `fair` would rule this loop out"),
             false => format!("    {name} is enabled now and then, so `strong fair` would rule this loop out"),

@@ -31,7 +31,7 @@ impl Outcome<'_> {
         lines.join("\n")
     }
 
-    pub(super) fn warnings(&self) -> Vec<String> {
+    pub(crate) fn warnings(&self) -> Vec<String> {
         let warning = |(name, span)| {
             format!("warning: transition `{name}` never fires{} ({})", self.within(), self.model.position(span))
         };

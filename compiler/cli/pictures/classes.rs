@@ -31,7 +31,7 @@ pub fn classes(compiled: &crate::Model, capsules: &Capsules) -> Graph {
     let classes: BTreeMap<_, _> = shown.map(|id| (id, graph.add(class_node(model, capsules, id)))).collect();
     let mut builder = Builder { model, graph, classes, interfaces: BTreeMap::new(), relations: BTreeMap::new() };
     for (id, node) in builder.classes.clone() {
-        builder.relate(id, node);
+        builder.relate(capsules, id, node);
     }
     let Builder { mut graph, relations, .. } = builder;
     for ((from, to), (held, sent)) in relations {
@@ -57,7 +57,7 @@ fn class_node(model: &Model, capsules: &Capsules, id: ClassId) -> Node {
     let data = parameters.chain(variables).chain(places).filter(|(_, name, _)| *name != UNSPOKEN).filter_map(
         |(word, name, ty)| match capsules.member(&class.name, name) {
             Some(declaration) => Some(declaration),
-            None if is_capsule && name == "state" => None,
+            None if is_implied(model, id, name) => None,
             None => Some(format!("{word}{name}: {ty}")),
         },
     );
@@ -76,6 +76,12 @@ fn class_node(model: &Model, capsules: &Capsules, id: ClassId) -> Node {
         .section(messages.map(|declared| signature(model, id, declared)))
 }
 
+/// Whether a capsule has this variable only to keep its state, ports or deferred messages.
+fn is_implied(model: &Model, class: ClassId, name: &str) -> bool {
+    let implied = model.machine(class).map_or(0, |machine| machine.implied_variables);
+    model.class(class).variables[..implied].iter().any(|variable| variable.name == name)
+}
+
 fn signature(model: &Model, class: ClassId, declared: &DeclaredMessage) -> String {
     let message = model.message(declared.id);
     let word = match message.kind {
@@ -90,12 +96,14 @@ fn signature(model: &Model, class: ClassId, declared: &DeclaredMessage) -> Strin
 }
 
 impl Builder<'_> {
-    fn relate(&mut self, id: ClassId, from: NodeId) {
+    fn relate(&mut self, capsules: &Capsules, id: ClassId, from: NodeId) {
         let (model, class) = (self.model, self.model.class(id));
         let parameters = class.parameters.iter().map(|local| (&local.name, &local.ty));
         let variables = class.variables.iter().map(|variable| (&variable.name, &variable.ty));
         let places = class.places.iter().map(|place| (&place.name, &place.ty));
-        for (name, ty) in parameters.chain(variables).chain(places).filter(|(name, _)| *name != UNSPOKEN) {
+        let is_written = |name: &str| !is_implied(model, id, name) || capsules.member(&class.name, name).is_some();
+        let held = parameters.chain(variables).chain(places);
+        for (name, ty) in held.filter(|(name, _)| *name != UNSPOKEN && is_written(name)) {
             for to in self.nodes_in(ty) {
                 self.relations.entry((from, to)).or_default().0.insert(name.clone());
             }

@@ -3,6 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 
 use rpoo_draw::Tone;
+use rpoo_engine::Ending;
 use rpoo_ir::Model;
 use rpoo_lts::{LabelId, Limit};
 use rpoo_testing::{Observed, PointId, StepId, Stop, Suspension};
@@ -16,6 +17,8 @@ pub struct Run {
     pub silences: Vec<usize>,
     /// Whether actions are marked as the inputs and outputs of a test.
     pub is_test: bool,
+    /// The firings from this position on repeat for ever.
+    pub loop_start: Option<usize>,
     /// What it comes to, such as PASS or the words of a fault.
     pub ending: Option<(String, Tone)>,
 }
@@ -39,13 +42,17 @@ enum Passage {
 impl Run {
     pub fn of_story(story: Story) -> Run {
         let ending = story.fault().map(|fault| (fault.message.clone(), Tone::Bad));
-        Run { story, silences: Vec::new(), is_test: false, ending }
+        Run { story, silences: Vec::new(), is_test: false, loop_start: None, ending }
     }
 
     /// Takes the story from a finding, if it has one.
     pub fn of_finding(found: &mut Found) -> Option<Run> {
-        let message = found.message();
-        Some(Run::of_story(found.story.take()?).ending_in(&message, Tone::Bad))
+        let (loop_start, message) = match found.ending() {
+            Some(Ending::Loop { start, .. }) => (Some(*start), found.message()),
+            Some(Ending::Stops) => (None, format!("it stops for ever: {}", found.message())),
+            _ => (None, found.message()),
+        };
+        Some(Run { loop_start, ..Run::of_story(found.story.take()?) }.ending_in(&message, Tone::Bad))
     }
 
     pub fn ending_in(self, text: &str, tone: Tone) -> Run {
@@ -69,6 +76,7 @@ impl Run {
             story: story.expect("a model with an automaton has an initial state"),
             silences,
             is_test: true,
+            loop_start: None,
             ending: None,
         })
     }

@@ -40,6 +40,9 @@ pub fn sequence(model: &Model, capsules: &Capsules, title: &str, run: &Run, firs
     }
     chart.silences(first);
     for index in first..moves.len() {
+        if run.loop_start.is_some_and(|start| start.max(first) == index) {
+            chart.sequence.add(Mark::Loop, "for ever", Tone::Warning);
+        }
         chart.sequence.begin_step(index + 1);
         chart.firing(index);
         for &(traveller, from, to) in arrivals.get(&(index + 1)).into_iter().flatten() {
@@ -47,6 +50,9 @@ pub fn sequence(model: &Model, capsules: &Capsules, title: &str, run: &Run, firs
             chart.sequence.add(arrow, &format!("{} migrates", model.show_object(traveller)), Tone::Migration);
         }
         chart.silences(index + 1);
+    }
+    if let Some(start) = run.loop_start {
+        chart.sequence.add(Mark::Repeat, &format!("again from step {}", start + 1), Tone::Warning);
     }
     journeys.iter().for_each(|journey| chart.stays(journey, first));
     run.ending.iter().for_each(|(text, tone)| chart.sequence.add(Mark::Banner, text, *tone));

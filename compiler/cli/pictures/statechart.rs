@@ -7,6 +7,9 @@ use rpoo_grammar::ast::{Arrow, ChartLine, ChartLineKind, Name, Statement, Trigge
 
 use super::Capsules;
 
+/// Longer lines would pull the states far apart.
+const LINE_WIDTH: usize = 34;
+
 struct Chart<'a> {
     capsules: &'a Capsules<'a>,
     graph: Graph,
@@ -70,7 +73,7 @@ impl<'a> Chart<'a> {
             Some(self.graph.add(Node::new(Shape::Oval, "H*", Tone::Plain).inside(Some(state))))
         });
         if let (Some(from), Some(to)) = (from, to) {
-            let label = self.label(arrow).join("\n");
+            let label = [self.cause(arrow), self.effects(&arrow.effects)].concat().join("\n");
             self.graph.connect(from, to, &label, Stroke::Solid, Tone::Plain);
         }
     }
@@ -87,30 +90,51 @@ impl<'a> Chart<'a> {
     /// What a state does without being left.
     fn reactions(&self, lines: &[ChartLine]) -> Vec<String> {
         let reaction = |line: &ChartLine| match &line.kind {
-            ChartLineKind::Entry(effects) => vec![format!("entry / {}", self.effects(effects))],
-            ChartLineKind::Exit(effects) => vec![format!("exit / {}", self.effects(effects))],
+            ChartLineKind::Entry(effects) => self.doing(vec!["entry".to_owned()], effects),
+            ChartLineKind::Exit(effects) => self.doing(vec!["exit".to_owned()], effects),
             ChartLineKind::Ignore(triggers) => vec![format!("ignore {}", self.triggers(triggers))],
             ChartLineKind::Defer(triggers) => vec![format!("defer {}", self.triggers(triggers))],
-            ChartLineKind::Arrow(arrow) if arrow.ends.is_none() => vec![self.label(arrow).join(" ")],
+            ChartLineKind::Arrow(arrow) if arrow.ends.is_none() => self.doing(self.cause(arrow), &arrow.effects),
             _ => Vec::new(),
         };
         lines.iter().flat_map(reaction).collect()
     }
 
-    /// `name: trigger`, `[guard]` and `/ effects`, as far as it has them.
-    fn label(&self, arrow: &Arrow) -> Vec<String> {
+    /// `cause / effects`, on one line if that is short.
+    fn doing(&self, cause: Vec<String>, effects: &[Statement]) -> Vec<String> {
+        let effects = self.effects(effects);
+        let line = [&cause[..], &effects].concat().join(" ");
+        if line.chars().count() <= LINE_WIDTH {
+            return vec![line];
+        }
+        cause.into_iter().chain(effects.iter().map(|effect| format!("  {effect}"))).collect()
+    }
+
+    /// `name: trigger` and `[guard]`, as far as it has them.
+    fn cause(&self, arrow: &Arrow) -> Vec<String> {
         let name = arrow.name.as_ref().map(|name| format!("{}: ", name.text)).unwrap_or_default();
-        let event = Some(name + &self.triggers(&arrow.triggers)).filter(|event| !event.is_empty());
         let guard = arrow.guard.as_ref().map(|guard| format!("[{}]", self.capsules.quote(guard.span)));
-        let effects = (!arrow.effects.is_empty()).then(|| format!("/ {}", self.effects(&arrow.effects)));
-        [event, guard, effects].into_iter().flatten().collect()
+        [name + &self.triggers(&arrow.triggers)].into_iter().chain(guard).flat_map(|text| wrapped(&text)).collect()
     }
 
     fn triggers(&self, triggers: &[Trigger]) -> String {
         triggers.iter().map(|trigger| self.capsules.quote(trigger.span)).collect::<Vec<_>>().join(", ")
     }
 
-    fn effects(&self, effects: &[Statement]) -> String {
-        effects.iter().map(|effect| self.capsules.quote(effect.span)).collect::<Vec<_>>().join("; ")
+    /// `/ one;` and `other`, each on lines of its own.
+    fn effects(&self, effects: &[Statement]) -> Vec<String> {
+        let text = effects.iter().map(|effect| self.capsules.quote(effect.span)).collect::<Vec<_>>().join(";\n");
+        if effects.is_empty() { Vec::new() } else { format!("/ {text}").lines().flat_map(wrapped).collect() }
     }
+}
+
+fn wrapped(text: &str) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split_inclusive(' ') {
+        match lines.last_mut().filter(|line| line.chars().count() + word.trim_end().chars().count() <= LINE_WIDTH) {
+            Some(line) => *line += word,
+            None => lines.push(word.to_owned()),
+        }
+    }
+    lines.iter().map(|line| line.trim_end().to_owned()).collect()
 }

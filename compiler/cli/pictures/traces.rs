@@ -44,7 +44,9 @@ impl<'a> Follower<'a> {
                 Ok(story) => {
                     let departure =
                         entries.get(length).map(|it| Departure { place: it.place.clone(), text: it.text.clone() });
-                    return Ok(Followed { allowed: Run::of_story(story), departure });
+                    let is_closed = |&start: &usize| departure.is_none() && story.state_before(start) == story.state();
+                    let loop_start = entries.iter().position(|entry| entry.opens_loop).filter(is_closed);
+                    return Ok(Followed { allowed: Run { loop_start, ..Run::of_story(story) }, departure });
                 }
                 Err(departure) if departure.entry > 0 => length = departure.entry,
                 Err(_) => break,

@@ -57,7 +57,10 @@ pub fn sequence(sequence: &Sequence) -> String {
             Mark::Note(lane) | Mark::Birth(lane) | Mark::Death(lane) => {
                 lines.push(note(format!("note{id}"), &row.text, row.tone, columns[lane], y));
             }
-            Mark::Banner => lines.push(note(format!("note{id}"), &row.text, row.tone, (GUTTER + right) / 2.0, y)),
+            Mark::Banner | Mark::Loop | Mark::Repeat => {
+                let text = if row.mark == Mark::Loop { format!("loop {}", row.text) } else { row.text.clone() };
+                lines.push(note(format!("note{id}"), &text, row.tone, (GUTTER + right) / 2.0, y));
+            }
         }
     }
     document(&sequence.title, &lines)

@@ -56,6 +56,10 @@ impl Graph {
         self.edges.push(Edge { from, to, label: fit_all(label.lines()), stroke, tone });
     }
 
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
     /// The numbers of nodes and of edges.
     pub fn size(&self) -> (usize, usize) {
         (self.nodes.len(), self.edges.len())

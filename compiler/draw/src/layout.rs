@@ -15,6 +15,7 @@ use crate::{Edge, Graph, Node, NodeId, Shape};
 pub const SECTION_PADDING: f64 = 6.0;
 /// The room between a node and the labels of its loops, beside the usual gap.
 const LOOP_ROOM: f64 = 16.0;
+const PORT_ROOM: f64 = 13.0;
 const LOOP_GAP: f64 = 6.0;
 
 pub struct Layout {
@@ -42,7 +43,7 @@ pub fn lay_out(graph: &Graph) -> Layout {
     let mut loops = add_edges(&mut layered, graph);
     if !graph.nodes.is_empty() {
         // Frames bring ranks of their own, each with a gap.
-        let ranksep = if frames.contains(&true) { 36.0 } else { 60.0 };
+        let ranksep = if frames.contains(&true) { 44.0 } else { 64.0 };
         let options = LayoutOptions { nodesep: 30.0, edgesep: 18.0, ranksep, ..LayoutOptions::default() };
         dagre::layout(&mut layered, Some(options));
     }
@@ -67,8 +68,15 @@ pub fn lay_out(graph: &Graph) -> Layout {
 }
 
 fn add_nodes(layered: &mut Layered, graph: &Graph, frames: &[bool]) {
+    let mut degrees = vec![0.0; graph.nodes.len()];
+    let ends = graph.edges.iter().filter(|edge| edge.from != edge.to).flat_map(|edge| [edge.from, edge.to]);
+    ends.for_each(|id| degrees[id] += 1.0);
     for (id, node) in graph.nodes.iter().enumerate() {
-        let (mut name, (width, height)) = (node_name(id), size(node));
+        let (mut name, (mut width, height)) = (node_name(id), size(node));
+        // Many edges at a narrow node could not be told apart.
+        if degrees[id] > 3.0 && node.shape != Shape::Dot {
+            width = width.max(f64::min(height.min(60.0) + PORT_ROOM * degrees[id], 360.0));
+        }
         layered.set_node(name.clone(), Some(NodeLabel { width, height, ..NodeLabel::default() }));
         if frames[id] {
             layered.set_node(frame_name(id), Some(NodeLabel::default()));

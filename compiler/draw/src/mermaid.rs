@@ -32,6 +32,10 @@ pub fn sequence(sequence: &Sequence) -> String {
             Mark::Arrow(from, to, Stroke::Line) => format!("p{from}->p{to}"),
             Mark::Note(lane) | Mark::Birth(lane) | Mark::Death(lane) => format!("Note over p{lane}"),
             Mark::Banner => format!("Note over p0,p{}", sequence.lanes.len().saturating_sub(1)),
+            Mark::Loop | Mark::Repeat => {
+                lines.push(if row.mark == Mark::Loop { format!("loop {}", escaped(&row.text)) } else { "end".into() });
+                continue;
+            }
         };
         let is_marked = row.tone == Tone::Migration;
         lines.extend(is_marked.then(|| "rect rgba(126, 34, 206, 0.12)".to_owned()));

@@ -50,6 +50,10 @@ pub enum Mark {
     Death(LaneId),
     /// Across all lanes.
     Banner,
+    /// Opens a frame around rows that repeat.
+    Loop,
+    /// Closes that frame.
+    Repeat,
 }
 
 /// The room to the left of the lanes, for the numbers of steps.
@@ -134,7 +138,7 @@ impl Sequence {
                     needs[lane + 1].push((0, left));
                     needs[last].push((lane + 1, right + 12.0));
                 }
-                Mark::Banner => needs[last].push((0, room + 12.0)),
+                Mark::Banner | Mark::Loop | Mark::Repeat => needs[last].push((0, room + 12.0)),
             }
         }
         let mut positions = vec![GUTTER];

@@ -1,9 +1,10 @@
 //! Verdicts and their changes, in words and as JSON.
 
-use rpoo_monitor::{Change, Estimate, Status, Stray};
+use rpoo_monitor::{Change, Status, Stray};
 use serde_json::{Value as Json, json};
 
 use crate::console::counted;
+use crate::monitor::figures;
 
 pub fn json(status: &Status, strays: &[Stray]) -> Json {
     let mut json = json!(status);
@@ -37,21 +38,4 @@ pub fn change(change: &Change, as_json: bool) -> String {
         change.changed,
         property.map(figures).unwrap_or_default()
     )
-}
-
-fn figures(property: &Estimate) -> String {
-    let confidence = property.interval.map(|[low, high]| {
-        format!(" (95 % interval {} to {}, {})", rounded(low, 3), rounded(high, 3), counted(property.runs, "run"))
-    });
-    format!("{}, required {}{}", rounded(property.value, 9), property.requirement, confidence.unwrap_or_default())
-}
-
-/// To so many significant digits. A value below 1 is never shown as 1.
-fn rounded(value: f64, digits: usize) -> String {
-    let rounded = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
-    match rounded {
-        1.0 if value < 1.0 => format!("0.{}", "9".repeat(digits)),
-        _ if rounded > 0.0 && rounded < 1e-5 => format!("{rounded:e}"),
-        _ => rounded.to_string(),
-    }
 }

@@ -1,24 +1,27 @@
 //! A graph as SVG.
 
-use super::{BOLD, Canvas, LEFT, TEXT, paint};
+use super::{BOLD, Canvas, HALO, LEFT, TEXT, paint};
 use crate::geometry::Area;
 use crate::layout::{Layout, SECTION_PADDING, lay_out};
 use crate::text::LINE_HEIGHT;
 use crate::{Graph, Node, Shape, Tone};
 
+const FRAME_PAPER: &str = "#fbfcfe";
 const MARGIN: f64 = 16.0;
 const TITLE_HEIGHT: f64 = LINE_HEIGHT + 2.0 * SECTION_PADDING;
 
 pub fn graph(graph: &Graph) -> String {
     let (layout, mut canvas) = (lay_out(graph), Canvas::default());
     for (&id, &frame) in &layout.frames {
-        draw_box(&mut canvas, &graph.nodes[id], frame, "#fbfcfe");
+        draw_box(&mut canvas, &graph.nodes[id], frame, FRAME_PAPER);
     }
     let edges = || graph.edges.iter().zip(&layout.routes);
     for (edge, route) in edges() {
         let draw = if edge.from == edge.to { Canvas::plain_arrow } else { Canvas::upright_arrow };
         draw(&mut canvas, &route.points, edge.stroke, edge.tone);
     }
+    // Edges may cross the heading of a frame.
+    layout.frames.iter().for_each(|(&id, &frame)| write_in_box(&mut canvas, &graph.nodes[id], frame, HALO));
     for (edge, route) in edges().filter(|(edge, _)| !edge.label.is_empty()) {
         canvas.rectangle(route.label, 4.0, r##" fill="#fff""##);
         centred_lines(&mut canvas, route.label, edge.label.iter(), (edge.tone.ink(), ""), edge.tone.ink());
@@ -42,7 +45,10 @@ fn bounds(layout: &Layout) -> Area {
 fn draw_node(canvas: &mut Canvas, node: &Node, area: Area) {
     let ((x, y), [(left, top), (right, bottom)], paint) = (area.centre, area.corners(), paint(node.tone));
     match node.shape {
-        Shape::Box | Shape::Rounded => return draw_box(canvas, node, area, "#fff"),
+        Shape::Box | Shape::Rounded => {
+            draw_box(canvas, node, area, "#fff");
+            return write_in_box(canvas, node, area, "");
+        }
         Shape::Dot => return canvas.rectangle(area, area.radius(node.shape), &format!(r#" fill="{TEXT}""#)),
         Shape::Oval => canvas.rectangle(area, area.radius(node.shape), &(paint + r#" stroke-width="1.6""#)),
         Shape::Diamond => canvas.polyline(&[(x, top), (right, y), (x, bottom), (left, y), (x, top)], &paint),
@@ -50,23 +56,32 @@ fn draw_node(canvas: &mut Canvas, node: &Node, area: Area) {
     centred_lines(canvas, area, node.lines(), (TEXT, BOLD), node.tone.ink());
 }
 
-/// A title in the colour of the node, and below it the sections on `paper`.
+/// Room for a title in the colour of the node, and below it `paper` for the sections.
 fn draw_box(canvas: &mut Canvas, node: &Node, area: Area, paper: &str) {
     let ([(left, top), (right, bottom)], radius) = (area.corners(), area.radius(node.shape));
-    let (line, mut y) = (format!(r#" fill="none" stroke="{}""#, node.tone.line()), top + TITLE_HEIGHT);
+    let y = top + TITLE_HEIGHT;
     canvas.rectangle(area, radius, &format!(r#" fill="{}""#, node.tone.fill()));
     if bottom > y + 1.0 {
         let paper = format!(r#" fill="{paper}""#);
         canvas.rectangle(Area::between((left, y), (right, bottom)), radius, &paper);
         canvas.rectangle(Area::between((left, y), (right, y + radius)), 0.0, &paper);
     }
-    canvas.rectangle(area, radius, &line);
+    canvas.rectangle(area, radius, &outline(node));
+}
+
+fn outline(node: &Node) -> String {
+    format!(r#" fill="none" stroke="{}""#, node.tone.line())
+}
+
+fn write_in_box(canvas: &mut Canvas, node: &Node, area: Area, attributes: &str) {
+    let [(left, top), (right, _)] = area.corners();
+    let (line, mut y) = (outline(node), top + TITLE_HEIGHT);
     canvas.text((area.centre.0, top + TITLE_HEIGHT / 2.0), &node.title, TEXT, BOLD);
     for section in &node.sections {
         canvas.polyline(&[(left, y), (right, y)], &format!(r#"{line} stroke-opacity=".5""#));
         y += SECTION_PADDING;
         for line in section {
-            canvas.text((left + 12.0, y + LINE_HEIGHT / 2.0), line, Tone::Plain.ink(), LEFT);
+            canvas.text((left + 12.0, y + LINE_HEIGHT / 2.0), line, Tone::Plain.ink(), &format!("{LEFT}{attributes}"));
             y += LINE_HEIGHT;
         }
         y += SECTION_PADDING;

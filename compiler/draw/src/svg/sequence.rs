@@ -19,7 +19,12 @@ pub fn sequence(sequence: &Sequence) -> String {
     let (columns, right) = sequence.columns();
     let (mut chart, bottom) = (Chart { canvas: Canvas::default(), columns, right }, middle(sequence.levels()) - 6.0);
     chart.lifelines(sequence, bottom);
-    sequence.rows.chunk_by(|one, next| one.step == next.step).for_each(|rows| chart.step(rows));
+    let level_of = |mark| sequence.rows.iter().find(|row| row.mark == mark).map(|row| middle(row.level));
+    level_of(Mark::Loop).zip(level_of(Mark::Repeat)).into_iter().for_each(|(top, bottom)| chart.frame(top, bottom));
+    let spans_lanes = |row: &Row| matches!(row.mark, Mark::Banner | Mark::Loop | Mark::Repeat);
+    for rows in sequence.rows.chunk_by(|one, next| one.step == next.step && !spans_lanes(one) && !spans_lanes(next)) {
+        if spans_lanes(&rows[0]) { chart.row(&rows[0]) } else { chart.step(rows) }
+    }
     chart.heads(sequence);
     chart.canvas.finish(&sequence.title, Area::between((0.0, 0.0), (right, bottom + 6.0)))
 }
@@ -45,6 +50,12 @@ impl Chart {
         }
     }
 
+    fn frame(&mut self, top: f64, bottom: f64) {
+        let (frame, tone) =
+            (Area::between((GUTTER - 4.0, top - 12.0), (self.right - 8.0, bottom + 8.0)), Tone::Warning);
+        self.canvas.rectangle(frame, 6.0, &(paint(tone) + r#" fill-opacity=".35" stroke-width="1.5""#));
+    }
+
     fn heads(&mut self, sequence: &Sequence) {
         self.canvas.push(r#"<g class="heads">"#);
         self.canvas.rectangle(Area::between((0.0, 0.0), (self.right, HEAD_HEIGHT - 6.0)), 0.0, r##" fill="#fff""##);
@@ -61,9 +72,7 @@ impl Chart {
         self.canvas.push(&format!(r#"<g data-step="{step}">"#));
         let band = Area::between((0.0, top - 0.62 * ROW_HEIGHT), (self.right, bottom + 0.38 * ROW_HEIGHT));
         self.canvas.rectangle(band, 0.0, r#" class="band" fill="none""#);
-        if step > 0 {
-            self.canvas.text((GUTTER - 10.0, top), &step.to_string(), "#94a3b8", RIGHT);
-        }
+        self.canvas.text((GUTTER - 10.0, top), &step.to_string(), Tone::Muted.ink(), RIGHT);
         // A bar ties together what one lane does in one step.
         let opener = rows.iter().find_map(|row| if let Mark::Note(lane) = row.mark { Some(lane) } else { None });
         let acts = |row: &&Row| match row.mark {
@@ -94,6 +103,13 @@ impl Chart {
                 self.canvas.rectangle(banner, 4.0, &paint(*tone));
                 self.canvas.text((GUTTER + 12.0, banner.centre.1), text, tone.ink(), &format!("{BOLD}{LEFT}"));
             }
+            Mark::Loop => {
+                let text = format!("loop {text}");
+                let tab = Area::between((GUTTER - 4.0, y - 12.0), (GUTTER + width(&text) + 16.0, y + 10.0));
+                self.canvas.rectangle(tab, 6.0, &paint(*tone));
+                self.canvas.text(tab.centre, &text, tone.ink(), BOLD);
+            }
+            Mark::Repeat => self.canvas.text((self.right - 18.0, y - 4.0), text, tone.ink(), &format!("{HALO}{RIGHT}")),
             Mark::Arrow(from, to, stroke) if from == to => {
                 let x = self.columns[from];
                 let points = [(x, y - 9.0), (x + 34.0, y - 9.0), (x + 34.0, y + 5.0), (x + 2.0, y + 5.0)];

@@ -1,0 +1,22 @@
+//! An estimate in words.
+
+use rpoo_monitor::Estimate;
+
+use crate::console::counted;
+
+pub fn figures(property: &Estimate) -> String {
+    let confidence = property.interval.map(|[low, high]| {
+        format!(" (95 % interval {} to {}, {})", rounded(low, 3), rounded(high, 3), counted(property.runs, "run"))
+    });
+    format!("{}, required {}{}", rounded(property.value, 9), property.requirement, confidence.unwrap_or_default())
+}
+
+/// To so many significant digits. A value below 1 is never shown as 1.
+fn rounded(value: f64, digits: usize) -> String {
+    let rounded = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+    match rounded {
+        1.0 if value < 1.0 => format!("0.{}", "9".repeat(digits)),
+        _ if rounded > 0.0 && rounded < 1e-5 => format!("{rounded:e}"),
+        _ => rounded.to_string(),
+    }
+}

@@ -1,0 +1,56 @@
+//! The diagrams of `rpoo draw` that a model has and a page can hold.
+
+use rpoo_draw::Graph;
+
+use super::Request;
+use crate::monitor::Session;
+use crate::pictures::{self, Capsules, Captions};
+use crate::testing::Subject;
+
+/// A larger state space is left out.
+const MAX_SPACE: u64 = 30;
+
+pub struct Figure {
+    pub group: &'static str,
+    pub name: String,
+    pub graph: Graph,
+    pub command: String,
+}
+
+pub fn all(request: &Request, subject: &Subject, capsules: &Capsules, chain: Option<&Session>) -> Vec<Figure> {
+    let (model, ir, mut figures) = (request.model, request.model.ir(), Vec::new());
+    let mut add = |group, name: &str, arguments: &[&str], graph: Graph| {
+        let figure = Figure { group, name: name.to_owned(), command: request.command("draw", arguments), graph };
+        figures.extend((figure.graph.size().0 > 0).then_some(figure));
+    };
+    add("Model", "classes", &["classes"], pictures::classes(model, capsules));
+    add("Model", "structure", &["structure"], capsules.system());
+    if let Ok(state) = rpoo_interp::initial_state(ir) {
+        add("Model", "objects at the start", &["objects"], pictures::objects(ir, &state));
+    }
+    let mut small = request.options.clone();
+    small.budget.max_states = Some(MAX_SPACE);
+    if let Ok(space) = subject.graph(&small) {
+        add("Model", "state space", &["space"], pictures::space(&space, &Captions::of(ir, &small)));
+    }
+    if let Some(session) = chain {
+        let log = request.log.map(|log| log.to_string_lossy());
+        let arguments = Vec::from_iter(["chain"].into_iter().chain(log.iter().flat_map(|log| ["--log", log])));
+        add("Model", "Markov chain", &arguments, pictures::chain(&session.monitor, &Captions::of(ir, &small)));
+    }
+    for class in ir.class_ids().filter(|&class| pictures::has_net(model, class)) {
+        let name = &ir.class(class).name;
+        add("Nets", name, &["net", name], pictures::net(model, class));
+    }
+    for (name, lines) in capsules.machines() {
+        add("States", name, &["states", name], capsules.statechart(name, lines));
+    }
+    for capsule in capsules.all().filter(|capsule| !capsule.parts.is_empty()) {
+        let name = &capsule.class.name.text;
+        add("Structure", name, &["structure", name], capsules.structure(capsule));
+    }
+    for (index, action) in ir.atomic.actions.iter().enumerate() {
+        add("Exceptions", &action.name, &["exceptions", &action.name], pictures::exceptions(model, Some(index)));
+    }
+    figures
+}
