@@ -31,7 +31,7 @@ pub struct Arguments {
     /// Visit every state, and give a shortest trace
     #[arg(long)]
     no_reduce: bool,
-    /// Use the reductions even where the model is too small for them to pay
+    /// Keep to the reductions even where they leave too little out to pay
     #[arg(long, conflicts_with_all = ["no_reduce", "random"])]
     reduce: bool,
     /// Save the counterexample, if there is one, for `sim` and `replay`

@@ -18,6 +18,7 @@ const LONGEST_ESTIMATE: Duration = Duration::from_millis(100);
 const EXACT_WIDENINGS: u32 = 3;
 const WIDENINGS_BEFORE_RELIEF: u32 = 16;
 
+#[derive(Clone)]
 pub struct Compiled<'m> {
     pub model: &'m Model,
     pub layout: Arc<Layout<'m>>,
@@ -56,6 +57,15 @@ impl<'m> Compiled<'m> {
             created,
             first_time: created.elapsed(),
         })
+    }
+
+    /// It compiles again only if the code differs.
+    pub fn with_features(mut self, features: Features) -> Result<Self, Limit> {
+        let started = Instant::now();
+        if self.program.as_ref().is_some_and(|program| program.features() != needed(&self.layout, features)) {
+            self.program = Some(compile(&self.layout, features)?);
+        }
+        Ok(Compiled { features, time: self.time + started.elapsed(), ..self })
     }
 
     /// Makes room for the successors of `parent`, and tells how to rewrite the states of the layout before.
@@ -152,10 +162,13 @@ fn join(profile: &mut Profile, extents: &[Extents]) -> Result<(), Limit> {
 }
 
 fn compile<'m>(layout: &Arc<Layout<'m>>, features: Features) -> Result<Arc<Program<'m>>, Limit> {
-    // The log is for the memo, and slows the code down where that cannot serve.
+    Program::compile(Arc::clone(layout), needed(layout, features)).map(Arc::new).map_err(capacity)
+}
+
+/// The log is for the memo, and slows the code down where that cannot serve.
+fn needed(layout: &Layout, features: Features) -> Features {
     let outreach = features.outreach && layout.suits_memo();
-    let features = Features { outreach, labels: features.labels || outreach, ..features };
-    Program::compile(Arc::clone(layout), features).map(Arc::new).map_err(capacity)
+    Features { outreach, labels: features.labels || outreach, ..features }
 }
 
 fn capacity(TooLarge(reason): TooLarge) -> Limit {

@@ -18,7 +18,7 @@ pub use program::Program;
 pub use runner::Runner;
 
 /// What generated code records beside successors.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Features {
     /// A log from which the label of each firing can be built.
     pub labels: bool,

@@ -9,14 +9,12 @@ pub mod partition;
 mod reduce;
 mod worker;
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use rpoo_ir::{ClassId, Model, PropertyKind, State};
 use rpoo_jit::{Features, Shortage};
 use rpoo_lts::Limit;
-use rpoo_reduce::Reductions;
 use rustc_hash::FxHashSet;
 
 use crate::compiled::Compiled;
@@ -58,7 +56,7 @@ fn search_once(model: &Model, goal: Goal, options: &Options, history_words: usiz
         Err(finding) => return Report { findings: vec![*finding], ..Report::default() },
     };
     let report = if goal == Goal::Explore || options.reduce == Reduce::Never {
-        Search::new(model, &initial, goal, options, history_words, None).map(|search| search.finish(Ok(true), started))
+        Search::new(model, &initial, goal, options, history_words).map(|search| search.finish(Ok(true), started))
     } else {
         reduce::search(model, &initial, goal, options, started)
     };
@@ -92,14 +90,23 @@ impl<'a, 'm> Search<'a, 'm> {
         goal: Goal,
         options: &'a Options,
         history_words: usize,
-        reductions: Option<Arc<Reductions<'m>>>,
     ) -> Result<Self, Limit> {
-        // The memo expands states without looking at them, so it can neither prune nor reduce.
-        let outreach = model.constraints().next().is_none() && reductions.is_none();
-        let labels = reductions.as_ref().is_some_and(|reductions| reductions.independence.is_some());
-        let features = Features { labels, outreach, fired: goal != Goal::Explore, properties: true };
-        let mut compiled = Compiled::new(model, initial, features, options)?;
-        compiled.reductions = reductions;
+        Search::with(
+            Compiled::new(model, initial, features(model, goal), options)?,
+            initial,
+            goal,
+            options,
+            history_words,
+        )
+    }
+
+    fn with(
+        compiled: Compiled<'m>,
+        initial: &State,
+        goal: Goal,
+        options: &'a Options,
+        history_words: usize,
+    ) -> Result<Self, Limit> {
         let initial = compiled.pack(initial);
         let keys = Keys::new(&compiled.layout, &initial);
         let store = Store::new(keys.codec.key_words(), options.threads)?;
@@ -348,6 +355,12 @@ impl<'a, 'm> Search<'a, 'm> {
         };
         Finding { kind, trace: path.map(|path| explain::steps(model, &path)) }
     }
+}
+
+fn features(model: &Model, goal: Goal) -> Features {
+    // The memo expands states without looking at them, so it cannot prune.
+    let outreach = model.constraints().next().is_none();
+    Features { labels: false, outreach, fired: goal != Goal::Explore, properties: true }
 }
 
 fn transitions(model: &Model) -> impl Iterator<Item = (ClassId, usize)> {

@@ -87,7 +87,8 @@ struct Delivery {
 impl Memo {
     /// `None` unless the code was compiled for a memo, and each segment is numbered.
     pub fn new(compiled: &Compiled, codec: &Codec) -> Option<Memo> {
-        let program = compiled.program.as_ref().filter(|program| program.features().outreach)?;
+        let program =
+            compiled.program.as_ref().filter(|program| program.features().outreach && compiled.reductions.is_none())?;
         let fields = codec.numbered_fields()?;
         Some(Memo {
             segments: fields.into_iter().map(|field| Segment { field, ..Segment::default() }).collect(),

@@ -71,7 +71,7 @@ impl<'a, 'm> Partition<'a, 'm> {
         let (started, threads) = (Instant::now(), options.threads.max(1));
         let initial = explain::initial_state(model).map_err(Halt::Fault)?;
         let history_words = if keeps_history || goal != Goal::Explore { usize::MAX } else { SHORT_HISTORY };
-        let mut search = Search::new(model, &initial, goal, options, history_words, None)?;
+        let mut search = Search::new(model, &initial, goal, options, history_words)?;
         search.store = Store::new(search.keys.codec.key_words(), options.threads)?;
         search.progress.states.store(0, Relaxed);
         search.workers.resize_with(threads, || Worker::new(&search.compiled, &search.keys.codec));

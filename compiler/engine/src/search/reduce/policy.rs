@@ -1,24 +1,40 @@
-//! When a check uses its reductions.
+//! Whether a check goes on with its reductions.
 //!
-//! A reduced firing costs several exact ones, and a reduced trace may be longer. So a check starts exact, and a small
-//! model ends there. A larger one gets a reduced search to the same depth, and the cheaper of the two goes on.
+//! A reduced firing costs several exact ones, so reductions that leave little out would slow a search down. The
+//! reduced search goes first, and a small model ends there. Then an exact one is held against it at the same depth.
+//! If that is cheaper it takes the lead, and the reduced one follows with a small share in case it gains further on.
 //! Cost is counted and not timed, so the choice is the same in every run.
 
 use std::sync::Arc;
 use std::time::Instant;
 
 use rpoo_ir::{Model, State};
+use rpoo_jit::Features;
 use rpoo_lts::Limit;
 use rpoo_reduce::Reductions;
 use rustc_hash::FxHashSet;
 
-use crate::search::{Going, Search};
+use crate::compiled::Compiled;
+use crate::search::{Going, Search, features};
 use crate::{Goal, Options, Reduce, Report};
 
-const EXACT_STATES: u64 = 1 << 17;
-/// In exact transitions: a reduced one, and unpacking a value of an object that was not met before.
+/// Costs are in exact transitions. This much takes about as long as compiling.
+const HEAD_START: u64 = 1 << 18;
+/// The follower may cost the leader's cost divided by this.
+const FOLLOWERS_SHARE: u64 = 8;
+/// What an exact search may cost in the hope of a shorter trace, or of a finding that was put off.
+const SECOND_LOOK: u64 = 1 << 22;
 const COST_OF_A_TRANSITION: u64 = 3;
-const COST_OF_A_VALUE: u64 = 32;
+/// Of unpacking a value of an object that was not met before.
+const COST_OF_A_VALUE: u64 = 16;
+
+struct Racer<'a, 'm> {
+    search: Search<'a, 'm>,
+    going: Going,
+    /// What it had cost at each depth.
+    costs: Vec<u64>,
+    values: FxHashSet<u64>,
+}
 
 pub fn search(
     model: &Model,
@@ -27,50 +43,78 @@ pub fn search(
     options: &Options,
     started: Instant,
 ) -> Result<Report, Limit> {
-    let prove = || Reductions::of(model, initial).map(Arc::new);
+    let Some(reductions) = Reductions::of(model, initial) else {
+        return Ok(Search::new(model, initial, goal, options, usize::MAX)?.finish(Ok(true), started));
+    };
+    let exact_features = features(model, goal);
+    let labels = reductions.independence.is_some();
+    let mut compiled = Compiled::new(model, initial, Features { labels, ..exact_features }, options)?;
+    let spare = compiled.clone();
+    compiled.reductions = Some(Arc::new(reductions));
+    let reduced = Racer::new(Search::with(compiled, initial, goal, options, usize::MAX)?);
+    let start_exact = || {
+        let compiled = spare.clone().with_features(exact_features)?;
+        Search::with(compiled, initial, goal, options, usize::MAX).map(Racer::new)
+    };
     if options.reduce == Reduce::Always {
-        return Ok(Search::new(model, initial, goal, options, usize::MAX, prove())?.finish(Ok(true), started));
+        return Ok(reduced.finish(started));
     }
-    let (mut exact, mut going) = (Search::new(model, initial, goal, options, usize::MAX, None)?, Ok(true));
-    while going == Ok(true) && exact.counts_so_far.0 < EXACT_STATES {
-        going = exact.step();
+    let winner = race(reduced, start_exact);
+    let is_exact = winner.search.compiled.reductions.is_none();
+    let report = winner.finish(started);
+    if is_exact || report.complete || report.limit == Some(Limit::Interrupted) {
+        return Ok(report);
     }
-    let is_large = matches!(going, Ok(true) | Err(Limit::States(_) | Limit::Memory(_)));
-    let Some(reductions) = is_large.then(prove).flatten() else { return Ok(exact.finish(going, started)) };
-    let options = &Options { extents: vec![exact.compiled.extents()], ..options.clone() };
-    let start = || Search::new(model, initial, goal, options, usize::MAX, Some(reductions));
-    if going.is_err() {
-        let stopped = exact.finish(going, started);
-        let reduced = start().map(|reduced| reduced.finish(Ok(true), started));
-        return Ok(reduced.ok().filter(|report| report.limit.is_none()).unwrap_or(stopped));
-    }
-    let Ok(mut reduced) = start() else { return Ok(exact.finish(going, started)) };
-    let both_compiled = exact.compiled.time + reduced.compiled.time;
-    (exact.compiled.time, reduced.compiled.time) = (both_compiled, both_compiled);
-    Ok(match catch_up(&mut reduced, &exact) {
-        Some(going) => {
-            drop(exact);
-            reduced.finish(going, started)
-        }
-        None => {
-            drop(reduced);
-            exact.finish(going, started)
-        }
-    })
+    let Ok(mut exact) = start_exact() else { return Ok(report) };
+    exact.run_while(|exact| exact.cost() < SECOND_LOOK);
+    let second = (exact.going == Ok(false)).then(|| exact.finish(started));
+    Ok(second.filter(|second| second.findings.iter().any(|finding| finding.trace.is_some())).unwrap_or(report))
 }
 
-/// `None` if that costs more than the exact search did.
-fn catch_up(reduced: &mut Search, exact: &Search) -> Option<Going> {
-    let mut values = FxHashSet::default();
-    loop {
-        let going = reduced.step();
-        reduced.reducers().for_each(|reducer| values.extend(reducer.take_learnt()));
-        let cost = COST_OF_A_TRANSITION * reduced.counts_so_far.1 + COST_OF_A_VALUE * values.len() as u64;
-        if going == Ok(true) && cost > exact.counts_so_far.1 {
-            return None;
+/// Gives the search that has ended, or that is to go on alone.
+fn race<'a, 'm>(mut reduced: Racer<'a, 'm>, start_exact: impl Fn() -> Result<Racer<'a, 'm>, Limit>) -> Racer<'a, 'm> {
+    reduced.run_while(|reduced| reduced.cost() < HEAD_START);
+    let Some(mut exact) = (reduced.going == Ok(true)).then(start_exact).and_then(Result::ok) else { return reduced };
+    exact.run_while(|exact| exact.costs.len() < reduced.costs.len() && exact.cost() <= reduced.cost());
+    while exact.going == Ok(true) && reduced.going == Ok(true) {
+        let rival = exact.costs.get(reduced.costs.len() - 1).copied();
+        if rival.unwrap_or(exact.cost()) > reduced.cost() {
+            return reduced;
         }
-        if going != Ok(true) || reduced.depth >= exact.depth {
-            return Some(going);
+        if rival.is_none() || FOLLOWERS_SHARE * reduced.cost() > exact.cost() { exact.step() } else { reduced.step() }
+    }
+    match (&exact.going, &reduced.going) {
+        (Ok(false) | Err(Limit::Interrupted), _) | (Ok(true), Err(_)) => exact,
+        _ => reduced,
+    }
+}
+
+impl<'a, 'm> Racer<'a, 'm> {
+    fn new(search: Search<'a, 'm>) -> Self {
+        Racer { search, going: Ok(true), costs: vec![0], values: FxHashSet::default() }
+    }
+
+    fn cost(&self) -> u64 {
+        self.costs[self.costs.len() - 1]
+    }
+
+    fn step(&mut self) {
+        self.going = self.search.step();
+        self.search.reducers().for_each(|reducer| self.values.extend(reducer.take_learnt()));
+        let (states, transitions) = self.search.counts_so_far;
+        self.costs.push(match self.search.compiled.reductions {
+            Some(_) => states + COST_OF_A_TRANSITION * transitions + COST_OF_A_VALUE * self.values.len() as u64,
+            None => transitions,
+        });
+    }
+
+    fn run_while(&mut self, may_go_on: impl Fn(&Self) -> bool) {
+        while self.going == Ok(true) && may_go_on(self) {
+            self.step();
         }
+    }
+
+    fn finish(self, started: Instant) -> Report {
+        self.search.finish(self.going, started)
     }
 }
