@@ -12,12 +12,15 @@ pub use order::{Independence, Transitions};
 pub use symmetry::{Cell, Description, Ranking, Symmetry, rename, rename_state};
 
 use facts::Facts;
-use rpoo_ir::{Model, State};
+use footprint::Footprint;
+use rpoo_ir::{Class, Model, State};
 
 /// The reductions that are sound for a model.
 pub struct Reductions<'m> {
     pub symmetry: Symmetry,
     pub independence: Option<Independence<'m>>,
+    /// Whether some transition calls or makes an object.
+    pub objects_reach_out: bool,
 }
 
 impl<'m> Reductions<'m> {
@@ -26,6 +29,13 @@ impl<'m> Reductions<'m> {
         let facts = Facts::of(model);
         let symmetry = Symmetry::of(&facts);
         let independence = Independence::of(&facts, &symmetry, initial);
-        (independence.is_some() || !symmetry.cells().is_empty()).then_some(Reductions { symmetry, independence })
+        let reaches_out =
+            |class: &Class| class.transitions.iter().any(|it| Footprint::of(class, it.nodes()).reaches_out);
+        let objects_reach_out = model.classes.iter().any(reaches_out);
+        (independence.is_some() || !symmetry.cells().is_empty()).then_some(Reductions {
+            symmetry,
+            independence,
+            objects_reach_out,
+        })
     }
 }

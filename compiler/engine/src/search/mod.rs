@@ -154,8 +154,15 @@ impl<'a, 'm> Search<'a, 'm> {
             (self.progress.states.load(Relaxed), self.workers.iter().map(|worker| worker.transitions).sum());
         budget.check(self.counts_so_far.0)?;
         self.advance()?;
-        budget.watch.transitions.store(self.counts_so_far.1, Relaxed);
+        self.show_progress();
         Ok(true)
+    }
+
+    fn show_progress(&self) {
+        let watch = &self.options.budget.watch;
+        watch.states.store(self.counts_so_far.0, Relaxed);
+        watch.transitions.store(self.counts_so_far.1, Relaxed);
+        watch.depth.store(self.depth, Relaxed);
     }
 
     fn reducers(&mut self) -> impl Iterator<Item = &mut Reducer<'m>> {

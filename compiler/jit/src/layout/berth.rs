@@ -28,7 +28,7 @@ impl Berth {
     #[inline]
     pub fn holds(&self, state: &[u64], value: &[u64]) -> bool {
         if self.bits > WORD {
-            state[self.at / WORD..].iter().zip(value).all(|(a, b)| a == b)
+            state[self.at / WORD..].iter().zip(value).fold(0, |unlike, (a, b)| unlike | (a ^ b)) == 0
         } else {
             bits::get(state, self.at, self.bits) == value[0]
         }

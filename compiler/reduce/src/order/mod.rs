@@ -5,16 +5,18 @@
 
 mod senders;
 mod stubborn;
+mod traits;
 mod watchers;
 
-use rpoo_ir::{Class, ClassId, Condition, ConditionKind, Effect, EffectKind, Expr, ExprKind, InboxOrder, Model, Node};
-use rpoo_ir::{Object, ObjectId, State, Transition, Value};
+use rpoo_ir::{Class, ClassId, Effect, EffectKind, Expr, InboxOrder, Model, Node};
+use rpoo_ir::{Object, ObjectId, State, Transition};
 use rustc_hash::FxHashMap;
 
 use crate::facts::{Facts, bounds, classes_in, clauses, in_conditions, in_effects, in_exprs};
 use crate::footprint::{Footprint, Slot, Slots};
 use crate::symmetry::{Cell, Symmetry};
 use senders::{Party, Senders};
+use traits::Traits;
 use watchers::Watchers;
 
 /// A set of the transitions of one class.
@@ -29,18 +31,6 @@ pub struct Independence<'m> {
     senders: Senders,
     /// The transitions that no other object and no property can see. Never empty.
     unseen: FxHashMap<Party, Transitions>,
-}
-
-/// What is known of a transition in any state.
-struct Traits<'m> {
-    footprint: Footprint,
-    /// Its first conditions, which cannot fault. While one of them fails, it does nothing at all.
-    guards: &'m [Condition],
-    /// Where it gets just one message or token from. Firings with different ones do not compete for it.
-    source: Option<Slot>,
-    /// How many messages it receives, unless some are in a loop.
-    receives: Option<usize>,
-    interfering: Transitions,
 }
 
 impl<'m> Independence<'m> {
@@ -58,11 +48,8 @@ impl<'m> Independence<'m> {
         for (class, watchers) in model.classes.iter().zip(&mut watchers) {
             let footprints = footprints(model, class, watchers);
             watchers.counts_messages |= footprints.iter().any(|footprint| footprint.tests.contains(&Slot::Inbox));
-            let transitions =
-                if class.transitions.len() > Transitions::BITS as usize { &[] } else { &class.transitions[..] };
-            let traits =
-                transitions.iter().enumerate().map(|(index, it)| Traits::of(facts, class, it, index, &footprints));
-            classes.push(Vec::from_iter(traits));
+            let fits = class.transitions.len() <= Transitions::BITS as usize;
+            classes.push(if fits { Traits::of_all(facts, class, &footprints) } else { Vec::new() });
         }
         let senders = Senders::of(facts, initial);
         let unseen = senders::parties(facts).map(|party| {
@@ -87,42 +74,6 @@ impl<'m> Independence<'m> {
     /// The fewest of the `enabled` transitions of an object whose firings can go first together, or else none.
     pub fn first(&self, id: ObjectId, object: Object, enabled: Transitions) -> Transitions {
         stubborn::smallest(self, id, object, enabled)
-    }
-}
-
-impl<'m> Traits<'m> {
-    fn of(facts: &Facts, class: &Class, transition: &'m Transition, index: usize, all: &[Footprint]) -> Traits<'m> {
-        let conditions = &transition.conditions[..];
-        let first_risk = conditions.iter().position(|condition| facts.may_fault(Node::Condition(condition), &[]));
-        let uses = Vec::from_iter(in_conditions(conditions).filter_map(|node| match node {
-            Node::Condition(condition) => slot_used(class, &condition.kind),
-            _ => None,
-        }));
-        let is_single = |condition: &&Condition| match &condition.kind {
-            ConditionKind::Take { count, .. } => matches!(count.kind, ExprKind::Constant(Value::Int(1))),
-            _ => true,
-        };
-        let sources = conditions.iter().filter(is_single).filter_map(|condition| slot_used(class, &condition.kind));
-        let sources =
-            sources.filter(|slot| *slot != Slot::Inbox && uses.iter().filter(|used| *used == slot).count() == 1);
-        let receives =
-            conditions.iter().filter(|condition| matches!(condition.kind, ConditionKind::Receive { .. })).count();
-        let all_receives = uses.iter().filter(|slot| !matches!(slot, Slot::Place(_))).count();
-        Traits {
-            footprint: all[index].clone(),
-            guards: &conditions[..first_risk.unwrap_or(conditions.len())],
-            source: sources.min_by_key(|slot| matches!(slot, Slot::Place(_))),
-            receives: (receives == all_receives).then_some(receives),
-            interfering: set_of(all.iter().map(|other| all[index].interferes_with(other))),
-        }
-    }
-}
-
-fn slot_used(class: &Class, condition: &ConditionKind) -> Option<Slot> {
-    match condition {
-        ConditionKind::Take { place, .. } => Some(Slot::Place(*place)),
-        ConditionKind::Receive { message, .. } => Some(Slot::of_message(class, *message)),
-        _ => None,
     }
 }
 

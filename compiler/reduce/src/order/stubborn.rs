@@ -9,14 +9,13 @@ use rpoo_ir::{Class, Condition, ConditionKind, InboxOrder, MessageId, Object, Ob
 
 use super::senders::Party;
 use super::{Independence, Traits, Transitions, set_of};
-use crate::facts::{in_exprs, reads_locals};
-use crate::footprint::{Footprint, Slot, Slots};
+use crate::footprint::Slot;
 
 /// The transitions that must be frozen, and those that must be fenced.
 #[derive(Clone, Copy, Default, PartialEq)]
-struct Demands {
-    frozen: Transitions,
-    fenced: Transitions,
+pub struct Demands {
+    pub frozen: Transitions,
+    pub fenced: Transitions,
 }
 
 struct Problem<'a, 'm> {
@@ -71,58 +70,46 @@ impl Problem<'_, '_> {
     /// The ways to freeze a transition, and those to fence it.
     fn ways(&self, index: usize) -> [Vec<Demands>; 2] {
         let traits = &self.traits[index];
-        let guards = if self.enabled >> index & 1 == 1 { &[] } else { traits.guards };
-        let blocked =
-            guards.iter().filter_map(|guard| self.enablers(guard)).map(|frozen| Demands { frozen, fenced: 0 });
-        [None, traits.source].map(|exempt| blocked.clone().chain(self.hold_still(index, exempt)).collect())
+        let guards = if self.enabled >> index & 1 == 1 { &[] } else { &traits.guards[..] };
+        let failing = guards.iter().filter(|(guard, _)| self.fails(guard));
+        let blocked = Vec::from_iter(failing.map(|&(_, frozen)| Demands { frozen, fenced: 0 }));
+        [None, traits.source].map(|exempt| blocked.iter().copied().chain(self.hold_still(index, exempt)).collect())
     }
 
-    /// If a guard fails whatever was bound before it, and only this object can change that: the transitions that can.
-    fn enablers(&self, guard: &Condition) -> Option<Transitions> {
-        let object = self.object();
+    /// Whether a guard fails whatever was bound before it, and only this object can change that.
+    fn fails(&self, guard: &Condition) -> bool {
         match &guard.kind {
-            ConditionKind::Take { place, .. } if object.places[*place].is_empty() => {
-                Some(self.those(|other| other.puts.contains(&Slot::Place(*place))))
-            }
+            ConditionKind::Take { place, .. } => self.object().places[*place].is_empty(),
             ConditionKind::Receive { message, .. } => {
-                let is_absent = object.inbox.iter().all(|pending| pending.message != *message);
-                (is_absent && self.senders_of(*message).next().is_none()).then_some(0)
+                self.object().inbox.iter().all(|pending| pending.message != *message)
+                    && self.senders_of(*message).next().is_none()
             }
-            ConditionKind::When(claim) if !reads_locals(claim) => {
-                let read = Footprint::of(self.class, in_exprs([claim])).tests;
-                let value = rpoo_interp::value_inside(self.independence.model, &self.state, self.id, claim);
-                (value == Ok(Value::Bool(false)) && !read.contains(&Slot::Inbox)).then(|| self.changers(&read))
+            ConditionKind::When(claim) => {
+                rpoo_interp::value_inside(self.independence.model, &self.state, self.id, claim)
+                    == Ok(Value::Bool(false))
             }
-            _ => None,
+            _ => false,
         }
     }
 
     /// Keeps all that a transition looks at as it is, except that more may come into `exempt`.
     fn hold_still(&self, index: usize, exempt: Option<Slot>) -> Option<Demands> {
         let (traits, is_enabled) = (&self.traits[index], self.enabled >> index & 1 == 1);
-        let footprint = &traits.footprint;
-        if footprint.reaches_out
-            || footprint.tests.contains(&Slot::Inbox)
+        if traits.footprint.reaches_out
+            || traits.footprint.tests.contains(&Slot::Inbox)
             || (is_enabled && self.independence.candidates(self.id) >> index & 1 == 0)
         {
             return None;
         }
-        let mut demands = Demands { frozen: self.changers(&footprint.tests), fenced: 0 };
-        for slot in footprint.needs.iter().filter(|slot| Some(**slot) != exempt) {
-            demands.frozen |= match slot {
-                Slot::Message(message) => self.has_enough_of(*message, traits.receives).then_some(0)?,
-                Slot::Inbox => self.has_full_queues(traits.receives).then(|| self.those(Footprint::receives))?,
-                _ => self.those(|other| other.puts.contains(slot)),
+        let mut demands = if is_enabled { traits.rivals } else { Demands::default() };
+        demands.frozen |= traits.changers;
+        for (slot, suppliers) in traits.needs.iter().filter(|(slot, _)| Some(*slot) != exempt) {
+            let is_closed_to_others = match slot {
+                Slot::Message(message) => self.has_enough_of(*message, traits.receives),
+                Slot::Inbox => self.has_full_queues(traits.receives),
+                _ => true,
             };
-        }
-        if is_enabled {
-            demands.frozen |= traits.interfering;
-            for (other_index, other) in self.traits.iter().enumerate() {
-                for slot in footprint.contested(&other.footprint) {
-                    let set = if other.source == Some(slot) { &mut demands.fenced } else { &mut demands.frozen };
-                    *set |= 1 << other_index;
-                }
-            }
+            demands.frozen |= is_closed_to_others.then_some(suppliers)?;
         }
         Some(demands)
     }
@@ -152,14 +139,6 @@ impl Problem<'_, '_> {
         self.independence.senders.to(self.independence.model, self.id).filter(move |(_, sent)| *sent == message)
     }
 
-    fn changers(&self, slots: &Slots) -> Transitions {
-        self.those(|other| other.changes_any(slots))
-    }
-
-    fn those(&self, is_one: impl Fn(&Footprint) -> bool) -> Transitions {
-        set_of(self.traits.iter().map(|traits| is_one(&traits.footprint)))
-    }
-
     fn object(&self) -> &Object {
         &self.state.objects[&self.id]
     }
@@ -172,5 +151,5 @@ impl Demands {
 }
 
 fn members(set: Transitions) -> impl Iterator<Item = usize> {
-    (0..Transitions::BITS as usize).filter(move |index| set >> index & 1 == 1)
+    (0..(Transitions::BITS - set.leading_zeros()) as usize).filter(move |index| set >> index & 1 == 1)
 }

@@ -18,20 +18,21 @@ use crate::compiled::Compiled;
 use crate::search::{Going, Search, features};
 use crate::{Goal, Options, Reduce, Report};
 
-/// Costs are in exact transitions. This much takes about as long as compiling.
-const HEAD_START: u64 = 1 << 18;
-/// The follower may cost the leader's cost divided by this.
-const FOLLOWERS_SHARE: u64 = 8;
-/// What an exact search may cost in the hope of a shorter trace, or of a finding that was put off.
+/// Effort is counted in exact transitions. This much takes about as long as compiling.
+const HEAD_START: u64 = 1 << 19;
+/// The follower gets the leader's effort divided by this.
+const FOLLOWERS_SHARE: u64 = 32;
+/// What an exact search gets in the hope of a shorter trace, or of a finding that was put off.
 const SECOND_LOOK: u64 = 1 << 22;
-const COST_OF_A_TRANSITION: u64 = 3;
-/// Of unpacking a value of an object that was not met before.
-const COST_OF_A_VALUE: u64 = 16;
+/// For unpacking a value of an object that was not met before.
+const EFFORT_OF_A_VALUE: u64 = 128;
 
 struct Racer<'a, 'm> {
     search: Search<'a, 'm>,
     going: Going,
-    /// What it had cost at each depth.
+    /// How many exact transitions one of its own costs.
+    weight: u64,
+    /// What its transitions had cost at each depth.
     costs: Vec<u64>,
     values: FxHashSet<u64>,
 }
@@ -71,17 +72,30 @@ pub fn search(
     Ok(second.filter(|second| second.findings.iter().any(|finding| finding.trace.is_some())).unwrap_or(report))
 }
 
+/// An exact search is fastest where no object calls or makes another, which makes a reduced one dearer beside it.
+fn weight(reductions: &Reductions) -> u64 {
+    match (reductions.symmetry.cells().is_empty(), reductions.objects_reach_out) {
+        (true, true) => 2,
+        (true, false) | (false, true) => 4,
+        (false, false) => 16,
+    }
+}
+
 /// Gives the search that has ended, or that is to go on alone.
 fn race<'a, 'm>(mut reduced: Racer<'a, 'm>, start_exact: impl Fn() -> Result<Racer<'a, 'm>, Limit>) -> Racer<'a, 'm> {
-    reduced.run_while(|reduced| reduced.cost() < HEAD_START);
+    reduced.run_while(|reduced| reduced.effort() < HEAD_START);
     let Some(mut exact) = (reduced.going == Ok(true)).then(start_exact).and_then(Result::ok) else { return reduced };
-    exact.run_while(|exact| exact.costs.len() < reduced.costs.len() && exact.cost() <= reduced.cost());
     while exact.going == Ok(true) && reduced.going == Ok(true) {
-        let rival = exact.costs.get(reduced.costs.len() - 1).copied();
-        if rival.unwrap_or(exact.cost()) > reduced.cost() {
+        let level_with_it = exact.costs.get(reduced.costs.len() - 1).copied();
+        if level_with_it.unwrap_or(exact.cost()) > reduced.cost() {
             return reduced;
         }
-        if rival.is_none() || FOLLOWERS_SHARE * reduced.cost() > exact.cost() { exact.step() } else { reduced.step() }
+        if level_with_it.is_some() && FOLLOWERS_SHARE * reduced.effort() < exact.effort() {
+            reduced.step();
+            exact.search.show_progress();
+        } else {
+            exact.step();
+        }
     }
     match (&exact.going, &reduced.going) {
         (Ok(false) | Err(Limit::Interrupted), _) | (Ok(true), Err(_)) => exact,
@@ -91,21 +105,23 @@ fn race<'a, 'm>(mut reduced: Racer<'a, 'm>, start_exact: impl Fn() -> Result<Rac
 
 impl<'a, 'm> Racer<'a, 'm> {
     fn new(search: Search<'a, 'm>) -> Self {
-        Racer { search, going: Ok(true), costs: vec![0], values: FxHashSet::default() }
+        let weight = search.compiled.reductions.as_deref().map_or(1, weight);
+        Racer { search, going: Ok(true), weight, costs: vec![0], values: FxHashSet::default() }
     }
 
     fn cost(&self) -> u64 {
-        self.costs[self.costs.len() - 1]
+        self.weight * self.search.counts_so_far.1
+    }
+
+    /// New values get rarer as a search goes on, so they do not count towards the choice.
+    fn effort(&self) -> u64 {
+        self.cost() + EFFORT_OF_A_VALUE * self.values.len() as u64
     }
 
     fn step(&mut self) {
         self.going = self.search.step();
         self.search.reducers().for_each(|reducer| self.values.extend(reducer.take_learnt()));
-        let (states, transitions) = self.search.counts_so_far;
-        self.costs.push(match self.search.compiled.reductions {
-            Some(_) => states + COST_OF_A_TRANSITION * transitions + COST_OF_A_VALUE * self.values.len() as u64,
-            None => transitions,
-        });
+        self.costs.push(self.cost());
     }
 
     fn run_while(&mut self, may_go_on: impl Fn(&Self) -> bool) {
