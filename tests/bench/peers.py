@@ -64,11 +64,16 @@ def _slots_log2(states: int) -> int:
     return max(12, (2 * states).bit_length())
 
 
+def spin_flags() -> str:
+    """For gcc."""
+    memory_mb = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * 3 // 4 >> 20
+    return f"-O3 -march=native -w -DSAFETY -DNOFAIR -DNOCLAIM -DNOBOUNDCHECK -DMURMUR -DMEMLIM={memory_mb}"
+
+
 def _spin(case: Case, threads: int, folder: Path) -> Plan:
     for name in (f"{case.model}.pml", "each.h"):
         shutil.copy(HERE / name, folder)
-    memory_mb = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * 3 // 4 >> 20
-    flags = f"-O3 -march=native -w -DSAFETY -DNOREDUCE -DNOFAIR -DNOCLAIM -DNOBOUNDCHECK -DMURMUR -DMEMLIM={memory_mb}"
+    flags = f"{spin_flags()} -DNOREDUCE"
     depth = 100_000 + (case.states // 2 if case.model in SPIN_DEEP and threads == 1 else 0)
     # -b makes it an error to reach the depth limit.
     search = ["./pan", "-E", "-n", "-b", f"-m{depth}", f"-w{_slots_log2(case.states)}"]

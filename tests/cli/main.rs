@@ -17,6 +17,7 @@ mod monitor;
 mod output_files;
 mod pictures;
 mod pnml;
+mod reductions;
 mod replay;
 mod running;
 mod sim;

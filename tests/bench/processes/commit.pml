@@ -22,20 +22,21 @@ inline announce(commit) {
 active [N] proctype participant() {
     mtype phase = working;
     bool commit;
-    xr prepare[_pid]; xr decide[_pid]; xs vote[_pid]; xs ack[_pid];
+    chan asked = prepare[_pid], told = decide[_pid], voted = vote[_pid], acked = ack[_pid];
+    xr asked; xr told; xs voted; xs acked;
     do
-    :: atomic { prepare[_pid]?_;
+    :: atomic { asked?_;
         if
-        :: phase == working -> phase = prepared; vote[_pid]!true
-        :: phase == working && _pid < DOUBTERS -> phase = aborted; anyAborted = true; assert(!anyCommitted); vote[_pid]!false
+        :: phase == working -> phase = prepared; voted!true
+        :: phase == working && _pid < DOUBTERS -> phase = aborted; anyAborted = true; assert(!anyCommitted); voted!false
         :: phase == aborted
         fi }
-    :: atomic { decide[_pid]?commit;
+    :: atomic { told?commit;
         if
         :: commit -> phase = committed; anyCommitted = true
         :: else -> phase = aborted; anyAborted = true
         fi;
-        assert(!(anyCommitted && anyAborted)); commit = false; ack[_pid]!0 }
+        assert(!(anyCommitted && anyAborted)); commit = false; acked!0 }
     od
 }
 

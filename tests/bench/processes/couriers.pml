@@ -37,7 +37,8 @@ active [N] proctype agency() {
 active [N] proctype courier() {
     byte id = _pid - N, hops, host;
     byte trail[3], itinerary[2];
-    xr pouch[id];
+    chan mine = pouch[_pid % N];
+    xr mine;
     atomic {
         trail[0] = id; itinerary[0] = (id + 1) % N; itinerary[1] = (id + 2) % N;
         links[id] = links[id] | ME; resting[id] = resting[id] | ME
@@ -45,10 +46,10 @@ active [N] proctype courier() {
     do
     :: atomic { hops < 2 -> resting[trail[hops]] = resting[trail[hops]] & ~ME; desk[trail[hops]]!!depart(id, itinerary[0]) };
         if
-        :: atomic { pouch[id]?arrived(host);
+        :: atomic { mine?arrived(host);
             hops++; trail[hops] = host; itinerary[0] = itinerary[1]; itinerary[1] = 0;
             resting[host] = resting[host] | ME; assert(links[host] & ME); host = 0 }
-        :: atomic { pouch[id]?failed(_);
+        :: atomic { mine?failed(_);
             if :: hops == 0 -> host = itinerary[0]; itinerary[0] = itinerary[1]; itinerary[1] = host; host = 0 :: else fi;
             resting[trail[hops]] = resting[trail[hops]] | ME; assert(links[trail[hops]] & ME) }
         fi

@@ -1,0 +1,130 @@
+//! `check` with partial order and symmetry. `compiler/engine/tests/differential` holds them to generated models.
+
+use serde_json::{Value as Json, json};
+
+use crate::support::{ENGINES, Scratch, files_in, rpoo};
+
+const COMMIT: [&str; 5] = ["tests/bench/commit.rpoo", "-D", "N=7", "-D", "DOUBTERS=3"];
+
+const WORKERS: &str = "
+class Desk {
+    message done() from Worker;
+    var order: List<Worker> = [];
+    transition note { w?done(); order = push(order, w); }
+}
+class Worker {
+    var step: 0..=3 = 0;
+    transition work { when step < 3; step += 1; if step == 3 { desk.done(); } }
+}
+object desk = Desk();
+object worker[i in 0..3] = Worker();
+final: true;
+";
+
+fn check(model: &[&str], flags: &[&str]) -> (Option<i32>, Json) {
+    let run = rpoo(&[&["check", "--json"], model, flags].concat());
+    (run.code, run.json())
+}
+
+/// With `--reduce`, which must be the same on both engines.
+fn reduced(source: &str) -> Json {
+    let scratch = Scratch::new();
+    let path = scratch.file("model.rpoo", source);
+    let [jit, interpreter] = ENGINES.map(|engine| check(&[&path], &["--reduce", "--engine", engine]).1);
+    assert!(
+        ["states", "findings", "reductions"].iter().all(|key| jit[key] == interpreter[key]),
+        "{jit}\n{interpreter}"
+    );
+    jit
+}
+
+#[test]
+fn every_example_has_the_verdict_of_the_exact_search() {
+    for path in [files_in("examples", "rpoo"), files_in("tests/bench", "rpoo")].concat() {
+        // These are never reduced, and take long.
+        let source = crate::support::read(&path);
+        if source.lines().any(|line| ["ltl ", "action "].iter().any(|word| line.starts_with(word))) {
+            continue;
+        }
+        let [exact, reduced] = ["--no-reduce", "--reduce"].map(|flag| {
+            let (code, report) = check(&[&path], &[flag]);
+            (
+                code,
+                report["findings"][0]["kind"].clone(),
+                report["complete"].as_bool().map(|_| report["unfired"].clone()),
+            )
+        });
+        assert_eq!(exact, reduced, "{path}");
+    }
+}
+
+#[test]
+fn they_are_on_by_default_and_named_in_the_verdict() {
+    let (code, report) = check(&COMMIT, &[]);
+    assert_eq!((code, &report["reductions"]), (Some(0), &json!(["partial-order", "symmetry"])));
+    assert!(report["states"].as_u64().unwrap() < 14_421_889 / 1000, "{report}");
+    assert_eq!(
+        report["interchangeable"][0],
+        json!({ "objects": ["participant[0]", "participant[1]", "participant[2]"] })
+    );
+    rpoo(&[&["check"], &COMMIT[..]].concat()).prints("Reduced by partial order; symmetry of `participant[0]`");
+}
+
+#[test]
+fn explore_and_no_reduce_visit_every_state() {
+    let model = ["tests/bench/commit.rpoo", "-D", "N=4", "-D", "DOUBTERS=2"];
+    let (_, report) = check(&model, &["--no-reduce"]);
+    assert_eq!((&report["states"], &report["reductions"]), (&json!(13915), &json!([])));
+    assert_eq!(rpoo(&[&["explore", "--json"], &model[..]].concat()).json()["states"], 13915);
+}
+
+#[test]
+fn an_exact_search_takes_over_where_little_is_left_out_and_gives_way_at_its_limit() {
+    let model = ["tests/bench/couriers.rpoo", "-D", "N=3"];
+    assert_eq!(check(&model, &[]).1["states"], 11108);
+    let (code, report) = check(&model, &["--max-states", "11000"]);
+    assert_eq!((code, &report["states"]), (Some(0), &check(&model, &["--reduce"]).1["states"]));
+}
+
+#[test]
+fn a_busy_object_cannot_put_off_a_bug_for_ever() {
+    for step in ["n = (n + 1) % 5;", "n += 1;"] {
+        let report = reduced(&format!(
+            "class Clock {{ var n: int = 0; transition tick {{ {step} }} }}
+             class Fuse {{ place Lit = 1; transition burn {{ take Lit; }} }}
+             object clock = Clock(); object left = Fuse(); object right = Fuse();
+             invariant safe: size(left.Lit) + size(right.Lit) > 0;"
+        ));
+        assert_eq!(
+            (&report["findings"][0]["name"], &report["reductions"][0]),
+            (&json!("safe"), &json!("partial-order"))
+        );
+    }
+}
+
+#[test]
+fn code_that_tells_objects_apart_keeps_them_apart() {
+    let sets = |addition: &str| reduced(&format!("{WORKERS}{addition}"))["interchangeable"].clone();
+    assert_eq!(sets(""), json!([{ "objects": ["worker[0]", "worker[1]", "worker[2]"] }]));
+    assert_eq!(
+        sets("reachable first: contains(desk.order, worker[1]);"),
+        json!([{ "objects": ["worker[0]", "worker[2]"] }])
+    );
+    let roll = "class Roll { var all: List<Worker> = []; transition call { when len(all) == 0; for w in worker { all = push(all, w); } } }
+                object roll = Roll();";
+    assert_eq!(sets(roll), json!([]));
+}
+
+#[test]
+fn a_reduced_trace_is_a_real_run_and_says_that_it_may_be_longer() {
+    let scratch = Scratch::new();
+    let (model, trace) = (
+        scratch.file("model.rpoo", format!("{WORKERS}invariant few: len(desk.order) < 2;")),
+        scratch.path("bug.trace"),
+    );
+    rpoo(&["check", &model, "--reduce", "--trace-out", &trace])
+        .exits(1)
+        .prints("perhaps not the shortest, has 11 firings");
+    rpoo(&["sim", &model, "--trace", &trace]).exits(0);
+    rpoo(&["check", &model]).exits(1).prints("A shortest way there has 8 firings");
+}
