@@ -32,8 +32,8 @@ pub fn assert_answer(model: &[&str], expected: &str) {
                 // A broken invariant does not stop `explore`, and the bug behind it may make the model endless.
                 let explored = rpoo(&[&["explore", "--json", "--max-states", "50000"], model].concat());
                 assert_eq!(explored.json()["violated"], json!([expected[word]]), "{model:?}");
-                let is_complete = explored.json()["complete"] == true;
-                explored.exits(if is_complete { 0 } else { 3 });
+                let has_ended = explored.json()["limit"].is_null();
+                explored.exits(if has_ended { 0 } else { 3 });
             }
             _ => {}
         }
@@ -85,7 +85,7 @@ fn semantic_cases_on_the_interpreter() {
 fn conference() {
     for engine in ENGINES {
         let model = ["examples/conference.rpoo", "--engine", engine];
-        rpoo(&[&["check"], &model[..]].concat()).exits(0).prints("60070 states, 127695 transitions");
+        rpoo(&[&["check", "--no-reduce"], &model[..]].concat()).exits(0).prints("60070 states, 127695 transitions");
         assert_answer(&[&model[..], &["-D", "COPIES=1"]].concat(), "states=267 transitions=285 deadlocks=0");
     }
 }
