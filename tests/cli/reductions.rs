@@ -128,3 +128,12 @@ fn a_reduced_trace_is_a_real_run_and_says_that_it_may_be_longer() {
     rpoo(&["sim", &model, "--trace", &trace]).exits(0);
     rpoo(&["check", &model]).exits(1).prints("A shortest way there has 8 firings");
 }
+
+#[test]
+fn an_endless_crowd_is_left_to_the_exact_search() {
+    let source = "class Drone { } class Hive { transition hatch { let _ = new Drone(); } } object hive = Hive();";
+    let scratch = Scratch::new();
+    let (code, report) = check(&[&scratch.file("model.rpoo", source)], &["--max-states", "100"]);
+    assert_eq!((code, &report["reductions"]), (Some(3), &json!([])));
+    assert_eq!(report["growing"][0]["what"], "the number of `Drone` objects");
+}

@@ -142,7 +142,6 @@ impl<'a, 'm> Search<'a, 'm> {
     /// Does one level. The search ends with the last, or with the first that has a problem.
     fn step(&mut self) -> Going {
         let (budget, threads) = (&self.options.budget, self.begin_level());
-        self.reducers().for_each(|reducer| reducer.take_learnt().for_each(drop));
         self.finish_level(threads)?;
         if self.compiled.reductions.is_some() && !self.has_problem() {
             self.settle_debts()?;
@@ -167,6 +166,10 @@ impl<'a, 'm> Search<'a, 'm> {
 
     fn reducers(&mut self) -> impl Iterator<Item = &mut Reducer<'m>> {
         self.workers.iter_mut().filter_map(|worker| worker.reducer.as_deref_mut())
+    }
+
+    fn level_states(&self) -> usize {
+        self.level.len() / self.keys.codec.key_words()
     }
 
     fn has_problem(&self) -> bool {
@@ -198,7 +201,7 @@ impl<'a, 'm> Search<'a, 'm> {
             self.samples.take(self.depth, &self.level, &self.keys.codec, &self.compiled.layout);
         }
         *self.progress.claimed.get_mut() = 0;
-        self.threads_for(self.level.len() / self.keys.codec.key_words())
+        self.threads_for(self.level_states())
     }
 
     fn threads_for(&mut self, states: usize) -> usize {

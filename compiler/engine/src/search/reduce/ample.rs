@@ -1,13 +1,13 @@
 //! Picking the successors of a state that partial-order reduction has to follow.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use rpoo_ir::{Object, ObjectId};
 use rpoo_jit::{Berth, Layout};
 use rpoo_reduce::{Reductions, Transitions};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
+use super::lessons::Lessons;
 use crate::compiled::Compiled;
 use crate::stepper::Stepper;
 
@@ -25,8 +25,7 @@ pub struct Ample<'m> {
     key: Vec<u64>,
     words: usize,
     firings: Vec<(ObjectId, usize)>,
-    /// A hash of each value that it had to unpack.
-    pub learnt: Vec<u64>,
+    pub lessons: Lessons,
 }
 
 impl<'m> Ample<'m> {
@@ -43,7 +42,7 @@ impl<'m> Ample<'m> {
             key: Vec::new(),
             words: 0,
             firings: Vec::new(),
-            learnt: Vec::new(),
+            lessons: Lessons::default(),
         })
     }
 
@@ -95,7 +94,7 @@ impl<'m> Ample<'m> {
         if let ObjectId::Declared(index) = berth.id {
             object.parameters = self.layout.model().objects[index as usize].arguments.clone();
         }
-        self.learnt.push(FxBuildHasher.hash_one((berth.id, &object)));
+        self.lessons.note(berth.id, &object);
         let first = self.reductions.independence.as_ref().map_or(0, |it| it.first(berth.id, object, enabled));
         self.words += WORDS_OF_AN_ENTRY + self.key.len();
         if self.words > MOST_WORDS {

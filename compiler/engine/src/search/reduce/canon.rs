@@ -7,7 +7,7 @@ use rpoo_ir::ObjectId;
 use rpoo_jit::{Berth, Layout};
 use rpoo_reduce::{Ranking, Reductions};
 
-use super::catalogue::Catalogue;
+use super::catalogue::{Catalogue, Entry};
 use crate::compiled::Compiled;
 
 /// The result depends on the state alone: not on the layout, nor on the states before it.
@@ -60,14 +60,20 @@ impl<'m> Canon<'m> {
             self.entries.fill(None);
         }
         self.ranking.clear();
+        let mut made = 0;
         for (index, (berth, known)) in self.berths.iter().zip(&mut self.entries).enumerate() {
             known.take_if(|known| !berth.holds(state, catalogue.value(*known)));
             let known = *known.get_or_insert_with(|| catalogue.look_up(layout, symmetry, berth, state));
             match catalogue.entry(known) {
                 entry if index >= self.members => self.ranking.add_bystander(berth.id, &entry.mentions),
-                entry => entry.own.into_iter().for_each(|own| self.ranking.add_member(index, own, &entry.mentions)),
+                Entry { own: Some(own), mentions } => {
+                    made += usize::from(matches!(berth.id, ObjectId::Made { .. }));
+                    self.ranking.add_member(index, *own, mentions);
+                }
+                Entry { own: None, .. } => {}
             }
         }
+        catalogue.lessons.note_made_objects(made);
         self.ranking.rank();
         let names = self.ranking.positions();
         if names.is_sorted() {

@@ -1,12 +1,12 @@
 //! The values that objects have taken, each unpacked once, and what they become when objects trade names.
 
-use std::hash::BuildHasher;
-
 use indexmap::IndexMap;
 use rpoo_ir::{ClassId, ObjectId};
 use rpoo_jit::{Berth, Layout};
 use rpoo_reduce::{Symmetry, rename};
 use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::lessons::Lessons;
 
 /// Beyond about this many words it starts afresh.
 const MOST_WORDS: usize = 1 << 23;
@@ -22,8 +22,7 @@ pub struct Catalogue {
     renamed: FxHashMap<Box<[u64]>, usize>,
     key: Vec<u64>,
     words: usize,
-    /// A hash of each value that it had to unpack.
-    pub learnt: Vec<u64>,
+    pub lessons: Lessons,
 }
 
 #[derive(Default)]
@@ -42,7 +41,7 @@ impl Catalogue {
             renamed: FxHashMap::default(),
             key: Vec::new(),
             words: 0,
-            learnt: Vec::new(),
+            lessons: Lessons::default(),
         }
     }
 
@@ -90,7 +89,7 @@ impl Catalogue {
     #[cold]
     fn learn(&mut self, layout: &Layout, symmetry: &Symmetry, class: ClassId) -> usize {
         let entry = layout.unpack_object(class, &self.key[1..]).map_or_else(Entry::default, |object| {
-            self.learnt.push(FxBuildHasher.hash_one((class, &object)));
+            self.lessons.note(class, &object);
             let description = symmetry.describe(&object, layout.model().class(class).inbox.order);
             let mentions = description.mentions.iter().map(|(other, place)| (self.member_numbers[other], *place));
             Entry { own: Some(description.own), mentions: mentions.collect() }

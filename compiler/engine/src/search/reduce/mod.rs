@@ -3,6 +3,7 @@
 mod ample;
 mod canon;
 mod catalogue;
+mod lessons;
 mod lift;
 mod policy;
 mod proviso;
@@ -11,6 +12,7 @@ use crate::compiled::Compiled;
 use crate::stepper::Stepper;
 use ample::Ample;
 pub use canon::Canon;
+use lessons::Lessons;
 pub use lift::real_path;
 pub use policy::search;
 pub use proviso::Ledger;
@@ -36,6 +38,8 @@ pub struct Reducer<'m> {
     pub debts: Vec<u64>,
     /// Whether any state has lost a successor.
     pub has_cut: bool,
+    /// Those from earlier layouts.
+    lessons: Lessons,
 }
 
 impl<'m> Reducer<'m> {
@@ -43,16 +47,20 @@ impl<'m> Reducer<'m> {
     pub fn new(compiled: &Compiled<'m>) -> Option<Box<Reducer<'m>>> {
         compiled.reductions.as_ref()?;
         let (ample, canon) = (Ample::new(compiled), Canon::new(compiled));
-        Some(Box::new(Reducer { ample, canon, cut: Vec::new(), debts: Vec::new(), has_cut: false }))
+        Some(Box::new(Reducer {
+            ample,
+            canon,
+            cut: Vec::new(),
+            debts: Vec::new(),
+            has_cut: false,
+            lessons: Lessons::default(),
+        }))
     }
 
     /// Moves to a wider layout.
     pub fn adopt(&mut self, compiled: &Compiled<'m>) {
-        let (mut ample, mut canon) = (Ample::new(compiled), Canon::new(compiled));
-        let learnt =
-            canon.iter_mut().map(|it| &mut it.catalogue.learnt).chain(ample.iter_mut().map(|it| &mut it.learnt));
-        learnt.take(1).for_each(|learnt| learnt.extend(self.take_learnt()));
-        (self.ample, self.canon) = (ample, canon);
+        self.lessons = self.take_lessons();
+        (self.ample, self.canon) = (Ample::new(compiled), Canon::new(compiled));
     }
 
     pub fn selects(&self) -> bool {
@@ -85,9 +93,11 @@ impl<'m> Reducer<'m> {
         }
     }
 
-    /// A hash of each value of an object that it has had to unpack since the last call.
-    pub fn take_learnt(&mut self) -> impl Iterator<Item = u64> {
-        let renamed = self.canon.iter_mut().flat_map(|canon| canon.catalogue.learnt.drain(..));
-        renamed.chain(self.ample.iter_mut().flat_map(|ample| ample.learnt.drain(..)))
+    /// Those since the last call.
+    pub fn take_lessons(&mut self) -> Lessons {
+        let mut all = std::mem::take(&mut self.lessons);
+        self.canon.iter_mut().for_each(|canon| all.take_from(&mut canon.catalogue.lessons));
+        self.ample.iter_mut().for_each(|ample| all.take_from(&mut ample.lessons));
+        all
     }
 }

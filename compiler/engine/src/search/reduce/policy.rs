@@ -14,6 +14,7 @@ use rpoo_lts::Limit;
 use rpoo_reduce::Reductions;
 use rustc_hash::FxHashSet;
 
+use super::Reducer;
 use crate::compiled::Compiled;
 use crate::search::{Going, Search, features};
 use crate::{Goal, Options, Reduce, Report};
@@ -34,7 +35,9 @@ struct Racer<'a, 'm> {
     weight: u64,
     /// What its transitions had cost at each depth.
     costs: Vec<u64>,
+    last_level: u64,
     values: FxHashSet<u64>,
+    is_overgrown: bool,
 }
 
 pub fn search(
@@ -57,18 +60,20 @@ pub fn search(
         let compiled = spare.clone().with_features(exact_features)?;
         Search::with(compiled, initial, goal, options, usize::MAX).map(Racer::new)
     };
-    if options.reduce == Reduce::Always {
-        return Ok(reduced.finish(started));
+    let mut winner = if options.reduce == Reduce::Always { reduced } else { race(reduced, start_exact) };
+    winner.run_to_the_end();
+    if winner.is_overgrown {
+        drop(winner);
+        return Ok(start_exact()?.search.finish(Ok(true), started));
     }
-    let winner = race(reduced, start_exact);
-    let is_exact = winner.search.compiled.reductions.is_none();
-    let report = winner.finish(started);
-    if is_exact || report.complete || report.limit == Some(Limit::Interrupted) {
+    let is_final = winner.search.compiled.reductions.is_none() || options.reduce == Reduce::Always;
+    let report = winner.into_report(started);
+    if is_final || report.complete || report.limit == Some(Limit::Interrupted) {
         return Ok(report);
     }
     let Ok(mut exact) = start_exact() else { return Ok(report) };
-    exact.run_while(|exact| exact.cost() < SECOND_LOOK);
-    let second = (exact.going == Ok(false)).then(|| exact.finish(started));
+    exact.run_while(|exact| exact.next_cost() < SECOND_LOOK);
+    let second = (exact.going == Ok(false)).then(|| exact.into_report(started));
     Ok(second.filter(|second| second.findings.iter().any(|finding| finding.trace.is_some())).unwrap_or(report))
 }
 
@@ -84,10 +89,10 @@ fn weight(reductions: &Reductions) -> u64 {
 /// Gives the search that has ended, or that is to go on alone.
 fn race<'a, 'm>(mut reduced: Racer<'a, 'm>, start_exact: impl Fn() -> Result<Racer<'a, 'm>, Limit>) -> Racer<'a, 'm> {
     reduced.run_while(|reduced| reduced.effort() < HEAD_START);
-    let Some(mut exact) = (reduced.going == Ok(true)).then(start_exact).and_then(Result::ok) else { return reduced };
-    while exact.going == Ok(true) && reduced.going == Ok(true) {
+    let Some(mut exact) = reduced.is_going().then(start_exact).and_then(Result::ok) else { return reduced };
+    while exact.is_going() && reduced.is_going() {
         let level_with_it = exact.costs.get(reduced.costs.len() - 1).copied();
-        if level_with_it.unwrap_or(exact.cost()) > reduced.cost() {
+        if level_with_it.unwrap_or_else(|| exact.next_cost()) > reduced.cost() {
             return reduced;
         }
         if level_with_it.is_some() && FOLLOWERS_SHARE * reduced.effort() < exact.effort() {
@@ -97,16 +102,25 @@ fn race<'a, 'm>(mut reduced: Racer<'a, 'm>, start_exact: impl Fn() -> Result<Rac
             exact.step();
         }
     }
-    match (&exact.going, &reduced.going) {
-        (Ok(false) | Err(Limit::Interrupted), _) | (Ok(true), Err(_)) => exact,
-        _ => reduced,
+    match exact.going {
+        Ok(true) if reduced.going == Ok(false) => reduced,
+        Ok(_) | Err(Limit::Interrupted) => exact,
+        Err(_) => reduced,
     }
 }
 
 impl<'a, 'm> Racer<'a, 'm> {
     fn new(search: Search<'a, 'm>) -> Self {
         let weight = search.compiled.reductions.as_deref().map_or(1, weight);
-        Racer { search, going: Ok(true), weight, costs: vec![0], values: FxHashSet::default() }
+        Racer {
+            search,
+            going: Ok(true),
+            weight,
+            costs: vec![0],
+            last_level: 1,
+            values: FxHashSet::default(),
+            is_overgrown: false,
+        }
     }
 
     fn cost(&self) -> u64 {
@@ -118,19 +132,42 @@ impl<'a, 'm> Racer<'a, 'm> {
         self.cost() + EFFORT_OF_A_VALUE * self.values.len() as u64
     }
 
+    /// An estimate for the end of the next level, which may be far larger than all before it.
+    fn next_cost(&self) -> u64 {
+        let last = self.cost() - self.costs[self.costs.len().saturating_sub(2)];
+        self.cost() + (last / self.last_level).saturating_mul(self.search.level_states() as u64)
+    }
+
+    fn is_going(&self) -> bool {
+        self.going == Ok(true) && !self.is_overgrown
+    }
+
     fn step(&mut self) {
+        self.last_level = self.search.level_states() as u64;
         self.going = self.search.step();
-        self.search.reducers().for_each(|reducer| self.values.extend(reducer.take_learnt()));
+        let may_give_up = self.going == Ok(true) && self.search.options.reduce != Reduce::Always;
+        for lessons in self.search.reducers().map(Reducer::take_lessons) {
+            self.values.extend(lessons.values);
+            self.is_overgrown |= may_give_up && lessons.is_overgrown;
+        }
         self.costs.push(self.cost());
     }
 
     fn run_while(&mut self, may_go_on: impl Fn(&Self) -> bool) {
-        while self.going == Ok(true) && may_go_on(self) {
+        while self.is_going() && may_go_on(self) {
             self.step();
         }
     }
 
-    fn finish(self, started: Instant) -> Report {
-        self.search.finish(self.going, started)
+    /// Nothing is compared any more, so no accounts are kept.
+    fn run_to_the_end(&mut self) {
+        while self.is_going() {
+            (self.costs, self.values) = Default::default();
+            self.step();
+        }
+    }
+
+    fn into_report(self, started: Instant) -> Report {
+        self.search.into_report(self.going.err(), started)
     }
 }
