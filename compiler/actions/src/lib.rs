@@ -15,4 +15,4 @@ pub use log::{LogJudge, Logged};
 pub use observer::Breach;
 pub use search::observe;
 pub use situation::situation;
-pub use story::tell;
+pub use story::{statement_of, tell};

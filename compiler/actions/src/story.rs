@@ -104,3 +104,11 @@ fn words<'m>(model: &'m Model, event: &Event) -> (String, Option<&'m str>) {
         Event::Holds { external, values: ref held } => (values(model, external, held), None),
     }
 }
+
+/// The statement of a role that `Class.transition` stands for, if it stands for one.
+pub fn statement_of(model: &Model, transition: &str) -> Option<String> {
+    let (class, transition) = transition.split_once('.')?;
+    let mut roles = model.atomic.actions.iter().flat_map(|action| &action.roles);
+    let role = roles.find(|role| model.class(model.class_of(role.object)).name == class)?;
+    Some(format!("`{}` in `{}`", role.lines.get(transition)?.text.as_ref()?, role.name))
+}

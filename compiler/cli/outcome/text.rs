@@ -32,8 +32,10 @@ impl Outcome<'_> {
     }
 
     pub(crate) fn warnings(&self) -> Vec<String> {
-        let warning = |(name, span)| {
-            format!("warning: transition `{name}` never fires{} ({})", self.within(), self.model.position(span))
+        let warning = |(name, span): (String, Span)| {
+            let what = rpoo_actions::statement_of(self.model.ir(), &name)
+                .map_or_else(|| format!("transition `{name}` never fires"), |it| format!("{it} never runs"));
+            format!("warning: {what}{} ({})", self.within(), self.model.position(span))
         };
         let warnings = self.unhandled.iter().map(Unhandled::text).chain(self.unfired().map(warning));
         if self.goal == Goal::Explore { Vec::new() } else { abridge(warnings.collect()) }

@@ -147,7 +147,7 @@ impl Monitor {
 
     /// Whether there were events, and the model knew none of them. Such a log is most likely another model's.
     pub fn is_log_foreign(&self) -> bool {
-        !self.progress.has_known_event && self.progress.mismatched_runs > 0
+        !self.progress.has_known_event && (self.progress.mismatched_runs > 0 || self.dialogue.has_unseen)
     }
 
     pub fn has_open_run(&self) -> bool {

@@ -82,7 +82,11 @@ pub fn advice(found: &str, expected: &[&str]) -> Option<&'static str> {
         | "ltl" | "always"
             if has("transition") =>
         {
-            "this belongs outside the class"
+            if has("role") {
+                "this belongs outside the action"
+            } else {
+                "this belongs outside the class"
+            }
         }
         "requires" if !has("*") => "`requires` follows a message: `input pay(n: 0..5) requires n > 0;`",
         "ensures" if !has("*") => "`ensures` follows a message, or is a line inside a transition",

@@ -5,6 +5,9 @@ pub fn advice(line: &[&str], found: &str, expected: &[&str]) -> Option<&'static 
     let wants = |name: &str| expected.contains(&name);
     let is_name = |word: &str| word.starts_with(char::is_alphabetic);
     Some(match (line, found) {
+        (["var", _, ":", ..], "in") if wants("=") && !wants("in") && !line.contains(&"=") => {
+            "only a class chooses its initial values; a role writes `choose x in DOMAIN;`"
+        }
         (["var", _], "=" | ";") | (["var", _, ":", ..], ";") if !line.contains(&"=") => {
             "a variable has a type and an initial value: `var n: int = 0;`"
         }

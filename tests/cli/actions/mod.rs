@@ -98,6 +98,13 @@ fn a_deadlock_says_where_each_role_waits() {
 }
 
 #[test]
+fn a_statement_that_never_runs_is_named() {
+    let scratch = Scratch::new();
+    let model = scratch.file("model.rpoo", "action Top { role lazy { if false { assert 1 < 2; } } } run Top;");
+    rpoo(&["check", &model, "--engine", "interpreter"]).exits(0).reports("`assert 1 < 2` in `lazy` never runs");
+}
+
+#[test]
 fn the_flow_of_exceptions_is_a_graph() {
     let flow = &rpoo(&["lower", BANK, "--json"]).exits(0).json()["exception_flow"];
     let node = |index: &serde_json::Value| {

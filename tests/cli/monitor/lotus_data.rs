@@ -33,7 +33,8 @@ fn every_expected_value() {
 #[test]
 #[ignore = "needs LOTUS_DATA"]
 fn both_configurations_run_unedited() {
-    let run = |study: &str| rpoo(&["monitor", &path(&format!("{study}/config.json")), "--json"]).exits(1);
-    assert_values(&run("tas").json(), &[0.335366524799, 0.0]);
-    assert_values(&run("tpa").reports("using the label 5").json(), &[0.14, 0.14, 0.14]);
+    let run = |study: &str| rpoo(&["monitor", &path(&format!("{study}/config.json")), "--json"]);
+    assert_values(&run("tas").exits(1).json(), &[0.335366524799, 0.0]);
+    let planner = run("tpa").exits(0).reports("the label 5, which is id 8").reports("the label 3, which is id 6");
+    assert_values(&planner.json(), &[0.14, 0.03, 0.03]);
 }

@@ -1,5 +1,7 @@
 //! Weights and probabilistic properties in `.rpoo` models.
 
+use serde_json::json;
+
 use super::{SERVICE, assert_counts, assert_values};
 use crate::support::{ENGINES, Scratch, rpoo};
 
@@ -62,6 +64,83 @@ fn a_closed_model_s_log_names_every_firing() {
     let log = scratch.file("log", "down\ndown, down\nup\n");
     // State 2 is never left, and keeps its weights: x = 1/3 (2/3 + x/3).
     assert_counts(&rpoo(&["monitor", &model, "--log", &log, "--json"]).json(), 3, 1, 0.25);
+}
+
+#[test]
+fn initial_values_priorities_procedures_and_maps_shape_the_chain() {
+    let model = "
+        class Clerk {
+            output filed(files: Map<int, int>);
+            var case: 0..=2 in [0, 1, 2];
+            var files: Map<int, int> = map();
+            procedure file(key: int) { files[key] = 1; env.filed(files); }
+            transition urgent { when len(files) == 0 && case == 0; file(0); }
+            transition routine(key in 1..=2) weight 100 { when len(files) == 0; file(key); }
+            priority urgent > routine;
+        }
+        object clerk = Clerk();
+        constraint: len(clerk.files) == 0 && clerk.case > 0;
+        probability urgent: eventually(contains(clerk.files, 0)) <= 1;
+        probability chosen: eventually(clerk.case == 0) <= 1;
+        probability routine: eventually(contains(clerk.files, 1), avoiding: clerk.case == 0) <= 1;";
+    let scratch = Scratch::new();
+    let model = scratch.file("clerk.rpoo", model);
+    let log = scratch.file("log", "filed(map(0 => 1))\n".repeat(3) + "filed(map(1 => 1))\n");
+    for engine in ENGINES {
+        let run = |more: &[&str]| rpoo(&[&["monitor", &model, "--json", "--engine", engine], more].concat()).json();
+        assert_values(&run(&[]), &[1.0 / 3.0; 3]);
+        assert_values(&run(&["--log", &log]), &[0.75, 0.75, 0.25]);
+    }
+}
+
+#[test]
+fn a_loss_and_a_crash_are_firings_like_any_other() {
+    let model = "
+        class Inbox {
+            inbox lossy(1);
+            crash(1) keeps got, inbox;
+            message letter();
+            var got: bool = false;
+            transition read weight 5 { ?letter(); got = true; }
+            transition crash weight 4 { when pending(this) > 0; }
+        }
+        class Sender { place Letter = 1; transition send { take Letter; box.letter(); } }
+        object box = Inbox();
+        object sender = Sender();
+        probability crashes: eventually(box.down) <= 1;
+        probability arrives: eventually(box.got) <= 1;";
+    let scratch = Scratch::new();
+    for engine in ENGINES {
+        let run = rpoo(&["monitor", &scratch.file("post.rpoo", model), "--json", "--engine", engine]);
+        // While the inbox is down, the loss competes with the restart.
+        assert_values(&run.json(), &[0.4, 0.5 + 0.4 * 0.5 * 5.0 / 6.0]);
+    }
+}
+
+#[test]
+fn the_log_of_an_action_may_hold_its_protocol() {
+    let model = r#"
+        exception Jam;
+        external tray { var jams: 0..=1 = 0; }
+        action Print uses tray {
+            output printed();
+            output sorry();
+            role printer { may raise Jam; env.printed(); } handle Jam { tray.jams = 1; env.sorry(); }
+        }
+        run Print;
+        probability jams: eventually(tray.jams == 1) <= 1;"#;
+    let scratch = Scratch::new();
+    let model = scratch.file("print.rpoo", model);
+    let line = |from, to, message| format!("{}\n", json!({ "output": { "from": from, "to": to, "message": message } }));
+    let start = ["{\"start\": {}}\n".to_owned(), line("Print", "tray", "begin"), line("tray", "env", "holds")].concat();
+    let log = ["printed", "sorry", "printed", "printed"].map(|it| start.clone() + &line("printer", "env", it));
+    let (log, bare) = (scratch.file("log", log.concat()), scratch.file("bare", &start));
+    for engine in ENGINES {
+        let run = |more: &[&str]| rpoo(&[&["monitor", &model, "--json", "--engine", engine], more].concat());
+        assert_values(&run(&[]).json(), &[0.5]);
+        assert_counts(&run(&["--log", &log]).json(), 4, 0, 0.25);
+    }
+    rpoo(&["monitor", &model, "--log", &bare, "--engine", "interpreter"]).exits(2).reports("no event of");
 }
 
 #[test]

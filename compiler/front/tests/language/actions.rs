@@ -133,6 +133,32 @@ fn habits_from_try_and_catch_get_advice() {
 }
 
 #[test]
+fn what_only_a_class_has_is_refused_with_advice() {
+    let cases = [
+        ("E0104", "«procedure bump() { }» role a { }", "`fn`"),
+        ("E0104", "role a { «bump()»; }", "`enter` or `call`"),
+        ("E0104", "«priority a > b;» role a { } role b { }", "no priorities"),
+        ("E0104", "«crash;» role a { }", "`may raise X;`"),
+        ("E0104", "«inbox lossy;» role a { }", "`may raise X;`"),
+        ("E0104", "role a { let me = «this»; }", "its locals"),
+        ("E0104", "role a { var n: int = pending(«this»); }", "its locals"),
+        ("E0102", "«constraint»: true; role a { }", "outside the action"),
+        ("E0102", "role a { var n: int «in» [1, 2]; }", "`choose x in DOMAIN;`"),
+    ];
+    cases.into_iter().for_each(|(code, members, help)| assert_help(reports(code, &top(members)), help));
+}
+
+#[test]
+fn the_variables_of_an_external_object_capture_no_name() {
+    assert_help(reports("E0204", &format!("const n = 2; {}", top("role a { cell.n = «n»; }"))), "`cell.n`");
+    reports("E0204", &top("role a { cell.n = «n» + 1; }"));
+    reports("E0204", &top("role a { cell.n = count(«n» in 0..2: true); }"));
+    accepts(&top("role a { let n = 2; cell.n = n; }"));
+    let hiding = reports("E0205", &top("role a { let t = 1; cell.n = t + count(«t» in 0..2: true); }"));
+    assert!(hiding.message.contains("`t`"), "{hiding:?}");
+}
+
+#[test]
 fn a_coordinator_has_the_shape_of_the_librarys() {
     let model = top("coordinator «Mine»; role a { }");
     for class in ["Mine", "Mine(plan: ActionPlan)", "Mine implements AtomicAction"] {

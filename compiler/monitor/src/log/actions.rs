@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use rpoo_ir::{Model, ObjectId, State};
 use rpoo_lts::StateId;
 use rpoo_runner::{Action, Names, unify_actions};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Symbol, UNKNOWN};
 use crate::Chain;
@@ -17,6 +17,8 @@ pub(crate) struct Actions {
     by_symbol: FxHashMap<Symbol, rpoo_ir::Action>,
     by_message: FxHashMap<String, Vec<Symbol>>,
     mention_made_objects: bool,
+    /// The names of the roles, coordinators and external objects.
+    inside_actions: FxHashSet<String>,
     /// By state: which of the `populations` is alive.
     alive: Vec<u32>,
     populations: IndexSet<Vec<ObjectId>>,
@@ -32,7 +34,9 @@ pub(crate) struct Said {
 
 impl Actions {
     pub fn new(model: &Model) -> Actions {
+        let objects = (0..).map(ObjectId::Declared).zip(&model.objects).filter(|&(id, _)| model.atomic.has(id));
         Actions {
+            inside_actions: objects.map(|(_, object)| object.name.clone()).collect(),
             model: model.clone(),
             by_symbol: FxHashMap::default(),
             by_message: FxHashMap::default(),
@@ -76,6 +80,14 @@ impl Actions {
     pub fn unify(&self, symbol: Symbol, action: &Action, names: &Names) -> Option<Names> {
         let expected = slice::from_ref(&self.by_symbol[&symbol]);
         unify_actions(&self.model, expected, slice::from_ref(action), names).into_iter().next()
+    }
+
+    /// Whether it passes inside a coordinated atomic action, where the boundary does not show it.
+    pub fn is_protocol(&self, action: &Action) -> bool {
+        let is_inside = |party: &serde_json::Value| party.as_str().is_some_and(|it| self.inside_actions.contains(it));
+        is_inside(&action.from)
+            && (is_inside(&action.to) || action.message == "holds")
+            && !self.by_message.contains_key(&action.message)
     }
 
     fn fitting(&self, action: &Action) -> Vec<Symbol> {

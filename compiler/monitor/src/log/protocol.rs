@@ -17,6 +17,8 @@ const NO_ARRAY: &str = "opens a JSON array (write one object a line, as `jq -c '
 
 #[derive(Default)]
 pub(crate) struct Dialogue {
+    /// Whether it has passed over a message that the boundary hides.
+    pub has_unseen: bool,
     open: Option<Spoken>,
     remembered: FxHashMap<Arc<str>, Arc<Heard>>,
     remembered_bytes: usize,
@@ -40,6 +42,8 @@ enum Meaning {
     Accepted,
     /// An output, or a line that is not of the protocol.
     Event(Box<Said>),
+    /// A message of the protocol of coordinated atomic actions.
+    Unseen,
     Nothing,
 }
 
@@ -54,6 +58,7 @@ impl Dialogue {
         let heard = self.understand(chain, line);
         match heard.meaning {
             Meaning::Start => return self.open.replace(Spoken::default()),
+            Meaning::Unseen => self.has_unseen = true,
             Meaning::Nothing => {}
             _ => self.open.get_or_insert_default().push(number, heard),
         }
@@ -88,6 +93,9 @@ impl Dialogue {
             Ok(Some(Line::Start { .. })) => Meaning::Start,
             Ok(Some(Line::Input(actions))) => Meaning::Input(actions.into_iter().map(said).collect()),
             Ok(Some(Line::Accepted)) => Meaning::Accepted,
+            Ok(Some(Line::Output(action))) if chain.actions.as_ref().is_some_and(|it| it.is_protocol(&action)) => {
+                Meaning::Unseen
+            }
             Ok(Some(Line::Output(action))) => Meaning::Event(said(action).into()),
             Ok(_) => Meaning::Nothing,
             Err(why) => Meaning::of_bad_line(line, format!("is not a line of the protocol: {why}")),
@@ -123,7 +131,7 @@ impl Spoken {
                 Meaning::Input(actions) => Some((*number, &actions[..])),
                 Meaning::Accepted => waiting.pop_front(),
                 Meaning::Event(said) => Some((*number, std::slice::from_ref(&**said))),
-                Meaning::Start | Meaning::Nothing => None,
+                Meaning::Start | Meaning::Unseen | Meaning::Nothing => None,
             };
             if let Some((number, actions)) = happening {
                 actions.iter().try_for_each(|said| visit(number, said))?;

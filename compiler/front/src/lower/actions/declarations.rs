@@ -182,6 +182,10 @@ impl<'a> Declarations<'a> {
 }
 
 impl<'a> External<'a> {
+    pub fn variable(&self, name: &str) -> Option<&'a Variable> {
+        self.variables().find(|variable| variable.name.text == name)
+    }
+
     pub fn variables(&self) -> impl Iterator<Item = &'a Variable> + use<'a> {
         self.members.iter().filter_map(|member| match &member.kind {
             MemberKind::Variable(variable) => Some(variable),

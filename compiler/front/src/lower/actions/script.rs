@@ -254,6 +254,18 @@ pub fn root(target: &Expr) -> Option<(&str, Span)> {
     }
 }
 
+/// Where the expression says `this`, if it does.
+pub fn find_this(expr: &Expr) -> Option<Span> {
+    let mut unseen = vec![expr];
+    while let Some(expr) = unseen.pop() {
+        if matches!(expr.kind, ExprKind::This) {
+            return Some(expr.span);
+        }
+        expr.kind.for_each_child(|child| unseen.push(child));
+    }
+    None
+}
+
 /// Each name of a value in an expression or a pattern, whether it is used or bound there.
 pub fn names_in(expr: &Expr) -> Vec<(&str, Span)> {
     let (mut names, mut unseen) = (Vec::new(), vec![expr]);

@@ -316,16 +316,14 @@ impl<'a> RoleWriter<'_, '_, 'a, '_> {
     fn update(&mut self, index: usize, target: &'a Expr, value: &Expr) -> String {
         let (script, point, declarations) = (self.script, &self.script.points[index], self.emitter.plan.declarations);
         let object = root(target).map_or("", |(name, _)| name);
+        let external = declarations.external(object).unwrap_or_default();
         // Each has its name in the source, its name there, its type, and its value here.
         let mut passed = Vec::new();
         for local in script.mentions(point) {
-            let name = script.locals[local].name;
-            passed.push((
-                name,
-                self.emitter.word(&format!("its_{name}")),
-                self.types[local].clone(),
-                self.local_name(local),
-            ));
+            let (name, here) = (script.locals[local].name, self.local_name(local));
+            let is_hidden = declarations.externals[external].variable(name).is_some();
+            let there = if is_hidden { self.emitter.word(&format!("its_{name}")) } else { here.clone() };
+            passed.push((name, there, self.types[local].clone(), here));
         }
         for other in self.externals_read(point) {
             let ty = self.emitter.state_type(declarations.external(other).unwrap_or_default());
@@ -345,7 +343,7 @@ impl<'a> RoleWriter<'_, '_, 'a, '_> {
             "sync message {message}({asker}: AtomicAction{parameters});
             transition {message} {{ ?{message}({asker}{patterns}); {is_holder} {change}; }}\n"
         );
-        self.emitter.updates[declarations.external(object).unwrap_or_default()] += &standing_for(point.span, members);
+        self.emitter.updates[external] += &standing_for(point.span, members);
         format!("{object}!{message}({}{arguments});", self.action.name)
     }
 }

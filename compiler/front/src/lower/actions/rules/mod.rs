@@ -6,6 +6,7 @@ use rpoo_grammar::Span;
 use rpoo_grammar::ast::{self, ActionMember, MemberKind, MessageKind, Name, RoleClause};
 use rpoo_ir::Start;
 
+use self::statements::without_this;
 use super::declarations::{repeated, unknown};
 use super::plan::{Action, Plan, Role};
 use crate::diagnostic::{Diagnostic, code, counted, error};
@@ -43,6 +44,7 @@ pub fn check(plan: &Plan, diagnostics: &mut Vec<Diagnostic>) {
             .chain(syntax.signals.iter().map(|name| rules.exception(name)))
             .chain(syntax.members.iter().map(|member| rules.member(member)))
             .chain(action.roles.iter().flat_map(|role| [rules.entry(role), rules.clauses(role.syntax)]))
+            .chain(action.roles.iter().flat_map(|role| &role.script.opening).map(|(_, value)| without_this(value)))
             .chain(action.points().map(|(role, point)| rules.point(&action.roles[role], point)));
         diagnostics.extend(verdicts.filter_map(Result::err));
     }
@@ -62,6 +64,18 @@ fn takes(declared: &Name, wanted: usize, given: usize, span: Span) -> Verdict {
     Err(error(code::ARGUMENTS, format!("`{}` takes {}", declared.text, counted(wanted, "argument")))
         .at(span, format!("this has {given}"))
         .at(declared.span, "declared here"))
+}
+
+/// For a member of a class that stands in an action.
+fn what_serves_instead(kind: &MemberKind) -> &'static str {
+    match kind {
+        MemberKind::Procedure(..) => "roles share a computation as a `fn`, and steps as an action to `enter` or `call`",
+        MemberKind::Priority(..) => "roles have no priorities; order them with a message or with `when`",
+        MemberKind::Crash(..) | MemberKind::Inbox(..) => {
+            "a role neither crashes nor loses a message; inject a fault with `may raise X;`"
+        }
+        _ => "roles share data through an `external` object, and keep their own in a `var` of the role",
+    }
 }
 
 impl Rules<'_, '_> {
@@ -164,7 +178,7 @@ impl Rules<'_, '_> {
             }
             ActionMember::Core(member) => Err(error(code::MISPLACED, "this does not belong in an action")
                 .at(member.span, "expected a role, a message, a contract or a nested action")
-                .help("roles share data through an `external` object, and keep their own in a `var` of the role")),
+                .help(what_serves_instead(&member.kind))),
             ActionMember::Ensures(_, Some(exception), _) => self.exception(exception),
             ActionMember::Coordinator(class) => self.coordinator(class),
             _ => Ok(()),

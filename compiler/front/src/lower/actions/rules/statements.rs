@@ -8,12 +8,13 @@ use super::{Rules, Verdict, entered_role, takes};
 use crate::diagnostic::{Diagnostic, code, error};
 use crate::lower::actions::declarations::unknown;
 use crate::lower::actions::plan::{Reference, Role};
-use crate::lower::actions::script::{Part, Point, names_in, root};
+use crate::lower::actions::script::{Part, Point, find_this, names_in, root};
 
 impl Rules<'_, '_> {
     pub(super) fn point(&self, role: &Role, point: &Point) -> Verdict {
         let Some(step) = point.step else { return Ok(()) };
         self.fits_part(point)?;
+        point.expressions().into_iter().try_for_each(without_this)?;
         for (name, span) in point.expressions().into_iter().flat_map(names_in) {
             let external = self.plan.declarations.external(name).filter(|_| role.script.local(point, name).is_none());
             if external.is_some_and(|external| !self.action.externals.contains(&external) || point.part == Part::Commit)
@@ -89,6 +90,11 @@ impl Rules<'_, '_> {
                 }
                 self.message(kind, &sent.name, sent.arguments.len())
             }
+            StatementKind::Do(Expr { kind: ExprKind::Call(..), .. }) => {
+                Err(error(code::MISPLACED, "a role has no procedures")
+                    .at(statement.span, "this call does nothing")
+                    .help("assign what a function gives, and share steps as an action to `enter` or `call`"))
+            }
             StatementKind::Do(_) => Ok(()),
             StatementKind::Receive(receive) => {
                 let named = receive.sender.as_ref().filter(|sender| !matches!(sender.kind, ExprKind::Wildcard));
@@ -161,11 +167,30 @@ impl Rules<'_, '_> {
             Some(local) => Err(refusal
                 .at(local.span, "bound here, once and for all")
                 .help(format!("declare it as `var {name}: Type = ..;`"))),
-            None if self.plan.declarations.external(name).is_some() && !matches!(target.kind, ExprKind::Name(_)) => {
-                Ok(())
-            }
-            None => Err(refusal),
+            None => match self.plan.declarations.external(name) {
+                Some(external) if !matches!(target.kind, ExprKind::Name(_)) => self.update(role, point, external),
+                _ => Err(refusal),
+            },
         }
+    }
+
+    /// An external object runs an assignment to it, and there its variables would hide other names.
+    fn update(&self, role: &Role, point: &Point, external: usize) -> Verdict {
+        let declarations = self.plan.declarations;
+        let external = &declarations.externals[external];
+        for (name, span) in point.expressions().into_iter().flat_map(names_in) {
+            let is_passed = role.script.local(point, name).is_some() || declarations.external(name).is_some();
+            if let Some(variable) = external.variable(name).filter(|_| !is_passed) {
+                let object = &external.name.text;
+                return Err(error(code::AMBIGUOUS, format!("`{name}` is also a variable of `{object}`"))
+                    .at(span, format!("in an assignment to `{object}`"))
+                    .at(variable.name.span, "declared here")
+                    .help(format!(
+                        "write `{object}.{name}` for that variable, or give the other `{name}` a new name"
+                    )));
+            }
+        }
+        Ok(())
     }
 }
 
@@ -173,6 +198,15 @@ impl Role<'_> {
     pub fn is_taker(&self, party: &Expr) -> bool {
         matches!((&party.kind, &self.syntax.taker), (ExprKind::Name(name), Some(taker)) if *name == taker.name.text)
     }
+}
+
+pub(super) fn without_this(expr: &Expr) -> Verdict {
+    let refusal = |span| {
+        error(code::MISPLACED, "a role has no `this`")
+            .at(span, "this belongs in a class")
+            .help("a role names its locals, the external objects and the other roles")
+    };
+    find_this(expr).map(refusal).map_or(Ok(()), Err)
 }
 
 fn not_in_role(span: Span) -> Diagnostic {
