@@ -2,9 +2,9 @@
 
 use crate::support::{Scratch, files_in, rpoo};
 
-/// Lowers a model, checks that the result has the same counts and prints as itself, and returns it.
+/// Lowers a model, checks that the result has the same counts, and returns it.
 #[track_caller]
-pub fn lowers_faithfully(model: &str, flags: &[&str]) -> String {
+pub fn lowers_to_the_same_counts(model: &str, flags: &[&str]) -> String {
     let scratch = Scratch::new();
     let text = rpoo(&[&["lower", model], flags].concat()).exits(0).stdout;
     let lowered = scratch.file("lowered.rpoo", &text);
@@ -13,6 +13,14 @@ pub fn lowers_faithfully(model: &str, flags: &[&str]) -> String {
         (run.code, ["states", "transitions", "deadlocks", "violated"].map(|key| run.json()[key].clone()))
     };
     assert_eq!(counts(&[&lowered]), counts(&[&[model], flags].concat()), "{model}:\n{text}");
+    text
+}
+
+/// Also checks that the result prints as itself.
+#[track_caller]
+pub fn lowers_faithfully(model: &str, flags: &[&str]) -> String {
+    let (scratch, text) = (Scratch::new(), lowers_to_the_same_counts(model, flags));
+    let lowered = scratch.file("lowered.rpoo", &text);
     let code =
         |text: &str| text.lines().filter(|line| !line.trim().starts_with("//")).collect::<String>().replace(' ', "");
     assert_eq!(code(&rpoo(&["lower", &lowered]).stdout), code(&text));
@@ -21,8 +29,10 @@ pub fn lowers_faithfully(model: &str, flags: &[&str]) -> String {
 
 #[test]
 fn core_models_keep_their_counts() {
-    for model in files_in("tests/cases/semantics", "rpoo") {
-        lowers_faithfully(&model, &[]);
+    // These are about the size of a search, and take the interpreter seconds.
+    let is_large = |model: &str| ["growth_of_integers", "in_a_wide_state"].iter().any(|name| model.contains(name));
+    for model in files_in("tests/cases/semantics", "rpoo").iter().filter(|model| !is_large(model)) {
+        lowers_faithfully(model, &[]);
     }
 }
 

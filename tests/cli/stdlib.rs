@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::answers::assert_answer;
 use crate::lower::lowers_faithfully;
+use crate::running::Server;
 use crate::support::{ENGINES, Scratch, files_in, read, rpoo};
 
 const COURIER: &str = "examples/courier.rpoo";
@@ -160,11 +161,12 @@ fn reordering_breaks_the_alternating_bit_protocol() {
 }
 
 /// The patterns of which a test fails.
-fn patterns_that_fail(fault: &[&str]) -> BTreeSet<String> {
+fn patterns_that_fail(fault: &str) -> BTreeSet<String> {
     let scratch = Scratch::new();
     let flags = ["test", COURIER, "--json", "--shrink", "0", "--timeout", "30", "--save", &scratch.path("failures")];
-    let run = rpoo(&[&flags[..], &["--", "python3", "-S", "examples/programs/courier_agent.py"], fault].concat());
-    let report = run.exits(i32::from(!fault.is_empty())).json();
+    let server = Server::python("courier_agent", &format!("Platform(port, '{fault}')"));
+    let run = rpoo(&[&flags[..], &["--engine", "interpreter", "--connect", &server.address]].concat());
+    let report = run.exits(i32::from(fault != "none")).json();
     let tests = report["tests"].as_array().unwrap();
     assert_eq!((tests.len(), &report["inconclusive"]), (10, &0.into()));
     let failed = tests.iter().filter(|test| test["verdict"] == "fail");
@@ -181,8 +183,7 @@ fn the_test_patterns_catch_what_the_manual_says() {
     for row in rows {
         let patterns = ["traveller", "repeated", "black_hole", "error_moving"].into_iter().zip(&row[2..]);
         let failing = patterns.filter(|(_, verdict)| verdict.contains("fail")).map(|(name, _)| name.to_owned());
-        let fault = if row[1] == "none" { Vec::new() } else { vec!["--fault", row[1]] };
-        assert_eq!(patterns_that_fail(&fault), failing.collect(), "{}", row[1]);
+        assert_eq!(patterns_that_fail(row[1]), failing.collect(), "{}", row[1]);
     }
 }
 

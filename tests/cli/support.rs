@@ -30,9 +30,9 @@ pub fn rpoo_with_input(arguments: &[&str], input: &str) -> Run {
     })
 }
 
-/// `rpoo`, not yet started, with pipes for all three streams.
+/// `rpoo`, not yet started, with pipes for all three streams. `RPOO_BINARY` names another build, for the long runs.
 pub fn command(arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_rpoo"));
+    let mut command = Command::new(std::env::var_os("RPOO_BINARY").unwrap_or(env!("CARGO_BIN_EXE_rpoo").into()));
     command.args(arguments).current_dir(root()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
-use rpoo_ir::{Marking, Model, Object, ObjectId, Place, State, Type, Value};
+use rpoo_ir::{Marking, Model, Object, ObjectId, Place, State, Type, UNSPOKEN, Value};
 use serde::Serialize;
 
 use super::objects::{describe_object, describe_origin, describe_tokens, is_plain};
@@ -47,9 +47,12 @@ impl Comparison<'_> {
         let model = self.model;
         let class = model.class(model.class_of(self.id));
         let id = model.class_of(self.id);
-        for (index, variable) in
-            class.variables.iter().enumerate().filter(|(index, _)| model.is_authors_variable(id, *index))
-        {
+        // The state, ports and timers of a capsule are its author's words, although the compiler declares them.
+        let is_told = |index: usize| match model.machine(id) {
+            Some(_) => class.variables[index].name != UNSPOKEN,
+            None => model.is_authors_variable(id, index),
+        };
+        for (index, variable) in class.variables.iter().enumerate().filter(|(index, _)| is_told(*index)) {
             self.values(&variable.name, &variable.ty, &old.variables[index], &new.variables[index]);
         }
         for (index, place) in class.places.iter().enumerate() {

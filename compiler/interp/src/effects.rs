@@ -167,7 +167,7 @@ impl Runner<'_, '_> {
         let name = &scope.class().variables[variable].name;
         let mut value = scope.value_for(value, || format!("variable `{name}`"))?;
         let mut part = &scope.state.objects[&scope.this()].variables[variable];
-        // The entries of a map move, so the journal has it as a whole.
+        // The entries of a map move, so the journal has it read and written as a whole.
         let (mut positions, mut noted) = (Vec::with_capacity(path.len()), None);
         for (step, selector) in path.iter().enumerate() {
             let name = positions.is_empty().then_some(name.as_str());
@@ -196,16 +196,26 @@ impl Runner<'_, '_> {
             part = &part.parts()[position];
             positions.push(position);
         }
+        let noted_part = |runner: &Self| {
+            let path = positions[..noted.unwrap_or(positions.len())].to_vec();
+            let whole = &runner.update.state.objects[&runner.this].variables[variable];
+            let value = path.iter().fold(whole, |part, &position| &part.parts()[position]).clone();
+            (path, value)
+        };
+        if noted.is_some() {
+            self.note(span, || {
+                let (path, value) = noted_part(self);
+                EventKind::Read { variable, path, value }
+            });
+        }
         let slot = positions.iter().fold(&mut self.object().variables[variable], |slot, &position| match slot {
             Value::Tuple(parts) | Value::List(parts) | Value::Set(parts) => &mut Arc::make_mut(parts)[position],
             other => unreachable!("{other:?} has no part to assign"),
         });
         *slot = value;
-        positions.truncate(noted.unwrap_or(positions.len()));
         self.note(span, || {
-            let whole = &self.update.state.objects[&self.this].variables[variable];
-            let value = positions.iter().fold(whole, |part, &position| &part.parts()[position]).clone();
-            EventKind::Write { variable, path: positions, value }
+            let (path, value) = noted_part(self);
+            EventKind::Write { variable, path, value }
         });
         Ok(())
     }

@@ -65,6 +65,8 @@ pub struct Variable {
     pub span: Span,
     /// Reads parameters and `this`, but no variable, place or link.
     pub initial: Expr,
+    /// The compiler keeps it, for crashes, losses, duplicates or a choice of initial values.
+    pub is_implied: bool,
 }
 
 #[derive(Clone, Debug)]

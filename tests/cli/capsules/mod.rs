@@ -5,6 +5,7 @@ mod oracle;
 use serde_json::json;
 
 use crate::answers::assert_answer;
+use crate::lower::lowers_to_the_same_counts;
 use crate::support::{ENGINES, Scratch, expectation, files_in, read, rpoo, rpoo_with_input};
 
 const PING: &str = "tests/cases/capsules/ping.rpoo";
@@ -24,18 +25,6 @@ const KETTLE: &str = "
     }
     object kettle = Kettle();";
 
-/// Returns the classes.
-#[track_caller]
-fn lowers_to_the_same_counts(model: &str) -> String {
-    let counts = |model: &str| {
-        let run = rpoo(&["explore", "--json", "--engine", "interpreter", model]);
-        (run.code, ["states", "transitions", "deadlocks", "violated"].map(|key| run.json()[key].clone()))
-    };
-    let (scratch, text) = (Scratch::new(), rpoo(&["lower", model]).exits(0).stdout);
-    assert_eq!(counts(&scratch.file("lowered.rpoo", &text)), counts(model), "{model}:\n{text}");
-    text
-}
-
 #[test]
 fn cases_give_their_answers_on_both_engines() {
     for path in files_in("tests/cases/capsules", "rpoo") {
@@ -48,9 +37,9 @@ fn cases_give_their_answers_on_both_engines() {
 #[test]
 fn lowered_classes_have_the_same_counts() {
     for path in files_in("tests/cases/capsules", "rpoo") {
-        lowers_to_the_same_counts(&path);
+        lowers_to_the_same_counts(&path, &[]);
     }
-    let text = lowers_to_the_same_counts(PING);
+    let text = lowers_to_the_same_counts(PING, &[]);
     assert!(
         text.contains("transition answered {\n        when active == Client_Waiting;\n        ?pong(n);"),
         "{text}"
@@ -188,7 +177,7 @@ fn capsules_meet_across_files_that_do_not_see_each_other() {
         final: wall.brick.size == 6 && pending(wall.brick) == 0;"#;
     let main = scratch.file("main.rpoo", main);
     assert_answer(&[&main], "states=5 transitions=5 deadlocks=0");
-    lowers_to_the_same_counts(&main);
+    lowers_to_the_same_counts(&main, &[]);
 }
 
 #[test]
@@ -248,7 +237,7 @@ fn the_monitor_weighs_transitions_and_follows_their_names() {
         probability refused: eventually(client is Refused) < 0.2;";
     let scratch = Scratch::new();
     let model = scratch.file("line.rpoo", source);
-    for model in [&model, &scratch.file("lowered.rpoo", lowers_to_the_same_counts(&model))] {
+    for model in [&model, &scratch.file("lowered.rpoo", lowers_to_the_same_counts(&model, &[]))] {
         rpoo(&["monitor", model]).exits(0).prints("refused holds: 0.125");
     }
     let log = scratch.file("runs.csv", "initial, Server@ask, Asking->Served\ninitial, Server@ask/2, Asking->Refused\n");

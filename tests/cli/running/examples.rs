@@ -1,9 +1,7 @@
 //! The real programs of `examples/programs`, and the Python adapter.
 
-use std::process::{Command, Stdio};
-
 use super::*;
-use crate::support::{read, root};
+use crate::support::read;
 
 const AGENTS: &str = "examples/programs/conference_agents.py";
 const PURPOSES: &str = "--purpose itinerary --purpose master_slave --purpose branching --purpose move_error";
@@ -75,7 +73,7 @@ fn the_guide_works_as_written() {
     let against = |source: String, flags| test(&model, flags, &python(&[&scratch.file("lock.py", source)]));
     let shown =
         read("docs/your-service.md").split("```text\n").nth(1).unwrap().split("Run it").next().unwrap().to_owned();
-    against(source.clone(), "--random 3 --shrink 12").exits(1).prints(&shown);
+    against(source.clone(), "--random 3").exits(1).prints(&shown);
     let mended = source.replace("self.misses = 0  # The fault", "pass  #");
     against(mended.replace("        match", "        print('noise')\n        match"), "--random 3").exits(0);
     against(mended.replace("self.misses += 1", "1 / 0"), "--shrink 0")
@@ -84,15 +82,8 @@ fn the_guide_works_as_written() {
         .prints("ZeroDivisionError");
 }
 
-/// One Python process for many runs.
 fn agents_over_tcp(fault: &str, delay_ms: u32) -> Server {
-    let code = "import socket, sys, conference_agents as agents, rpoo_adapter\n\
-        server = socket.create_server(('127.0.0.1', 0))\n\
-        print('listening on %s:%d' % server.getsockname(), file=sys.stderr, flush=True)\n\
-        rpoo_adapter.serve_tcp(lambda port: agents.Host(port, sys.argv[1], int(sys.argv[2]) / 1000), server)";
-    let mut command = Command::new("python3");
-    command.args(["-S", "-c", code, fault, &delay_ms.to_string()]);
-    Server::announced_by(command.current_dir(root().join("examples/programs")).stderr(Stdio::piped()).spawn().unwrap())
+    Server::python("conference_agents", &format!("Host(port, '{fault}', {delay_ms} / 1000)"))
 }
 
 /// The figure of `docs/running.md`.

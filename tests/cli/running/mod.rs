@@ -3,6 +3,7 @@
 //! Programs here say when they are quiet, and timeouts are long. A short one is used only where nothing will ever come.
 
 mod examples;
+mod failures;
 mod in_process;
 mod logs;
 mod misbehaviour;
@@ -11,11 +12,11 @@ mod races;
 mod selection;
 
 use std::io::{BufRead, BufReader};
-use std::process::Child;
+use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value as Json, json};
 
-use crate::support::{Run, Scratch, command, rpoo};
+use crate::support::{Run, Scratch, command, root, rpoo};
 
 const RPOO: &str = env!("CARGO_BIN_EXE_rpoo");
 const VENDING: &str = "examples/vending.rpoo";
@@ -41,6 +42,10 @@ fn test_in(scratch: &Scratch, model: &str, flags: &str, program: &[&str]) -> Run
 
 fn test(model: &str, flags: &str, program: &[&str]) -> Run {
     test_in(&Scratch::new(), model, flags, program)
+}
+
+fn mock<'a>(model: &'a str, more: &[&'a str]) -> Vec<&'a str> {
+    [&[RPOO, "mock", model, "--engine", "interpreter"], more].concat()
 }
 
 /// Shell commands that wait for `start` and then write these lines.
@@ -72,15 +77,28 @@ fn input(to: &str, message: &str, args: Json) -> String {
 }
 
 /// A program that listens on loopback, until it is dropped.
-struct Server {
+pub struct Server {
     child: Child,
-    address: String,
+    pub address: String,
 }
 
 impl Server {
     fn mock(arguments: &[&str]) -> Server {
         let arguments = [&["mock", "--listen", "127.0.0.1:0", "--engine", "interpreter"], arguments].concat();
         Server::announced_by(command(&arguments).spawn().unwrap())
+    }
+
+    /// One process for many runs of an example program. `start` makes it from a `port`.
+    pub fn python(module: &str, start: &str) -> Server {
+        let code = format!(
+            "import socket, sys, rpoo_adapter, {module}\n\
+            server = socket.create_server(('127.0.0.1', 0))\n\
+            print('listening on %s:%d' % server.getsockname(), file=sys.stderr, flush=True)\n\
+            rpoo_adapter.serve_tcp(lambda port: {module}.{start}, server)"
+        );
+        let mut command = Command::new("python3");
+        command.args(["-S", "-c", &code]).current_dir(root().join("examples/programs"));
+        Server::announced_by(command.stderr(Stdio::piped()).spawn().unwrap())
     }
 
     fn announced_by(mut child: Child) -> Server {

@@ -18,10 +18,6 @@ const TOSS: &str = "const FAIR = true;
     object game = Game();
     purpose lucky { env.heads(); }";
 
-fn mock<'a>(model: &'a str, more: &[&'a str]) -> Vec<&'a str> {
-    [&[RPOO, "mock", model, "--engine", "interpreter"], more].concat()
-}
-
 #[test]
 fn a_model_passes_its_own_tests() {
     for engine in ENGINES {

@@ -7,7 +7,8 @@
 
 use rpoo_interp::{Event, EventKind};
 use rpoo_ir::{
-    Class, ClassId, ConditionKind, Domain, EffectKind, ExprKind, Node, Object, ObjectId, Owner, Span, Value,
+    Class, ClassId, ConditionKind, Domain, Effect, EffectKind, ExprKind, Node, Object, ObjectId, Owner, Selector, Span,
+    Value,
 };
 
 use crate::{Criterion, Demand, Happening, Mark, Requirement, Site, Slot, Tested};
@@ -64,7 +65,9 @@ impl<'m> DataFlow<'m> {
         let site = |access: &Access| Site { span: access.span, class: id, detail: access.holder.number() };
         let (uses, mut requirements) = (accesses(class, used), Vec::new());
         let is_authors = |write: &Access| match write.holder {
-            Holder::Variable(variable) => self.tested.model.is_authors_variable(id, variable),
+            Holder::Variable(variable) => {
+                !class.variables[variable].is_implied && self.tested.model.is_authors_variable(id, variable)
+            }
             Holder::Place(_) => true,
         };
         for write in initial_values(class).chain(accesses(class, defined)).filter(is_authors) {
@@ -183,8 +186,13 @@ fn assigned_depths(class: &Class) -> Vec<usize> {
 }
 
 fn initial_values(class: &Class) -> impl Iterator<Item = Access<'_>> {
-    let variables =
-        class.variables.iter().enumerate().map(|(index, variable)| (Holder::Variable(index), variable.span));
+    // A variable that is declared with `in` gets its first value in `init`.
+    let start = class.transitions.iter().filter(|transition| transition.is_implied && transition.name == "init");
+    let chosen: Vec<_> = start.flat_map(|transition| transition.nodes()).filter_map(defined).collect();
+    let variables = class.variables.iter().enumerate().map(move |(index, variable)| {
+        let holder = Holder::Variable(index);
+        chosen.iter().copied().find(|(other, _)| *other == holder).unwrap_or((holder, variable.span))
+    });
     let tokens = class.setup.iter().flat_map(|effect| Node::Effect(effect).descendants()).filter_map(defined);
     variables.chain(tokens).map(|(holder, span)| Access { holder, span, transition: None })
 }
@@ -217,6 +225,10 @@ fn used(node: Node) -> Option<(Holder, Span)> {
             ConditionKind::Take { place, .. } => Some((Holder::Place(place), condition.span)),
             _ => None,
         },
+        Node::Effect(Effect { kind: EffectKind::Assign { variable, path, .. }, span }) => {
+            let keeps_other_entries = path.iter().any(|selector| matches!(selector, Selector::Key(_)));
+            keeps_other_entries.then_some((Holder::Variable(*variable), *span))
+        }
         Node::Domain(Domain::Place(Owner::This, place), span) => Some((Holder::Place(*place), span)),
         _ => None,
     }

@@ -283,7 +283,8 @@ impl<'a> Checker<'a> {
                     } else {
                         body.initial_value(initial, &ty)?
                     };
-                    variables.push(Variable { name: name.text.clone(), ty, span: name.span.in_ir(), initial });
+                    let span = name.span.in_ir();
+                    variables.push(Variable { name: name.text.clone(), ty, span, initial, is_implied: false });
                 }
                 ast::MemberKind::Place(ast::Place { name, ty, initial: Some(initial), .. }) => {
                     setup.extend(body.initial_tokens(name, ty.is_none(), initial)?);

@@ -137,7 +137,8 @@ impl<'a> Checker<'a> {
         }
         let index = members.by_name.values().filter(|member| member.kind == MemberKind::Variable).count();
         members.by_name.insert(name, Member { kind: MemberKind::Variable, index, ty: Some(ty.clone()), span });
-        members.failures.variables.push(Variable { name: name.to_owned(), ty, span: span.in_ir(), initial });
+        let variable = Variable { name: name.to_owned(), ty, span: span.in_ir(), initial, is_implied: true };
+        members.failures.variables.push(variable);
         Ok(index)
     }
 

@@ -16,7 +16,8 @@ impl Checker<'_> {
         let Some(&(first, _)) = choices.first() else { return };
         let class = self.class_mut(id);
         let (span, flag) = (class.variables[first].span, class.variables.len());
-        class.variables.push(Variable { name: UNSPOKEN.to_owned(), ty: Type::Bool, span, initial: truth(false, span) });
+        let initial = truth(false, span);
+        class.variables.push(Variable { name: UNSPOKEN.to_owned(), ty: Type::Bool, span, initial, is_implied: true });
         let has_started = own_variable(flag, Type::Bool, span);
         class.transitions.iter_mut().for_each(|transition| transition.conditions.insert(0, when(has_started.clone())));
         let assignments = choices.iter().map(|(variable, choice)| assign(*variable, choice.value.clone()));
