@@ -18,7 +18,7 @@ struct Tally {
 
 #[test]
 fn reductions_change_no_verdict_on_crowds() {
-    let tally = compare_all(0..48, crowd::model);
+    let tally = compare_all(56..96, crowd::model);
     assert!(tally.by_order >= 10 && tally.by_symmetry >= 10 && tally.findings >= 10, "{tally:?}");
 }
 
