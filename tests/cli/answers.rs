@@ -7,7 +7,8 @@ use serde_json::{Value as Json, json};
 use crate::support::{ENGINES, expectation, files_in, read, rpoo};
 
 /// Holds a model to the text of its `// expect:` line. That is `holds`, `incomplete`, counts, `pruned=N states=N`, or one of `fault`, `deadlock`,
-/// `violated=NAME`, `contract=NAME` and `unreachable=NAME`; `depth=N` gives the length of the trace.
+/// `violated=NAME`, `contract=NAME`, `ltl=NAME` and `unreachable=NAME`; `depth=N` gives the length of the trace,
+/// and `loop=N` the firings before its loop.
 pub fn assert_answer(model: &[&str], expected: &str) {
     let expected: HashMap<&str, &str> =
         expected.split_whitespace().map(|word| word.split_once('=').unwrap_or((word, ""))).collect();
@@ -16,6 +17,7 @@ pub fn assert_answer(model: &[&str], expected: &str) {
     let kinds = [
         ("contract", "contract"),
         ("fault", "fault"),
+        ("ltl", "ltl"),
         ("deadlock", "deadlock"),
         ("violated", "invariant"),
         ("unreachable", "reachable"),
@@ -26,6 +28,7 @@ pub fn assert_answer(model: &[&str], expected: &str) {
         assert_eq!(finding["kind"], kind, "{model:?}");
         assert!(expected[word].is_empty() || finding["name"] == expected[word], "{model:?}: {finding}");
         assert!(number("depth").is_none_or(|depth| trace(finding).len() == depth), "{model:?}: {finding}");
+        assert!(number("loop").is_none_or(|start| finding["loop"] == start), "{model:?}: {finding}");
         match word {
             "fault" => assert_eq!(&run("explore").exits(1).json()["findings"][0], finding, "{model:?}"),
             "violated" => {

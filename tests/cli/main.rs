@@ -25,4 +25,5 @@ mod stdlib;
 mod suites;
 mod support;
 mod synth;
+mod temporal;
 mod usage;

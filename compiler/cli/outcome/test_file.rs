@@ -2,7 +2,7 @@
 
 use rpoo_engine::{Ending, FindingKind};
 use rpoo_lts::Direction;
-use rpoo_testing::{COUNTEREXAMPLE_MARK, step_lines};
+use rpoo_testing::{COUNTEREXAMPLE_MARK, Trace, step_lines};
 
 use super::{Found, Outcome};
 use crate::story::label_of;
@@ -32,6 +32,6 @@ impl Outcome<'_> {
             return Err("a tester sees nothing of the counterexample, so there is no test".to_owned());
         }
         let title = format!("# {}", found.message().replace('\n', " "));
-        Ok([vec![COUNTEREXAMPLE_MARK.to_owned(), title], lines].concat().join("\n") + "\n")
+        Ok(Trace::file_text([COUNTEREXAMPLE_MARK.to_owned(), title].into_iter().chain(lines)))
     }
 }

@@ -12,6 +12,9 @@ use crate::cycles::{Ledger, Region, fair_region, postponed_throughout};
 use crate::product::{Arrow, NodeId, Product};
 use crate::runs::{NO_FIRING, Runs};
 
+/// Looking for detours takes time in the square of a cycle's length.
+const LONGEST_TIDIED: usize = 1000;
+
 /// The firings of a run that breaks the claim, among the states that are known, and how it goes on after them.
 pub fn counterexample(runs: &Runs, property: usize, claim: &Formula) -> Result<Option<(Vec<Edge>, Ending)>, Limit> {
     let mut product = Product::new(runs, property, claim);
@@ -20,7 +23,8 @@ pub fn counterexample(runs: &Runs, property: usize, claim: &Formula) -> Result<O
         None => {
             let Some(region) = fair_region(&product)? else { return Ok(None) };
             let edge = |arrow: Arrow| Edge { label: arrow.label, target: product.state(arrow.target) };
-            (product.way_to(region.entry), fair_cycle(&product, &region)?.into_iter().map(edge).collect())
+            let cycle = without_detours(&product, region.entry, fair_cycle(&product, &region)?);
+            (product.way_to(region.entry), cycle.into_iter().map(edge).collect())
         }
     };
     if let Some(stop) = stem.iter().chain(&cycle).position(|edge| edge.label == NO_FIRING) {
@@ -55,6 +59,26 @@ fn fair_cycle(product: &Product, region: &Region) -> Result<Vec<Arrow>, Limit> {
             false => shortest_way(product, region, at, pays),
         });
     }
+}
+
+/// Leaves out each round trip within the cycle without which it still has no debt.
+fn without_detours(product: &Product, entry: NodeId, mut cycle: Vec<Arrow>) -> Vec<Arrow> {
+    let (mut ledger, mut start) = (Ledger::new(product), 0);
+    while start < cycle.len() && cycle.len() <= LONGEST_TIDIED {
+        let at = start.checked_sub(1).map_or(entry, |last| cycle[last].target);
+        let back = (start..cycle.len()).find(|&position| cycle[position].target == at);
+        let is_sound = |rest: &Vec<Arrow>| {
+            ledger.enter(product, rest.iter().map(|arrow| arrow.target), rest.iter());
+            !rest.is_empty()
+                && postponed_throughout(product, rest.iter()).is_empty()
+                && ledger.unkept(product).is_empty()
+        };
+        match back.map(|back| [&cycle[..start], &cycle[back + 1..]].concat()).filter(is_sound) {
+            Some(rest) => cycle = rest,
+            None => start += 1,
+        }
+    }
+    cycle
 }
 
 /// Within the region, up to and with an arrow that is wanted.

@@ -3,6 +3,7 @@
 //! The choices of a run follow from the seed and its number, and a round of runs is always finished. So no result
 //! depends on the threads or the engine.
 
+mod shrink;
 mod walker;
 
 use std::ops::Range;
@@ -131,7 +132,8 @@ impl Simulation<'_, '_> {
         };
         match outcome {
             Ok(Trouble { kind, path, .. }) => {
-                report.findings.push(Finding { kind, trace: Some(explain::steps(model, &path)) });
+                let trace = Some(explain::steps(model, &shrink::shrink(model, &kind, path)));
+                report.findings.push(Finding { kind, trace });
             }
             // After trouble, what the other runs of its round have noted is a matter of timing.
             Err(limit) => {

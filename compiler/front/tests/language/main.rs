@@ -14,5 +14,6 @@ mod purposes;
 mod reuse;
 mod support;
 mod syntax;
+mod temporal;
 mod types;
 mod values;

@@ -1,0 +1,129 @@
+//! Random formulas over a [`System`], and what they mean.
+
+use fastrand::Rng;
+
+use super::system::{Kind, Moment, OBJECTS, System, VALUES};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Formula {
+    /// An object, and the value of its variable.
+    Is(usize, usize),
+    Beeps(usize),
+    Not(Box<Formula>),
+    And(Box<Formula>, Box<Formula>),
+    Or(Box<Formula>, Box<Formula>),
+    Implies(Box<Formula>, Box<Formula>),
+    Next(Box<Formula>),
+    Always(Box<Formula>),
+    Eventually(Box<Formula>),
+    Until(Box<Formula>, Box<Formula>),
+}
+
+use Formula::*;
+
+impl Formula {
+    /// Every second one has a shape that fairness matters to. Only a rich one has actions and `next`.
+    pub fn random(rng: &mut Rng, is_rich: bool) -> Formula {
+        let (shape, mut part) = (rng.usize(..8), |depth| Box::new(Formula::of_depth(rng, depth, is_rich)));
+        match shape {
+            0 => Eventually(part(1)),
+            1 => Always(Eventually(part(1)).into()),
+            2 => Always(Implies(part(0), Eventually(part(1)).into()).into()),
+            3 => Eventually(Always(part(1)).into()),
+            _ => *part(3),
+        }
+    }
+
+    pub fn atom(rng: &mut Rng, is_rich: bool) -> Formula {
+        if is_rich && rng.usize(..4) == 0 { Beeps(rng.usize(..2)) } else { Is(rng.usize(..2), rng.usize(..VALUES)) }
+    }
+
+    fn of_depth(rng: &mut Rng, depth: usize, is_rich: bool) -> Formula {
+        if depth == 0 {
+            let atom = Formula::atom(rng, is_rich);
+            return if rng.usize(..3) == 0 { Not(atom.into()) } else { atom };
+        }
+        let shape = rng.usize(..if is_rich { 9 } else { 8 });
+        let mut part = || {
+            let depth = depth.saturating_sub(rng.usize(1..=2));
+            Box::new(Formula::of_depth(rng, depth, is_rich))
+        };
+        match shape {
+            0 => Not(part()),
+            1 => And(part(), part()),
+            2 => Or(part(), part()),
+            3 => Implies(part(), part()),
+            4 => Always(part()),
+            5 => Eventually(part()),
+            6 | 7 => Until(part(), part()),
+            _ => Next(part()),
+        }
+    }
+
+    /// `dot` stands between an object and its variable. The rest is the same in rpoo and in Promela.
+    pub fn text(&self, dot: &str) -> String {
+        let infix =
+            |first: &Formula, sign, second: &Formula| format!("({} {sign} {})", first.text(dot), second.text(dot));
+        let prefix = |sign, inner: &Formula| format!("({sign}({}))", inner.text(dot));
+        match self {
+            Is(object, value) => format!("({}{dot}s == {value})", OBJECTS[*object]),
+            Beeps(object) => format!("({}:env.beep())", OBJECTS[*object]),
+            Not(inner) => prefix("!", inner),
+            And(first, second) => infix(first, "&&", second),
+            Or(first, second) => infix(first, "||", second),
+            Implies(first, second) => infix(first, "implies", second),
+            Next(inner) => prefix("next", inner),
+            Always(inner) => prefix("always", inner),
+            Eventually(inner) => prefix("eventually", inner),
+            Until(first, second) => infix(first, "until", second),
+        }
+    }
+
+    pub fn parts(&self) -> Vec<&Formula> {
+        match self {
+            Is(..) | Beeps(_) => Vec::new(),
+            Not(inner) | Next(inner) | Always(inner) | Eventually(inner) => vec![inner],
+            And(first, second) | Or(first, second) | Implies(first, second) | Until(first, second) => {
+                vec![first, second]
+            }
+        }
+    }
+
+    /// Its truth at a moment. `later` gives that of a formula at the next one.
+    pub fn holds(&self, system: &System, moment: &Moment, later: &dyn Fn(&Formula) -> bool) -> bool {
+        let now = |part: &Formula| part.holds(system, moment, later);
+        match self {
+            Is(object, value) => moment.state[*object] == *value,
+            Beeps(object) => moment
+                .fired
+                .iter()
+                .map(|&it| &system.rules[it])
+                .any(|it| it.kind == Kind::Beeps && it.object == *object),
+            Not(inner) => !now(inner),
+            And(first, second) => now(first) && now(second),
+            Or(first, second) => now(first) || now(second),
+            Implies(first, second) => !now(first) || now(second),
+            Next(inner) => later(inner),
+            Always(inner) => now(inner) && later(self),
+            Eventually(inner) => now(inner) || later(self),
+            Until(first, second) => now(second) || now(first) && later(self),
+        }
+    }
+
+    /// Its truth at a position of the run that goes through `moments`, and then again and again from `start`.
+    pub fn holds_on_lasso(&self, system: &System, moments: &[Moment], start: usize, at: usize) -> bool {
+        let of = |part: &Formula, at| part.holds_on_lasso(system, moments, start, at);
+        let mut ahead = (at..moments.len()).chain(start..moments.len());
+        match self {
+            Is(..) | Beeps(_) => self.holds(system, &moments[at], &|_| false),
+            Not(inner) => !of(inner, at),
+            And(first, second) => of(first, at) && of(second, at),
+            Or(first, second) => of(first, at) || of(second, at),
+            Implies(first, second) => !of(first, at) || of(second, at),
+            Next(inner) => of(inner, ahead.nth(1).unwrap()),
+            Always(inner) => ahead.all(|at| of(inner, at)),
+            Eventually(inner) => ahead.any(|at| of(inner, at)),
+            Until(first, second) => ahead.find(|&at| of(second, at) || !of(first, at)).is_some_and(|at| of(second, at)),
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Holds verdicts and counterexamples on random systems against the oracle. `RPOO_SYSTEMS=2000` tries more.
+
+use fastrand::Rng;
+use serde_json::Value as Json;
+
+use super::formula::Formula;
+use super::oracle::Graph;
+use super::system::{Fairness, Moment, System};
+use super::{findings_of, systems};
+use crate::support::ENGINES;
+
+const FORMULAS: usize = 16;
+const GOALS: usize = 3;
+
+#[test]
+fn verdicts_agree_with_the_oracle_and_each_counterexample_is_a_fair_run() {
+    let (mut broken, mut held, mut saved_by_fairness, mut lost) = (0, 0, 0, 0);
+    for seed in systems(48) {
+        let mut rng = Rng::with_seed(seed);
+        let system = System::rich(&mut rng);
+        let formulas: Vec<_> = (0..FORMULAS).map(|_| Formula::random(&mut rng, true)).collect();
+        let goals: Vec<_> = (0..GOALS).map(|_| Formula::atom(&mut rng, true)).collect();
+        let ltl = formulas.iter().enumerate().map(|(index, it)| format!("ltl f{index}: {};\n", it.text(".")));
+        let reach =
+            goals.iter().enumerate().map(|(index, it)| format!("always reachable g{index}: {};\n", it.text(".")));
+        let source = system.source() + &ltl.chain(reach).collect::<String>();
+        let [findings, of_interpreter] = ENGINES.map(|engine| findings_of(&source, engine));
+        let traces = |findings: &[Json]| Vec::from_iter(findings.iter().map(|finding| finding["trace"].clone()));
+        assert_eq!(traces(&findings), traces(&of_interpreter), "seed {seed}:\n{source}");
+
+        let (within, whole) = (Graph::new(&system, system.excluded), Graph::new(&system, None));
+        let finding_for = |name: &str| findings.iter().find(|finding| finding["name"] == name);
+        for (index, formula) in formulas.iter().enumerate() {
+            let context = format!("f{index}, seed {seed}:\n{source}");
+            if let Some(finding) = finding_for(&format!("f{index}")) {
+                assert!(whole.breaks(formula, true), "{context}");
+                assert_eq!(flaw_of_lasso(&system, formula, finding), None, "{}\n{context}", finding["trace"]);
+                broken += 1;
+            } else {
+                assert!(!within.breaks(formula, true), "{context}");
+                held += 1;
+                saved_by_fairness += usize::from(within.breaks(formula, false));
+            }
+        }
+        for (index, goal) in goals.iter().enumerate() {
+            let (hopeless, context) = (within.hopeless_states(goal), format!("g{index}, seed {seed}:\n{source}"));
+            let finding = finding_for(&format!("g{index}"));
+            assert_eq!(finding.is_some(), !hopeless.is_empty(), "{context}");
+            let ends = finding.map(|finding| moments_of(&system, finding).pop().unwrap().state);
+            assert!(ends.is_none_or(|state| hopeless.contains(&state)), "{context}");
+            lost += usize::from(finding.is_some());
+        }
+    }
+    let counts = format!("{broken} broken, {held} held, {saved_by_fairness} only under fairness, {lost} goals lost");
+    println!("{counts}");
+    assert!(broken >= 200 && held >= 150 && saved_by_fairness >= 15 && lost >= 20, "{counts}");
+}
+
+fn flaw_of_lasso(system: &System, formula: &Formula, finding: &Json) -> Option<&'static str> {
+    let mut moments = moments_of(system, finding);
+    let (last, firings) = (moments[moments.len() - 1].state, finding["trace"].as_array().unwrap().len());
+    let stay = Moment { state: last, fired: Vec::new() };
+    let length = finding["loop"].as_u64().map(|start| firings - start as usize);
+    if length == Some(0) && !system.next_moments(last).contains(&stay) {
+        return Some("it does not stop");
+    }
+    // However an open run goes on, it breaks the formula. So it does if it stays.
+    moments.extend(length.is_none_or(|length| length == 0).then_some(stay));
+    let start = moments.len() - length.unwrap_or(1).max(1);
+    let is_unfair = |(index, fairness): (usize, Option<Fairness>)| {
+        let enabled = moments[start..].iter().filter(|moment| system.is_enabled(index, moment.state)).count();
+        let is_owed =
+            fairness.is_some_and(|it| enabled >= if it == Fairness::Weak { moments.len() - start } else { 1 });
+        is_owed && !moments[start..].iter().any(|moment| moment.fired.contains(&index))
+    };
+    let flaws = [
+        (moments[start - 1].state != last, "its loop does not close"),
+        (length.is_some() && system.rules.iter().map(|it| it.fairness).enumerate().any(is_unfair), "it is unfair"),
+        (formula.holds_on_lasso(system, &moments, start, 0), "the formula holds of it"),
+    ];
+    flaws.into_iter().find_map(|(is_flawed, flaw)| is_flawed.then_some(flaw))
+}
+
+/// Follows a trace through the system, which must allow it within its constraint.
+fn moments_of(system: &System, finding: &Json) -> Vec<Moment> {
+    let mut moments = vec![system.first_moments().remove(0)];
+    for step in finding["steps"].as_array().unwrap() {
+        if let Some(start) = step["label"].as_str().unwrap().strip_prefix("a:init(") {
+            moments[0].state[0] = start.trim_end_matches(')').parse().unwrap();
+            continue;
+        }
+        let names = step["parts"].as_array().unwrap().iter().map(|part| part["transition"].as_str().unwrap());
+        let fired: Vec<usize> = names.filter_map(|name| name.strip_prefix('r')?.parse().ok()).collect();
+        let next = system.next_moments(moments[moments.len() - 1].state).into_iter().find(|it| it.fired == fired);
+        let next = next.filter(|next| Some(next.state) != system.excluded);
+        moments.push(next.unwrap_or_else(|| panic!("{step} cannot fire in {}\n{}", finding["trace"], system.source())));
+    }
+    moments
+}

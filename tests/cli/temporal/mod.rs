@@ -1,0 +1,125 @@
+//! Temporal properties, fairness and random runs, and the tests that are made of properties and counterexamples.
+
+mod examples;
+mod formula;
+mod generated;
+mod oracle;
+mod random;
+mod spin;
+mod system;
+mod testing;
+
+use std::ops::Range;
+
+use serde_json::{Value as Json, json};
+
+use crate::answers::assert_answer;
+use crate::support::{ENGINES, Scratch, expectation, files_in, read, rpoo, rpoo_with_input};
+
+const LAMP: &str = "class Lamp {
+    var lit: bool = false;
+    var broken: bool = false;
+    transition flip { lit = !lit; }
+    transition fail { when lit; broken = true; }
+    transition rust { broken = true; }
+}
+object lamp = Lamp();
+ltl mortal: eventually(lamp.broken);
+";
+
+/// The seeds of the random systems.
+fn systems(usual: u64) -> Range<u64> {
+    0..std::env::var("RPOO_SYSTEMS").map_or(usual, |count| count.parse().expect("RPOO_SYSTEMS is a number"))
+}
+
+fn findings_of(source: &str, engine: &str) -> Vec<Json> {
+    let scratch = Scratch::new();
+    let run = rpoo(&["check", &scratch.file("model.rpoo", source), "--json", "--threads", "1", "--engine", engine]);
+    assert!(matches!(run.code, Some(0 | 1)), "{source}\n{}", run.stderr);
+    run.json()["findings"].as_array().unwrap().clone()
+}
+
+#[test]
+fn cases_on_both_engines() {
+    for path in files_in("tests/cases/temporal", "rpoo") {
+        for engine in ENGINES {
+            assert_answer(&[&path, "--engine", engine], expectation(&read(&path)).unwrap());
+        }
+    }
+}
+
+#[test]
+fn lowering_keeps_properties_and_fairness() {
+    let scratch = Scratch::new();
+    for case in ["capsules", "capsule_without_fairness", "restart_is_fair"] {
+        let (path, lowered) = (format!("tests/cases/temporal/{case}.rpoo"), scratch.path("lowered.rpoo"));
+        rpoo(&["lower", &path, "-o", &lowered]).exits(0);
+        assert_answer(&[&lowered], expectation(&read(&path)).unwrap());
+    }
+}
+
+#[test]
+fn a_loop_says_which_fairness_would_rule_it_out() {
+    let scratch = Scratch::new();
+    rpoo(&["check", &scratch.file("lamp.rpoo", LAMP)])
+        .exits(1)
+        .prints("It enters a loop in the initial state.\n\nIt then repeats 2 firings for ever:")
+        .prints("lamp:rust is enabled throughout, so `fair` would rule this loop out")
+        .prints("lamp:fail is enabled now and then, so `strong fair` would rule this loop out");
+    let neglected = &findings_of(LAMP, "jit")[0]["neglected"];
+    assert_eq!(neglected[0], json!({ "transition": "lamp:fail", "always_enabled": false }));
+    for (transition, fairness, holds) in
+        [("rust", "fair", true), ("fail", "fair", false), ("fail", "strong fair", true)]
+    {
+        let source = LAMP.replace(&format!("transition {transition}"), &format!("{fairness} transition {transition}"));
+        assert_eq!(findings_of(&source, "jit").is_empty(), holds, "{source}");
+    }
+}
+
+#[test]
+fn sim_replays_a_lasso_and_says_whether_it_closes() {
+    let scratch = Scratch::new();
+    let (model, trace) = (scratch.file("lamp.rpoo", LAMP), scratch.path("lasso.trace"));
+    let checked = scratch.file("lasso.json", rpoo(&["check", &model, "--json", "--trace-out", &trace]).exits(1).stdout);
+    let saved_on_windows = scratch.file("windows.trace", format!("\u{feff}{}", read(&trace).replace('\n', "\r\n")));
+    let other = scratch.file("other.rpoo", LAMP.replace("lit = !lit", "lit = true"));
+    for file in [&trace, &checked, &saved_on_windows] {
+        let sim = |model| rpoo_with_input(&["sim", model, "--trace", file], "").exits(0);
+        sim(&model).prints("Loaded 2 firings. From firing 1 on they are a loop");
+        sim(&other).prints("The loop from firing 1 on does not close");
+    }
+    rpoo(&["replay", &model, &trace]).exits(0);
+}
+
+#[test]
+fn a_limit_leaves_a_property_open_unless_a_run_breaks_it() {
+    let scratch = Scratch::new();
+    let check = |property: &str| {
+        let clock = "class Clock { var time: int = 0; transition tick { time += 1; } transition idle {} }";
+        let model = scratch.file("clock.rpoo", format!("{clock} object clock = Clock(); {property}"));
+        rpoo(&["check", &model, "--max-states", "100"])
+    };
+    check("ltl late: always(clock.time < 1000);").exits(3).prints("Incomplete");
+    check("always reachable late: clock.time == 1000;").exits(3).prints("Incomplete");
+    check("ltl late: eventually(clock.time == 1000);").exits(1).prints("It then repeats 1 firing for ever");
+}
+
+#[test]
+fn a_fault_in_a_formula_is_a_finding() {
+    for (formula, firings) in [("always(1 / len(jar.sweets) > 0)", 1), ("always(!env.eat(1 / 0))", 0)] {
+        let jar = "class Jar { output eat(n: int); var sweets: List<int> = [1];
+                   transition eat { let [first] = sweets; sweets = []; env.eat(first); } }";
+        for engine in ENGINES {
+            let found = &findings_of(&format!("{jar} object jar = Jar(); final: true; ltl p: {formula};"), engine)[0];
+            assert_eq!((&found["kind"], found["trace"].as_array().unwrap().len()), (&json!("fault"), firings));
+            assert!(found["message"].as_str().unwrap().contains("division by zero"), "{found}");
+        }
+    }
+}
+
+#[test]
+fn a_verdict_names_the_constraint_that_it_holds_within() {
+    rpoo(&["check", "tests/cases/temporal/pruned_is_no_stop.rpoo"]).exits(0).prints(
+        "Everything holds within the constraint `early`: no fault, no deadlock, 1 goal always reachable, 2 ltl",
+    );
+}

@@ -1,0 +1,121 @@
+//! Decides formulas by other means than rpoo: a tableau that guesses the next moment, and a fixpoint for fair cycles.
+
+use super::formula::Formula::{self, Always, Eventually, Next, Until};
+use super::system::{Fairness, Moment, State, System};
+
+type Nodes = Vec<bool>;
+
+/// The moments that runs reach without entering `excluded`, the first ones first, and the successors of each.
+pub struct Graph<'a> {
+    system: &'a System,
+    moments: Vec<Moment>,
+    successors: Vec<Vec<usize>>,
+    firsts: usize,
+}
+
+impl<'a> Graph<'a> {
+    pub fn new(system: &'a System, excluded: Option<State>) -> Self {
+        let is_within = |moment: &Moment| Some(moment.state) != excluded;
+        let mut moments: Vec<Moment> = system.first_moments().into_iter().filter(is_within).collect();
+        let (firsts, mut successors) = (moments.len(), Vec::new());
+        while let Some(moment) = moments.get(successors.len()) {
+            let next = system.next_moments(moment.state).into_iter().filter(is_within).map(|next| {
+                moments.extend((!moments.contains(&next)).then(|| next.clone()));
+                moments.iter().position(|known| *known == next).unwrap()
+            });
+            successors.push(next.collect());
+        }
+        Graph { system, moments, successors, firsts }
+    }
+
+    /// The states with no way to the goal, nor out of the constraint.
+    pub fn hopeless_states(&self, goal: &Formula) -> Vec<State> {
+        let System { excluded, .. } = self.system;
+        let has_hope = |&Moment { state, .. }: &Moment| {
+            let mut moments = self.system.next_moments(state).into_iter().chain([Moment { state, fired: Vec::new() }]);
+            moments.any(|it| Some(it.state) == *excluded || goal.holds(self.system, &it, &|_| false))
+        };
+        let everywhere = vec![true; self.moments.len()];
+        let hopeful = leading_to(&self.successors, self.moments.iter().map(has_hope).collect(), &everywhere);
+        self.moments.iter().zip(hopeful).filter(|(_, has_way)| !has_way).map(|(moment, _)| moment.state).collect()
+    }
+
+    /// Whether some fair run breaks the formula. A node is a moment and a guess of what holds at the next one.
+    pub fn breaks(&self, formula: &Formula, is_fair: bool) -> bool {
+        let mut guessed = Vec::new();
+        collect_guessed(formula, &mut guessed);
+        let (guesses, system) = (1 << guessed.len(), self.system);
+        let nodes = 0..self.moments.len() * guesses;
+        let holds = |formula: &Formula, node: usize| {
+            let later =
+                |part: &Formula| (node % guesses) >> guessed.iter().position(|it| *it == part).unwrap() & 1 == 1;
+            formula.holds(system, &self.moments[node / guesses], &later)
+        };
+        let mut successors = vec![Vec::new(); nodes.len()];
+        for target in nodes.clone() {
+            let guess: usize = guessed.iter().enumerate().map(|(bit, it)| usize::from(holds(it, target)) << bit).sum();
+            let sources = (0..self.moments.len()).filter(|&it| self.successors[it].contains(&(target / guesses)));
+            sources.for_each(|source| successors[source * guesses + guess].push(target));
+        }
+
+        // Each is a pair: a run that visits the first set again and again must do so with the second.
+        let (mut duties, everywhere) = (Vec::new(), vec![true; nodes.len()]);
+        let set = |is_in: &dyn Fn(usize) -> bool| nodes.clone().map(is_in).collect::<Nodes>();
+        for part in &guessed {
+            let kept = match part {
+                Until(_, goal) | Eventually(goal) => set(&|node| !holds(part, node) || holds(goal, node)),
+                Always(inner) => set(&|node| holds(part, node) || !holds(inner, node)),
+                _ => continue,
+            };
+            duties.push((everywhere.clone(), kept));
+        }
+        for (index, rule) in system.rules.iter().enumerate().filter(|_| is_fair) {
+            let is_enabled: Vec<bool> = self.moments.iter().map(|it| system.is_enabled(index, it.state)).collect();
+            let fired = set(&|node| self.moments[node / guesses].fired.contains(&index));
+            duties.extend(rule.fairness.map(|fairness| match fairness {
+                Fairness::Weak => (everywhere.clone(), set(&|node| fired[node] || !is_enabled[node / guesses])),
+                Fairness::Strong => (set(&|node| is_enabled[node / guesses]), fired),
+            }));
+        }
+        let has_fair_run = leading_to(&successors, fair_core(&successors, &duties), &everywhere);
+        (0..self.firsts * guesses).any(|node| has_fair_run[node] && !holds(formula, node))
+    }
+}
+
+fn collect_guessed<'f>(formula: &'f Formula, guessed: &mut Vec<&'f Formula>) {
+    let wanted = match formula {
+        Next(inner) => Some(&**inner),
+        Always(_) | Eventually(_) | Until(..) => Some(formula),
+        _ => None,
+    };
+    guessed.extend(wanted.filter(|wanted| !guessed.contains(wanted)));
+    formula.parts().into_iter().for_each(|part| collect_guessed(part, guessed));
+}
+
+/// The largest set in which a run can always go on, and can do each duty that it incurs.
+fn fair_core(successors: &[Vec<usize>], duties: &[(Nodes, Nodes)]) -> Nodes {
+    let mut core = vec![true; successors.len()];
+    loop {
+        let before = core.clone();
+        core = (0..core.len()).map(|node| core[node] && successors[node].iter().any(|&next| core[next])).collect();
+        for (incurred, done) in duties {
+            let can_do = leading_to(successors, core.iter().zip(done).map(|(a, b)| *a && *b).collect(), &core);
+            core = (0..core.len()).map(|node| core[node] && (!incurred[node] || can_do[node])).collect();
+        }
+        if core == before {
+            return core;
+        }
+    }
+}
+
+fn leading_to(successors: &[Vec<usize>], mut found: Nodes, within: &Nodes) -> Nodes {
+    let mut has_grown = true;
+    while std::mem::take(&mut has_grown) {
+        for node in 0..found.len() {
+            if !found[node] && within[node] && successors[node].iter().any(|&next| found[next]) {
+                (found[node], has_grown) = (true, true);
+            }
+        }
+    }
+    found
+}
