@@ -127,3 +127,8 @@ impl Formula {
         }
     }
 }
+
+/// They are named `f0`, `f1` and so on.
+pub fn ltl_properties(formulas: &[Formula]) -> String {
+    formulas.iter().enumerate().map(|(index, formula)| format!("ltl f{index}: {};\n", formula.text("."))).collect()
+}

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use serde_json::Value as Json;
 
-use super::formula::Formula;
+use super::formula::{Formula, ltl_properties};
 use super::oracle::Graph;
 use super::system::{Fairness, Moment, System};
 use super::{findings_of, systems};
@@ -20,10 +20,9 @@ fn verdicts_agree_with_the_oracle_and_each_counterexample_is_a_fair_run() {
         let system = System::rich(&mut rng);
         let formulas: Vec<_> = (0..FORMULAS).map(|_| Formula::random(&mut rng, true)).collect();
         let goals: Vec<_> = (0..GOALS).map(|_| Formula::atom(&mut rng, true)).collect();
-        let ltl = formulas.iter().enumerate().map(|(index, it)| format!("ltl f{index}: {};\n", it.text(".")));
         let reach =
             goals.iter().enumerate().map(|(index, it)| format!("always reachable g{index}: {};\n", it.text(".")));
-        let source = system.source() + &ltl.chain(reach).collect::<String>();
+        let source = system.source() + &ltl_properties(&formulas) + &reach.collect::<String>();
         let [findings, of_interpreter] = ENGINES.map(|engine| findings_of(&source, engine));
         let traces = |findings: &[Json]| Vec::from_iter(findings.iter().map(|finding| finding["trace"].clone()));
         assert_eq!(traces(&findings), traces(&of_interpreter), "seed {seed}:\n{source}");

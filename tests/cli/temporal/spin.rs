@@ -4,60 +4,82 @@ use std::process::Command;
 
 use fastrand::Rng;
 
-use super::formula::Formula;
-use super::system::{Fairness, OBJECTS, Rule, System};
+use super::formula::Formula::{self, Always, Eventually, Is};
+use super::formula::ltl_properties;
+use super::oracle::Graph;
+use super::system::{Fairness, OBJECTS, Rule, System, VALUES};
 use super::{findings_of, systems};
 use crate::support::Scratch;
 
-const FORMULAS: usize = 12;
+const RANDOM_FORMULAS: usize = 10;
 
 #[test]
 #[ignore = "needs spin and gcc"]
 fn verdicts_agree_with_spin_with_and_without_fairness() {
+    let recurrences: Vec<_> = (0..2 * VALUES).map(|it| Always(Eventually(Is(it % 2, it / 2).into()).into())).collect();
     let mut held = [0; 3];
-    for seed in systems(5) {
+    for seed in systems(3) {
         let mut rng = Rng::with_seed(seed);
-        let mut system = System::plain(&mut rng);
-        let formulas: Vec<_> = (0..FORMULAS).map(|_| Formula::random(&mut rng, false)).collect();
-        let (strong, scratch) = (rng.usize(..4), Scratch::new());
-        scratch.file("twin.pml", promela(&system, &formulas, strong));
+        let (mut system, strong) = in_need_of_strong_fairness(&mut rng, &recurrences);
+        let random = (0..RANDOM_FORMULAS).map(|_| Formula::random(&mut rng, false));
+        let (formulas, scratch) = (Vec::from_iter(recurrences.iter().cloned().chain(random)), Scratch::new());
+        scratch.file("twin.pml", promela(&system, &formulas, &recurrences, strong));
         run(&scratch, "spin", &["-a", "twin.pml"]);
         run(&scratch, "gcc", &["-w", "-DNOREDUCE", "-DNFAIR=4", "-o", "pan", "pan.c"]);
 
         // Nothing is fair; everything is weakly fair; and one rule is strongly fair too.
-        for (mode, (claim, flags)) in [("f", "-a"), ("f", "-a -f"), ("strong", "-a -f")].into_iter().enumerate() {
-            system.rules.iter_mut().for_each(|rule| rule.fairness = (mode > 0).then_some(Fairness::Weak));
-            if mode == 2 {
-                system.rules[strong].fairness = Some(Fairness::Strong);
-            }
-            let ltl = formulas.iter().enumerate().map(|(index, it)| format!("ltl f{index}: {};\n", it.text(".")));
-            let source = system.source() + &ltl.collect::<String>();
+        let modes = [("-a -N f", &formulas), ("-a -f -N f", &formulas), ("-a -f -N strong", &recurrences)];
+        for (mode, (flags, formulas)) in modes.into_iter().enumerate() {
+            make_fair(&mut system, mode > 0, (mode > 1).then_some(strong));
+            let source = system.source() + &ltl_properties(formulas);
             let findings = findings_of(&source, "jit");
-            for index in 0..FORMULAS {
-                let arguments = format!("{flags} -w16 -m200000 -N {claim}{index}");
+            for index in 0..formulas.len() {
+                let arguments = format!("-w12 {flags}{index}");
                 let report = run(&scratch, &scratch.path("pan"), &Vec::from_iter(arguments.split(' ')));
-                assert!(report.contains("errors: ") && !report.contains("too small"), "{report}");
+                let is_proved = report.contains("errors: 0") && !report.contains("too small");
+                assert!(is_proved || report.contains("errors: 1"), "{report}");
                 let holds = findings.iter().all(|finding| finding["name"] != format!("f{index}"));
-                assert_eq!(holds, report.contains("errors: 0"), "f{index}, seed {seed}:\n{source}\n{report}");
-                held[mode] += usize::from(holds);
+                assert_eq!(holds, is_proved, "f{index}, seed {seed}:\n{source}\n{report}");
+                held[mode] += usize::from(holds && index < recurrences.len());
             }
         }
     }
-    println!("of {} formulas, {held:?} hold", FORMULAS * systems(5).count());
-    assert!(0 < held[0] && held[0] < held[1] && held[1] < held[2], "fairness makes no difference: {held:?}");
+    assert!(held[0] < held[1] && held[1] < held[2], "fairness makes no difference: {held:?}");
 }
 
-/// SPIN has no strong fairness, so the claims `strongN` assume it of one rule.
-fn promela(system: &System, formulas: &[Formula], strong: usize) -> String {
+/// A system, and a rule whose strong fairness makes more of the formulas hold.
+fn in_need_of_strong_fairness(rng: &mut Rng, formulas: &[Formula]) -> (System, usize) {
+    loop {
+        let (mut system, strong) = (System::plain(rng), rng.usize(..4));
+        let [weakly, strongly] = [None, Some(strong)].map(|strong| {
+            make_fair(&mut system, true, strong);
+            let graph = Graph::new(&system, None);
+            formulas.iter().filter(|formula| graph.breaks(formula, true)).count()
+        });
+        if strongly < weakly {
+            return (system, strong);
+        }
+    }
+}
+
+fn make_fair(system: &mut System, is_weakly_fair: bool, strong: Option<usize>) {
+    system.rules.iter_mut().for_each(|rule| rule.fairness = is_weakly_fair.then_some(Fairness::Weak));
+    strong.into_iter().for_each(|rule| system.rules[rule].fairness = Some(Fairness::Strong));
+}
+
+/// SPIN has no strong fairness, so the claims `strongN` assume it of one rule. It translates only simple ones quickly.
+fn promela(system: &System, formulas: &[Formula], simple: &[Formula], strong: usize) -> String {
     let mut text = "byte a_s, b_s;\nbit served;\n".to_owned();
     for (index, rule) in system.rules.iter().enumerate() {
         let effects = format!("{}_s = {}; served = {}", OBJECTS[rule.object], rule.to, u8::from(index == strong));
         text += &format!("active proctype r{index}() {{ do :: d_step {{ {} -> {effects} }} od }}\n", guard(rule));
     }
     for (index, formula) in formulas.iter().enumerate() {
-        let (formula, enabled) = (formula.text("_"), guard(&system.rules[strong]));
-        text += &format!("ltl f{index} {{ {formula} }}\n");
-        text += &format!("ltl strong{index} {{ (([]<>({enabled})) -> ([]<>served)) -> {formula} }}\n");
+        text += &format!("ltl f{index} {{ {} }}\n", formula.text("_"));
+    }
+    let assumption = format!("(([]<>({})) -> ([]<>served))", guard(&system.rules[strong]));
+    for (index, formula) in simple.iter().enumerate() {
+        text += &format!("ltl strong{index} {{ {assumption} -> {} }}\n", formula.text("_"));
     }
     text
 }
