@@ -8,7 +8,7 @@ use rpoo_front::{Diagnostic, Files};
 use rpoo_grammar::Span;
 
 use crate::Analysis;
-use crate::index::Kind;
+use crate::index::{Kind, Mention};
 
 /// Some files with other text than they have.
 pub struct Edited<'a> {
@@ -30,8 +30,8 @@ impl Analysis<'_> {
         let mention = self.index.mention_at(0, offset).ok_or("there is no declared name here")?;
         let symbol = &self.index.symbols[mention.symbols[0]];
         let name = &symbol.name;
-        if symbol.span().is_none() {
-            return Err(format!("`{name}` is built in"));
+        if self.has_fixed_name(mention) {
+            return Err(format!("the name `{name}` is built in"));
         }
         if symbol.kind == Kind::File {
             return Err("a file is renamed in the file system".to_owned());
@@ -63,6 +63,10 @@ impl Analysis<'_> {
             return Err(format!("`{new_name}` is in use, and a name would come to mean something else"));
         }
         Ok(spans)
+    }
+
+    fn has_fixed_name(&self, mention: &Mention) -> bool {
+        mention.symbols.iter().any(|&id| self.index.symbols[id].has_fixed_name)
     }
 
     /// The files of these spans, and those that bring them in.
@@ -101,12 +105,13 @@ impl Analysis<'_> {
         each.collect()
     }
 
-    /// For each name, its piece and that of the first name which means the same. No rename may change these.
-    fn ties(&self) -> Vec<[(u32, usize); 2]> {
+    /// For each name: its piece, that of the first name which means the same, and whether it is built in.
+    /// No rename may change these.
+    fn ties(&self) -> Vec<([(u32, usize); 2], bool)> {
         let mut firsts = HashMap::new();
         let each = self.index.mentions.values().map(|mention| {
             let piece = (mention.span.file, self.project.file(mention.span).syntax.piece_from(mention.span.start));
-            [piece, *firsts.entry(self.index.family(mention)).or_insert(piece)]
+            ([piece, *firsts.entry(self.index.family(mention)).or_insert(piece)], self.has_fixed_name(mention))
         });
         each.collect()
     }

@@ -35,6 +35,16 @@ fn spaces_follow_the_part_that_a_token_plays() {
         "boundary { under A, b[0]; hide a:b!m(..); output _:env.x(_, ..); }",
         "purpose p[i in 0..2] { A#1:==b.m(); repeat (N + 1) { quiet; } either { a.m(); } or { other(1); } }",
         "action A uses b { ensures ok on X: old(b.n) == 1; role r by s: S { may raise X; } handle e: X {} }",
+        "const M: Map<Id, Set<Id>> = map(1 => set(i for i in 0..2 if (i > 0)), -1 => map(k => [v] for k in [1]));",
+        "const F = fold(x in (A, B), all: List<int> = []: [y for y in all for _ in Set<Id> if !y]);",
+        "class A { inbox fifo lossy duplicating(1) max (2); crash(N) keeps x, inbox; var v: Vote in [Yes, No]; }",
+        "class A { procedure p(n: int) { clear P; q(n); } priority a > b, c > put; }",
+        "class A { strong fair transition t(i in Id, j in 0..i) weight 2 { p(i); } }",
+        "capsule C { fair timer t; fair go: A -> B on t.timeout; priority go > t; }",
+        "priority A.t > B.u, B.v;",
+        "constraint: a.n <= 3;",
+        "always reachable done[i in 0..N]: node[i].done;",
+        "ltl l: forall(n in Node: always(n:env.ask(_) implies (!a[0]:b!m() until (x)) || until(p, q)));",
     ] {
         let pieces = rpoo_grammar::parse_with_pieces(0, line).1;
         let apart: Vec<_> = pieces.iter().map(|piece| &line[piece.span.range()]).collect();
@@ -99,6 +109,20 @@ class A {
             \"text\";
     }
 }
+const L = [
+    x
+        for x in D
+        if x > 0
+];
+const M = map(
+    1 => 2,
+    3 => fold(x in D, total = 0:
+        total + x),
+);
+priority A.t
+    > B.u;
+ltl l: always(a:b.m()
+    implies eventually(c));
 boundary {
     under A,
         B;

@@ -1,6 +1,9 @@
-//! The tools for writing models: `fmt`.
+//! The tools for writing models: `fmt` and `lsp`.
 
+mod client;
 mod format;
+mod names;
+mod server;
 
 use std::fs;
 

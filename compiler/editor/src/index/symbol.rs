@@ -26,6 +26,8 @@ pub struct Symbol {
     pub ty: Ty,
     /// What a type parameter stands for, in all the includes of its template; or who may send a message.
     pub arguments: Vec<Ty>,
+    /// The language gives its name a meaning, as that of `transition restart`.
+    pub has_fixed_name: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -106,6 +108,7 @@ impl Symbol {
             heirs: Vec::new(),
             ty: Ty::Unknown,
             arguments: Vec::new(),
+            has_fixed_name: matches!(origin, Origin::BuiltIn(_)),
         }
     }
 

@@ -13,7 +13,9 @@ impl<'a> Resolver<'a> {
     pub(super) fn item(&mut self, item: &'a Item) {
         match &item.kind {
             ItemKind::UseLibrary(library, _) => _ = self.refer(library, &[words(&["std"])]),
-            ItemKind::UseFile(..) | ItemKind::Priority(_) | ItemKind::Temporal(_) => {}
+            ItemKind::UseFile(..) => {}
+            ItemKind::Priority(priority) => self.priority(priority),
+            ItemKind::Temporal(temporal) => self.temporal(temporal),
             ItemKind::Constant(constant) => self.declaring(&constant.name, Constant, |resolver, id| {
                 constant.ty.iter().for_each(|ty| resolver.give_type(id, ty));
                 resolver.later(Phase::Constants, move |resolver| {
@@ -148,7 +150,12 @@ impl<'a> Resolver<'a> {
 
     pub(super) fn member(&mut self, member: &'a Member) {
         match &member.kind {
-            MemberKind::Procedure(_) | MemberKind::Crash(_) | MemberKind::Priority(_) => {}
+            MemberKind::Procedure(procedure) => self.declaring(&procedure.name, Procedure, |resolver, _| {
+                resolver.typed(&procedure.parameters, Parameter);
+                resolver.later(Phase::Code, |resolver| resolver.block(&procedure.body));
+            }),
+            MemberKind::Crash(crash) => self.crash(crash),
+            MemberKind::Priority(priority) => self.priority(priority),
             MemberKind::Place(place) => {
                 let id = self.declare(&place.name, Place);
                 self.later(Phase::Types, move |resolver| {
@@ -161,12 +168,18 @@ impl<'a> Resolver<'a> {
             MemberKind::Variable(variable) => {
                 let id = self.declare(&variable.name, Variable);
                 self.give_type(id, &variable.ty);
-                self.value_of(id, &variable.initial);
+                if variable.is_chosen {
+                    self.later(Phase::Code, move |resolver| {
+                        resolver.initial_values(&variable.initial, resolver.type_of(Some(id)))
+                    });
+                } else {
+                    self.value_of(id, &variable.initial);
+                }
             }
             MemberKind::Message(message) => self.message(message),
             MemberKind::Include(include) => self.include(include),
-            MemberKind::Inbox(order, bound) => {
-                order.iter().for_each(|order| _ = self.refer(&order.name, &[words(&["unordered", "fifo"])]));
+            MemberKind::Inbox(options, bound) => {
+                options.iter().for_each(|option| self.inbox_option(option));
                 bound.iter().for_each(|bound| self.code(&bound.max));
             }
             MemberKind::Links(ty, initial) => {

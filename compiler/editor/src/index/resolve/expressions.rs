@@ -42,6 +42,15 @@ impl<'a> Resolver<'a> {
                 resolver.visit(body);
                 Ty::Unknown
             }),
+            ExprKind::Comprehension(made) => self.comprehension(made, expected),
+            ExprKind::Fold(fold) => self.fold(fold, expected),
+            ExprKind::MapEntry(key, value) => {
+                let each = [(0, key), (1, value)]
+                    .map(|(position, part)| self.expr(part, &self.tuple_field(expected, position)));
+                Ty::Tuple(each.into())
+            }
+            ExprKind::Message(..) if self.symbol(self.owner).kind == Temporal => self.action_atom(None, expr),
+            ExprKind::Sent(sender, action) => self.action_atom(Some(sender), action),
             ExprKind::Message(target, message) => self.send(target, message),
             ExprKind::New(class, arguments) => self.construction(class, arguments),
             ExprKind::Clone(original) => self.visit(original),
@@ -112,11 +121,6 @@ impl<'a> Resolver<'a> {
         self.enclosing().find(is_class).map_or(Ty::Unknown, Ty::Named)
     }
 
-    fn collection(&mut self, items: &'a [Expr], expected: &Ty) -> Ty {
-        let element = self.element(expected);
-        Ty::holding(Ty::common(items.iter().map(|item| self.expr(item, &element))))
-    }
-
     fn field(&mut self, owner: &'a Expr, name: &Name) -> Ty {
         let ty = self.visit(owner);
         if let Ok(position) = name.text.parse() {
@@ -142,7 +146,7 @@ impl<'a> Resolver<'a> {
         class.map_or(Ty::Unknown, Ty::Named)
     }
 
-    fn built_in_function(&mut self, name: &Name) {
+    pub(super) fn built_in_function(&mut self, name: &Name) {
         self.refer(name, &[(Scope::BuiltIn, &[Function])]);
     }
 
@@ -159,8 +163,7 @@ impl<'a> Resolver<'a> {
             }
             ExprKind::Name(name) => {
                 let mut tiers = vec![
-                    (Scope::Around, &[Procedure][..]),
-                    (Scope::TopLevel, &[Function]),
+                    (Scope::TopLevel, &[Function][..]),
                     self.variants_of(expected),
                     (Scope::BuiltIn, &[Function]),
                     (Scope::TopLevel, &[Variant]),
@@ -210,27 +213,6 @@ impl<'a> Resolver<'a> {
                 ExprKind::Name(_) => self.offer(argument.span, &fields),
                 _ => visit(self, argument, &Ty::Unknown),
             }
-        }
-    }
-
-    fn built_in(&mut self, name: &str, arguments: &'a [Expr], expected: &Ty) -> Ty {
-        let Some((first, others)) = arguments.split_first() else { return Ty::Unknown };
-        let first = match name {
-            "Some" | "set" | "map" => return self.collection(arguments, expected),
-            "links" => return Ty::holding(self.ty(first)),
-            "size" => self.operand(first),
-            _ => self.expr(first, expected),
-        };
-        let takes_its_like = matches!(name, "concat" | "union");
-        let parts =
-            if takes_its_like { [first.clone(), Ty::Unknown] } else { [self.element(&first), self.indexed(&first)] };
-        self.arguments(others, &Ty::Tuple(parts.into()));
-        match name {
-            "head" | "last" => self.element(&first),
-            "get" | "values" => Ty::holding(self.indexed(&first)),
-            "keys" => Ty::holding(self.element(&first)),
-            "tail" | "pop" | "push" | "concat" | "insert" | "remove" | "union" | "old" => first,
-            _ => Ty::Unknown,
         }
     }
 

@@ -2,8 +2,10 @@
 
 mod actions;
 mod capsules;
+mod collections;
 mod declarations;
 mod expressions;
+mod failures;
 mod lookup;
 mod patterns;
 mod purposes;

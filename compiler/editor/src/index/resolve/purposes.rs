@@ -1,4 +1,4 @@
-//! The boundary, purposes, and the patterns for actions in them.
+//! The boundary, purposes, temporal properties, and the patterns for actions in them.
 
 use rpoo_grammar::ast::{self, ActionPattern, Addressed, BoundaryLine, Expr, ExprKind, PurposeLine, PurposeLineKind};
 
@@ -29,6 +29,26 @@ impl<'a> Resolver<'a> {
                 resolver.purpose_block(&purpose.lines);
             });
         });
+    }
+
+    pub(super) fn temporal(&mut self, temporal: &'a ast::Temporal) {
+        self.declaring(&temporal.name, Temporal, |resolver, _| {
+            resolver.later(Phase::Code, |resolver| {
+                temporal.index.iter().for_each(|index| resolver.binding(index));
+                resolver.visit(&temporal.body);
+            });
+        });
+    }
+
+    /// An action in a temporal property. The names that it binds end with it.
+    pub(super) fn action_atom(&mut self, sender: Option<&'a Expr>, action: &'a Expr) -> Ty {
+        match &action.kind {
+            ExprKind::Message(receiver, message) => {
+                self.scoped(|resolver| resolver.addressed(sender, receiver, message))
+            }
+            _ => sender.into_iter().chain([action]).for_each(|part| _ = self.visit(part)),
+        }
+        Ty::Unknown
     }
 
     fn purpose_block(&mut self, lines: &'a [PurposeLine]) {

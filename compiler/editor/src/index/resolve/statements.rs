@@ -20,7 +20,12 @@ impl<'a> Resolver<'a> {
     pub(super) fn statement(&mut self, statement: &'a Statement) {
         use StatementKind::*;
         match &statement.kind {
-            End | Clear(_) => {}
+            End => {}
+            Clear(place) => _ = self.refer(place, &[(Scope::Around, &[Place])]),
+            Do(Expr { kind: ExprKind::Call(callee, arguments), .. }) if let ExprKind::Name(name) = &callee.kind => {
+                let procedure = self.refer_at(name, callee.span, &[(Scope::Around, &[Procedure])]);
+                self.arguments(arguments, &self.parameter_types(procedure));
+            }
             Take(tokens) | Read(tokens) => self.tokens(tokens, Self::patterns),
             Put(tokens) => self.tokens(tokens, |resolver, values, types| _ = resolver.arguments(values, types)),
             When(only) | Reply(only) | Do(only) | Link(only) | Unlink(only) => _ = self.visit(only),

@@ -32,9 +32,9 @@ impl<'a> Resolver<'a> {
                 self.constant(length);
                 Ty::holding(self.ty(element))
             }
-            ExprKind::Generic(name, element) => {
+            ExprKind::Generic(name, arguments) => {
                 self.refer(name, &TYPE_TIERS);
-                Ty::holding(element.iter().fold(Ty::Unknown, |_, argument| self.ty(argument)))
+                Ty::Holder(arguments.iter().map(|argument| self.ty(argument)).collect())
             }
             _ => {
                 self.constant(expr);
@@ -61,7 +61,17 @@ impl<'a> Resolver<'a> {
         }
         self.offer(domain.span, &TYPE_TIERS);
         let collection = self.operand(domain);
-        self.element(&collection)
+        self.item_of(&collection)
+    }
+
+    /// The domain from which a variable starts.
+    pub(super) fn initial_values(&mut self, domain: &'a Expr, ty: Ty) {
+        if self.is_type(domain) {
+            self.ty(domain);
+        } else {
+            self.offer(domain.span, &TYPE_TIERS);
+            self.expr(domain, &Ty::holding(ty));
+        }
     }
 
     fn is_type(&self, expr: &Expr) -> bool {
@@ -96,6 +106,14 @@ impl<'a> Resolver<'a> {
     }
 
     /// What a loop over it gives.
+    pub(super) fn item_of(&self, ty: &Ty) -> Ty {
+        match self.expanded(ty) {
+            Ty::Holder(entry) if entry.len() == 2 => Ty::Tuple(entry),
+            _ => self.element(ty),
+        }
+    }
+
+    /// What it contains. Of a map, that is the key.
     pub(super) fn element(&self, ty: &Ty) -> Ty {
         match self.expanded(ty) {
             Ty::Holder(parts) => parts.first().cloned().unwrap_or_default(),
