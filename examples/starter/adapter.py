@@ -14,7 +14,7 @@ class Adapter:
         self.lock = Lock()
 
     def input(self, action: Action) -> None:
-        # 2. Turn each input of the model into a call.
+        # 2. Turn each input of the model into a call. A variant of an enum arrives as its name, such as "Red".
         match action.message, action.args:
             case "enter", [code]:
                 answer = self.lock.enter(CODE if code == 1 else "0000")
@@ -23,7 +23,7 @@ class Adapter:
             case "reset", []:
                 self.lock.reset()
             case _:
-                raise AdapterError(f"adapter.py has no case for the input {action.message}{action.args}")
+                raise AdapterError(f'adapter.py has no case "{action.message}", {action.args}')
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ In that folder, check the model, and let random tests find the fault:
   rpoo check model.rpoo
   rpoo test model.rpoo --random 5 -- python3 adapter.py
 
-For your own program, follow the comments in model.rpoo and adapter.py.";
+For your own program, follow the numbered comments in model.rpoo and adapter.py.";
 
 const EXAMPLES: &str = "\
 Examples:

@@ -21,6 +21,7 @@ const PLACEHOLDER: &str = "Placeholder";
 const SEQUELS: [&str; 3] = ["", "()", ".x()"];
 /// What may have to follow those brackets.
 const ENDINGS: [&str; 4] = [";", "", " {}", " = 0;"];
+const GENERICS: [&str; 4] = ["Option", "List", "Set", "Map"];
 
 #[derive(Debug)]
 pub struct Completion {
@@ -62,7 +63,7 @@ fn modules(files: &dyn Files) -> Vec<Completion> {
 }
 
 /// The pieces before the last one, without the statements and declarations that are over; and what would close
-/// the round and square brackets among them.
+/// the round, square and angle brackets among them.
 fn open_constructs(syntax: &Syntax) -> (String, String) {
     let (mut kept, mut open) = (Vec::new(), Vec::new());
     for piece in 0..syntax.pieces.len() - 1 {
@@ -72,7 +73,8 @@ fn open_constructs(syntax: &Syntax) -> (String, String) {
             ("(", _) => open.push((")", kept.len())),
             ("[", _) => open.push(("]", kept.len())),
             ("{", _) => open.push(("}", kept.len())),
-            (")" | "]", Some(&(closer, _))) if closer == spelling => _ = open.pop(),
+            ("<", _) if piece > 0 && GENERICS.contains(&syntax.spelling(piece - 1)) => open.push((">", kept.len())),
+            (")" | "]" | ">", Some(&(closer, _))) if closer == spelling => _ = open.pop(),
             ("}", _) => {
                 while open.pop().is_some_and(|(closer, _)| closer != "}") {}
                 // What follows begins a declaration of its own, or is the cursor.
@@ -96,7 +98,11 @@ fn open_constructs(syntax: &Syntax) -> (String, String) {
 fn keywords(context: &str) -> impl Iterator<Item = String> {
     let after_name = expected_after(&format!("{context}{PLACEHOLDER}"));
     let is_meant = move |word: &String| {
-        rpoo_grammar::is_keyword(word) && expected_after(&format!("{context}{word}")) != after_name
+        rpoo_grammar::is_keyword(word) && {
+            let followers = expected_after(&format!("{context}{word}"));
+            followers.iter().any(|next| !after_name.contains(next))
+                || followers != after_name && !rpoo_grammar::is_name(word)
+        }
     };
     expected_after(context).into_iter().filter(is_meant)
 }

@@ -37,7 +37,9 @@ impl Analysis<'_> {
     }
 
     fn highlight(&self, piece: &Piece) -> Option<Highlight> {
-        let (span, mention) = (piece.span, self.index.mentions.get(&(0, piece.span.start)));
+        // A mention may be the end of a name, as in `lose_ping`.
+        let (span, mut within) = (piece.span, self.index.mentions.range((0, piece.span.start)..(0, piece.span.end)));
+        let mention = within.next().map(|(_, mention)| mention);
         let shade = match (piece.role.kind, mention) {
             (PieceKind::Name, Some(mention)) => {
                 let symbol = &self.index.symbols[mention.symbols[0]];

@@ -69,6 +69,10 @@ pub fn advice(found: &str, expected: &[&str]) -> Option<&'static str> {
         "=" if has("==") => "a comparison is written `==`",
         "and" if has("&&") => "\"and\" is written `&&`",
         "or" if has("||") => "\"or\" is written `||`",
+        "in" if has("==") => "membership is written `contains(items, item)`",
+        "}" if has("let") && has("if") && !has("take") && !has("}") => {
+            "an empty list, set or map is `[]`, `set()` or `map()`"
+        }
         "#" if !has("*") => "a comment begins with `//`",
         ";" if has("}") && has("*") => "the last expression of a block is its value, and has no `;`",
         ";" if has("class") && !has("identifier") => "no `;` follows a `}`",

@@ -1,9 +1,11 @@
-//! The tools for writing models: `fmt` and `lsp`.
+//! The tools for writing models: `fmt`, `lsp`, `new` and the help.
 
 mod client;
 mod format;
 mod names;
+mod neovim;
 mod server;
+mod starting;
 
 use std::fs;
 

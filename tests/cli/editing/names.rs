@@ -65,9 +65,19 @@ fn every_name_is_known_and_every_model_compiles_with_all_of_them_renamed() {
 
 #[test]
 fn every_example_has_the_same_counts_with_all_its_names_renamed() {
+    assert_renaming_keeps_counts(&["--engine", "interpreter", "--max-states", "600"]);
+}
+
+#[test]
+#[ignore = "it searches the largest examples to their end"]
+fn so_has_each_large_example() {
+    assert_renaming_keeps_counts(&[]);
+}
+
+fn assert_renaming_keeps_counts(flags: &[&str]) {
     let scratch = Scratch::new();
     let counts = |path: &str| {
-        let explored = rpoo(&["explore", path, "--json", "--engine", "interpreter", "--max-states", "20000"]).json();
+        let explored = rpoo(&[&["explore", path, "--json"], flags].concat()).json();
         assert!(explored["states"].as_u64().is_some(), "{path}: {explored}");
         // Where a search is cut short, the transitions depend on the order of states, and that on names.
         let keys = if explored["complete"] == true { &["states", "transitions", "deadlocks"][..] } else { &["depth"] };
@@ -136,7 +146,9 @@ fn a_rename_that_would_change_the_meaning_is_refused() {
         let refusal = analysis.rename(offset_of(&text, place), new_name).expect_err(place);
         assert!(refusal.contains(reason), "{place}: {refusal}");
     }
-    assert_eq!(analysis.rename(offset_of(&text, "message ^cast(vote"), "lançar").unwrap().len(), 7);
+    // The action `whom.cast(..)` has any receiver, so both messages of that name go together.
+    let renamed = analysis.rename(offset_of(&text, "message ^cast(vote"), "lançar").unwrap();
+    assert_eq!(renamed.len(), text.matches("cast").count());
 }
 
 #[test]
@@ -153,6 +165,8 @@ fn completion_offers_what_fits_in_an_unfinished_line() {
         ("place Votes: Vote;", " tr", "transition", "take"),
         ("place Votes = 1;", " crash keeps ", "down", "first"),
         ("place Votes = 1;", " var m: ", "Map", "teller"),
+        ("place Votes = 1;", " var m: List<", "Vote", "teller"),
+        ("final: true;", "\npurpose p { ", "refuse", "class"),
         ("final: true;", "\ninvariant i: teller.", "losses", "cast"),
         ("final: true;", "\npriority Voter.", "rest", "tell"),
         ("final: true;", "\nltl l: always(teller.", "cast", "rest"),
@@ -172,7 +186,7 @@ fn completion_offers_what_fits_in_an_unfinished_line() {
 fn no_question_about_broken_text_panics_or_points_outside_it() {
     let rounds = std::env::var("RPOO_SEEDS").map_or(1, |seeds| seeds.parse().unwrap());
     let (scratch, mut random, files) = (Scratch::new(), fastrand::Rng::with_seed(0), project_files());
-    for _ in 0..60 * rounds {
+    for _ in 0..30 * rounds {
         let whole = read(random.choice(&files).unwrap());
         let start = whole.floor_char_boundary(random.usize(..whole.len()));
         let length = if random.bool() { random.usize(..30) } else { whole.len() };

@@ -7,20 +7,20 @@ use serde_json::{Value, json};
 use super::client::{Client, edited, framed, position, within};
 use crate::support::rpoo_with_input;
 
-const MAIN: &str = "revisão 1.rpoo";
+pub const MAIN: &str = "revisão 1.rpoo";
 /// The emoji takes four bytes and two code units, and `𝒳` is a name of that kind.
-const MODEL: &str = "\
+pub const MODEL: &str = "\
 use \"parts.rpoo\";
 use std::collections;
 /// Keeps <b>notes</b> in `List<Nota>`.
 class Revisão {
     /* 🙂 */ var média: Nota = MÁXIMA;
-    transition baixar { choose 𝒳 in [(1, \"é\")]; when média > 0; média -= 𝒳.0; }
+    transition baixar { choose 𝒳 in [(média, \"é\")]; when média > 0; média -= 𝒳.0; }
 }
 object 审阅 = Revisão();
 final: /* 🙂 */ 审阅.média < MÁXIMA;
 ";
-const PARTS: &str = "/// The best mark.\nconst MÁXIMA = 3;\ntype Nota = 0..=MÁXIMA;\n";
+pub const PARTS: &str = "/// The best mark.\nconst MÁXIMA = 3;\ntype Nota = 0..=MÁXIMA;\n";
 
 fn with_model_open(text: &str) -> Client {
     let (mut client, _) = Client::start();
@@ -68,7 +68,7 @@ fn hover_shows_types_and_comments_as_text() {
         ("= ^Revisão()", "```rpoo\nclass Revisão\n```\n\nKeeps \\<b>notes\\</b> in `List<Nota>`."),
         ("审阅.mé^dia", "```rpoo\nvar média: Nota = MÁXIMA\n```\n\nIn class `Revisão`"),
         ("< ^MÁXIMA", "```rpoo\nconst MÁXIMA = 3\n```\n\nThe best mark."),
-        ("^𝒳.0", "```rpoo\n𝒳: (int, string)\n```\n\nIn transition `baixar`"),
+        ("^𝒳.0", "```rpoo\n𝒳: (0..=3, string)\n```\n\nIn transition `baixar`"),
     ] {
         assert_eq!(client.ask("hover", MAIN, at(place))["contents"]["value"], shown);
     }

@@ -58,25 +58,24 @@ fn a_fault_in_the_http_service_is_caught() {
     test(PRINTER, "--async --purpose quota --shrink 0", &python(&[&adapter])).exits(1).prints("env.overQuota()");
 }
 
-/// The model and the Python program of the manual's first example.
-fn from_the_guide(scratch: &Scratch) -> (String, String) {
-    let guide = read("docs/your-service.md");
-    let block = |fence: &str| guide.split(fence).nth(1).unwrap().split("```").next().unwrap().to_owned();
-    scratch.file("rpoo_adapter.py", read("examples/programs/rpoo_adapter.py"));
-    (scratch.file("lock.rpoo", block("```rpoo\n")), block("```python\n"))
-}
-
 #[test]
 fn the_guide_works_as_written() {
-    let scratch = Scratch::new();
-    let (model, source) = from_the_guide(&scratch);
-    let against = |source: String, flags| test(&model, flags, &python(&[&scratch.file("lock.py", source)]));
-    let shown =
-        read("docs/your-service.md").split("```text\n").nth(1).unwrap().split("Run it").next().unwrap().to_owned();
-    against(source.clone(), "--random 3").exits(1).prints(&shown);
-    let mended = source.replace("self.misses = 0  # The fault", "pass  #");
-    against(mended.replace("        match", "        print('noise')\n        match"), "--random 3").exits(0);
-    against(mended.replace("self.misses += 1", "1 / 0"), "--shrink 0")
+    let (scratch, guide) = (Scratch::new(), read("docs/your-service.md"));
+    let block = |fence: &str, nth| guide.split(fence).nth(nth).unwrap().split("```").next().unwrap();
+    scratch.file("rpoo_adapter.py", read("examples/programs/rpoo_adapter.py"));
+    let (model, store) = (scratch.file("model.rpoo", block("```rpoo\n", 1)), block("```python\n", 1));
+    let adapter = scratch.file("adapter.py", block("```python\n", 2));
+    let against = |store: &str, flags| {
+        scratch.file("store.py", store);
+        test(&model, flags, &python(&["-B", &adapter]))
+    };
+    against(store, "--random 1").exits(1).prints(block("```text\n", 1).split("Run it").next().unwrap());
+    against(
+        &store.replace("return self.items.get(key) or None", "return print('noise') or self.items.get(key)"),
+        "--random 2",
+    )
+    .exits(0);
+    against(&store.replace("= value", "= 1 / 0"), "--random 1 --shrink 0")
         .exits(1)
         .prints("exit code 1")
         .prints("ZeroDivisionError");

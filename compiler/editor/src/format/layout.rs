@@ -74,10 +74,12 @@ impl<'a> Layout<'a> {
             _ => self.group.entry_indent + usize::from(!self.is_level_with_entry(piece)),
         };
         let has_comments = !self.syntax.comments_before(piece).is_empty();
+        let lines_before = self.page.line_count();
         let space = self.place_comments(piece, if is_closer { self.group.indent } else { indent });
+        let has_begun_line = self.page.line_count() > lines_before && !is_closer;
         let breaks = match self.break_before(piece, begins_entry) {
             Break::Never if !has_comments => 0,
-            Break::Always => line_breaks(space).max(1),
+            Break::Always if !has_begun_line => line_breaks(space).max(1),
             _ => line_breaks(space),
         };
         let spelling = self.syntax.spelling(piece);

@@ -43,6 +43,10 @@ impl Page {
         self.lines.push(Line { indent, ..Line::default() });
     }
 
+    pub fn line_count(&self) -> usize {
+        self.lines.len()
+    }
+
     pub fn indent(&self) -> usize {
         self.lines.last().map_or(0, |line| line.indent)
     }

@@ -188,6 +188,12 @@ impl<'a> Resolver<'a> {
         self.received(message, sender, trigger.arguments.as_deref().unwrap_or_default());
     }
 
+    pub(super) fn capsules_with_port_of(&self, protocol: SymbolId) -> Vec<SymbolId> {
+        let files = self.project.files.len();
+        let items = self.index.symbols[..files].iter().flat_map(|file| file.members.iter().copied());
+        items.filter(|&id| self.protocols(self.symbol(id).members.iter().copied()).contains(&protocol)).collect()
+    }
+
     /// Those of the ports among some symbols.
     pub(super) fn protocols(&self, symbols: impl IntoIterator<Item = SymbolId>) -> Vec<SymbolId> {
         let ports = symbols.into_iter().map(|id| self.symbol(id)).filter(|symbol| symbol.kind == Port);

@@ -92,14 +92,23 @@ impl<'a> Resolver<'a> {
     }
 
     pub(super) fn value_tiers(&self, expected: &Ty) -> Vec<Tier> {
-        let is_in_interface = self.enclosing().any(|id| self.symbol(id).kind == Interface);
         let is_answering = self.symbol(self.owner).kind == Message;
         let mut tiers = vec![(Scope::Locals, &[Local][..])];
         tiers.extend((!self.is_in_type).then_some((Scope::Around, INNER_VALUES)));
         tiers.extend(is_answering.then(|| words(&["result"])));
-        tiers.extend(is_in_interface.then_some((Scope::Heirs, &[Parameter, Variable, Port, Part, Place][..])));
+        tiers.extend(self.contractors().map(|scope| (scope, &[Parameter, Variable, Port, Part, Place][..])));
         tiers.extend([self.variants_of(expected), (Scope::TopLevel, TOP_VALUES), (Scope::BuiltIn, &[Variant])]);
         tiers
+    }
+
+    /// Whose members a contract in an interface or a protocol speaks of.
+    fn contractors(&self) -> Option<Scope> {
+        let owner = self.enclosing().last()?;
+        match self.symbol(owner).kind {
+            Interface => Some(Scope::Heirs),
+            Protocol => Some(Scope::Among(self.capsules_with_port_of(owner))),
+            _ => None,
+        }
     }
 
     fn variants_of(&self, ty: &Ty) -> Tier {

@@ -53,7 +53,7 @@ impl<'a> Resolver<'a> {
             None => Some(self.index.with_heirs(self.owner)),
         };
         let scope = Scope::Among(owners.unwrap_or_default());
-        let tiers = [(scope.clone(), &[Transition, Timer][..]), words(&CRASH_TRANSITIONS)];
+        let tiers = [(scope.clone(), &[Transition, Timer][..]), words(&["crash", "restart", "initial"])];
         if let (None, Some(message)) = (self.refer(transition, &tiers), transition.text.strip_prefix(LOSS_PREFIX)) {
             let span = Span { start: transition.span.start + LOSS_PREFIX.len() as u32, ..transition.span };
             self.refer_at(message, span, &[(scope, &[Message])]);

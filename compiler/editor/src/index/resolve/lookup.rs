@@ -54,7 +54,8 @@ impl Resolver<'_> {
     /// Tells completion, if it has asked about this place, what could stand there.
     pub(super) fn offer(&mut self, span: Span, tiers: &[Tier]) {
         if self.cursor.as_ref().is_some_and(|&(offset, _)| (span.file, span.start) == (0, offset)) {
-            let offered: Vec<_> = tiers.iter().flat_map(|tier| self.search(None, tier)).collect();
+            let mut offered: Vec<_> = tiers.iter().flat_map(|tier| self.search(None, tier)).collect();
+            offered.retain(|&id| !self.is_in_type || matches!(self.symbol(id).kind, Constant | Local));
             self.cursor.iter_mut().for_each(|(_, candidates)| candidates.extend(&offered));
         }
     }

@@ -12,9 +12,11 @@ impl<'a> Resolver<'a> {
         self.scoped(|resolver| resolver.statements(statements));
     }
 
-    /// The names that they bind stay in scope.
+    /// The names that they bind stay in scope. An `ensures` sees them all, wherever it stands.
     pub(super) fn statements(&mut self, statements: &'a [Statement]) {
-        statements.iter().for_each(|statement| self.statement(statement));
+        let (claims, others): (Vec<_>, Vec<_>) =
+            statements.iter().partition(|it| matches!(it.kind, StatementKind::Ensures(_)));
+        others.into_iter().chain(claims).for_each(|statement| self.statement(statement));
     }
 
     pub(super) fn statement(&mut self, statement: &'a Statement) {
