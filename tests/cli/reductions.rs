@@ -137,3 +137,77 @@ fn an_endless_crowd_is_left_to_the_exact_search() {
     assert_eq!((code, &report["reductions"]), (Some(3), &json!([])));
     assert_eq!(report["growing"][0]["what"], "the number of `Drone` objects");
 }
+
+/// In each, something goes wrong only if `late` fires before `early`, which looks independent of it.
+#[test]
+fn a_race_is_found_whatever_makes_it_one() {
+    let races = [
+        ("var x: bool = false;", "x = true;", "", "", "invariant order: size(b.Fuel) == 1 || a.x;"),
+        (
+            "",
+            "c.one();",
+            "c.two();",
+            "inbox fifo; transition hear { ?two(); when !seen; assert false; } transition first { ?one(); seen = true; }",
+            "",
+        ),
+        (
+            "",
+            "c.one();",
+            "c.two(); c.two();",
+            "transition hear { when pending(this) == 2; ?two(); ?two(); assert false; }",
+            "",
+        ),
+        (
+            "var x: bool = false; message poke() requires x; transition hear { ?poke(); }",
+            "x = true;",
+            "a.poke();",
+            "",
+            "",
+        ),
+        (
+            "var x: bool = false; sync message peek() -> bool; transition show { ?peek(); reply x; }",
+            "x = true;",
+            "",
+            "transition look { let false = a!peek(); assert false; }",
+            "",
+        ),
+        (
+            "var x: bool = false; message poke(); transition hear { ?poke(); assert x; }",
+            "x = true;",
+            "a.poke();",
+            "",
+            "",
+        ),
+        (
+            "place Shelf max 1 = 1; message poke(); transition hear { ?poke(); put Shelf; }",
+            "take Shelf;",
+            "a.poke();",
+            "",
+            "",
+        ),
+        (
+            "inbox max 1; message poke(); place Seed = 1; transition prime { take Seed; this.poke(); b.go(); }",
+            "?poke();",
+            "?go(); a.poke();",
+            "",
+            "",
+        ),
+        (
+            "var x: bool = false; message poke(); transition hear { ?poke(); assert this == a || x; }",
+            "x = true;",
+            "let twin = clone a; twin.poke();",
+            "",
+            "",
+        ),
+    ];
+    for (members, early, late, third, property) in races {
+        let report = reduced(&format!(
+            "class A {{ place Fuel = 1; {members} transition early {{ take Fuel; {early} }} }}
+             class B {{ message go(); place Fuel = 1; transition late {{ take Fuel; {late} }} }}
+             class C {{ message one(); message two(); var seen: bool = false; {third} }}
+             object a = A(); object b = B(); object c = C();
+             final: true; {property}"
+        ));
+        assert!(report["findings"][0]["trace"].is_array(), "{members} {early} {late} {third}: {report}");
+    }
+}
