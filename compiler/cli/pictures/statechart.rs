@@ -8,7 +8,7 @@ use rpoo_grammar::ast::{Arrow, ChartLine, ChartLineKind, Name, Statement, Trigge
 use super::Capsules;
 
 /// Longer lines would pull the states far apart.
-const LINE_WIDTH: usize = 34;
+const LINE_WIDTH: usize = 38;
 
 struct Chart<'a> {
     capsules: &'a Capsules<'a>,
@@ -73,7 +73,9 @@ impl<'a> Chart<'a> {
             Some(self.graph.add(Node::new(Shape::Oval, "H*", Tone::Plain).inside(Some(state))))
         });
         if let (Some(from), Some(to)) = (from, to) {
-            let label = [self.cause(arrow), self.effects(&arrow.effects)].concat().join("\n");
+            let effects = (!arrow.effects.is_empty()).then(|| format!("/ {}", self.effects(&arrow.effects)));
+            let effects = effects.iter().flat_map(|text| text.lines()).flat_map(wrapped);
+            let label = Vec::from_iter(self.cause(arrow).into_iter().chain(effects)).join("\n");
             self.graph.connect(from, to, &label, Stroke::Solid, Tone::Plain);
         }
     }
@@ -102,12 +104,14 @@ impl<'a> Chart<'a> {
 
     /// `cause / effects`, on one line if that is short.
     fn doing(&self, cause: Vec<String>, effects: &[Statement]) -> Vec<String> {
-        let effects = self.effects(effects);
-        let line = [&cause[..], &effects].concat().join(" ");
-        if line.chars().count() <= LINE_WIDTH {
-            return vec![line];
+        let (cause, effects) = (cause.join(" ") + if effects.is_empty() { "" } else { " /" }, self.effects(effects));
+        match wrapped(&format!("{cause} {effects}").replace('\n', " ")) {
+            line if line.len() == 1 => line,
+            _ => {
+                let effects = effects.lines().flat_map(wrapped).map(|line| format!("  {line}"));
+                wrapped(&cause).into_iter().chain(effects).collect()
+            }
         }
-        cause.into_iter().chain(effects.iter().map(|effect| format!("  {effect}"))).collect()
     }
 
     /// `name: trigger` and `[guard]`, as far as it has them.
@@ -121,10 +125,9 @@ impl<'a> Chart<'a> {
         triggers.iter().map(|trigger| self.capsules.quote(trigger.span)).collect::<Vec<_>>().join(", ")
     }
 
-    /// `/ one;` and `other`, each on lines of its own.
-    fn effects(&self, effects: &[Statement]) -> Vec<String> {
-        let text = effects.iter().map(|effect| self.capsules.quote(effect.span)).collect::<Vec<_>>().join(";\n");
-        if effects.is_empty() { Vec::new() } else { format!("/ {text}").lines().flat_map(wrapped).collect() }
+    /// One on each line.
+    fn effects(&self, effects: &[Statement]) -> String {
+        effects.iter().map(|effect| self.capsules.quote(effect.span)).collect::<Vec<_>>().join(";\n")
     }
 }
 

@@ -79,7 +79,8 @@ impl Checks {
         {
             if let Some(found) = outcome.findings_mut().iter_mut().find(|found| found.claim() == claim) {
                 (ruling.verdict, ruling.detail) = (Verdict::Found, found.message());
-                if let Some(exhibit) = counterexample(&ruling.name, found) {
+                let name = if ruling.span.is_some() { &ruling.name } else { ruling.kind };
+                if let Some(exhibit) = counterexample(name, found) {
                     ruling.counterexample = Some(self.counterexamples.exhibits.len());
                     self.counterexamples.exhibits.push(exhibit);
                 }

@@ -8,7 +8,8 @@ use crate::pictures::{self, Capsules, Captions};
 use crate::testing::Subject;
 
 /// A larger state space is left out.
-const MAX_SPACE: u64 = 30;
+const MAX_STATES: u64 = 30;
+const MAX_TRANSITIONS: usize = 80;
 
 pub struct Figure {
     pub group: &'static str,
@@ -29,8 +30,10 @@ pub fn all(request: &Request, subject: &Subject, capsules: &Capsules, chain: Opt
         add("Model", "objects at the start", &["objects"], pictures::objects(ir, &state));
     }
     let mut small = request.options.clone();
-    small.budget.max_states = Some(MAX_SPACE);
-    if let Ok(space) = subject.graph(&small) {
+    small.budget.max_states = Some(MAX_STATES);
+    if let Ok(space) = subject.graph(&small)
+        && space.transitions().count() <= MAX_TRANSITIONS
+    {
         add("Model", "state space", &["space"], pictures::space(&space, &Captions::of(ir, &small)));
     }
     if let Some(session) = chain {

@@ -44,8 +44,9 @@ pub struct Report<'a> {
     request: Request<'a>,
     capsules: Capsules<'a>,
     checks: Checks,
-    /// The tests for purposes, and the user's own traces.
-    tests: Vec<Group>,
+    traces: Group,
+    purposes: Group,
+    given: Group,
     suites: Vec<Suite>,
     figures: Vec<Figure>,
 }
@@ -65,10 +66,10 @@ impl<'a> Report<'a> {
 
         let mut checks = Checks::run(&request);
         chain.iter().for_each(|chain| checks.add_probabilities(request.model, chain));
-        let tests = vec![traces, tests::of_purposes(&request, &subject), given];
+        let purposes = tests::of_purposes(&request, &subject);
         let suites = suites::make(&request, &subject);
         let figures = diagrams::all(&request, &subject, &capsules, chain.and_then(Result::ok).as_ref());
-        Ok(Report { request, capsules, checks, tests, suites, figures })
+        Ok(Report { request, capsules, checks, traces, purposes, given, suites, figures })
     }
 
     pub fn html(&self) -> String {
@@ -76,7 +77,7 @@ impl<'a> Report<'a> {
     }
 
     fn groups_of_tests(&self) -> impl Iterator<Item = &Group> {
-        self.tests.iter().chain(self.suites.iter().map(|suite| &suite.tests))
+        [&self.traces, &self.purposes, &self.given].into_iter().chain(self.suites.iter().map(|suite| &suite.tests))
     }
 }
 

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::Report;
-use super::exhibit::Exhibit;
+use super::exhibit::{Exhibit, Group};
 use crate::Verdict;
 use crate::console::counted;
 
@@ -11,13 +11,15 @@ impl Report<'_> {
     /// The verdict in one sentence.
     pub fn headline(&self) -> String {
         let claims = |verdict| self.checks.rulings.iter().filter(|ruling| ruling.verdict == verdict).count();
-        let tests = |verdict| self.own_tests().filter(|exhibit| exhibit.verdict == verdict).count();
+        let failing = |group: &Group| group.exhibits.iter().filter(|it| it.verdict == Verdict::Found).count();
+        let tests = self.own_tests().filter(|exhibit| exhibit.verdict == Verdict::Incomplete).count();
         let suites = self.suites.iter().filter(|suite| suite.verdict != Verdict::Holds).count();
         let troubles = [
             (claims(Verdict::Found), "claim", "broken"),
             (claims(Verdict::Incomplete), "claim", "undecided"),
-            (tests(Verdict::Found), "test", "impossible"),
-            (tests(Verdict::Incomplete), "test", "unfinished"),
+            (failing(&self.traces) + failing(&self.given), "trace", "at odds with the model"),
+            (failing(&self.purposes), "purpose", "unmet"),
+            (tests, "test", "unfinished"),
             (suites, "suite", "unfinished"),
         ];
         let troubles = troubles.iter().filter(|(count, ..)| *count > 0).map(|&(count, noun, state)| {
@@ -61,7 +63,7 @@ impl Report<'_> {
     }
 
     fn own_tests(&self) -> impl Iterator<Item = &Exhibit> {
-        self.tests.iter().flat_map(|group| &group.exhibits)
+        [&self.traces, &self.purposes, &self.given].into_iter().flat_map(|group| &group.exhibits)
     }
 }
 

@@ -11,8 +11,9 @@ use super::exhibit::{Exhibit, Group, MAX_EXHIBITS, why_failed, why_stopped};
 use crate::console::counted;
 use crate::monitor::Failure;
 use crate::pictures::{self, Follower, Run};
+use crate::story::abridge;
 use crate::testing::{Purpose, Subject};
-use crate::{Error, Verdict};
+use crate::{Error, Verdict, files};
 
 pub fn of_purposes(request: &Request, subject: &Subject) -> Group {
     let (rules, options) = (LabelRules::default(), request.further_options());
@@ -60,9 +61,17 @@ pub fn of_files<'p>(
             (None, None) => (Verdict::Holds, "The model allows this trace.".to_owned()),
         };
         let command = Some(request.command("replay", &[&path.to_string_lossy()]));
-        Ok(Exhibit { run: Some(followed.into_run()), command, ..Exhibit::new(&name, conclusion) })
+        let advice = closing_comments(&files::read(path)?);
+        Ok(Exhibit { run: Some(followed.into_run()), command, advice, ..Exhibit::new(&name, conclusion) })
     });
     Ok(Group { title: title.to_owned(), exhibits: exhibits.collect::<Result<_, _>>()? })
+}
+
+/// That is where `rpoo test` says what the program did wrong.
+fn closing_comments(trace: &str) -> Option<String> {
+    let comments = trace.trim_end().lines().rev().map_while(|line| line.strip_prefix("# "));
+    let lines = abridge(Vec::from_iter(comments.map(str::to_owned)).into_iter().rev().collect());
+    (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
 /// Adds the steps, and a run of the model that has them. A limit may leave it without the run.

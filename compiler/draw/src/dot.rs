@@ -1,15 +1,17 @@
 //! The language of Graphviz.
 
 use crate::sequence::{GUTTER, ROW_HEIGHT};
+use crate::text::width;
 use crate::{Edge, Graph, Mark, Node, NodeId, Sequence, Shape, Stroke, Tone};
 
 const FONT: &str = "fontname=monospace, fontsize=11";
 
 pub fn graph(graph: &Graph) -> String {
-    let (mut lines, frames) = (vec![format!("compound=true; graph [{FONT}];")], graph.frames());
+    let (mut lines, frames) = (vec![format!("compound=true; newrank=true; graph [{FONT}];")], graph.frames());
     write_nodes(graph, &frames, None, &mut lines);
+    let mut has_loop_on_right = vec![false; graph.nodes.len()];
     for &Edge { from, to, ref label, stroke, tone } in &graph.edges {
-        let label = label.iter().map(|line| escaped(line)).collect::<Vec<_>>().join("\\n");
+        let label = label.iter().map(|line| format!(" {} ", escaped(line))).collect::<Vec<_>>().join("\\n");
         let mut attributes = format!("label=\"{label}\", {}", line(stroke, tone));
         for (name, end, other) in [("ltail", from, to), ("lhead", to, from)] {
             let mut around_other = std::iter::successors(Some(other), |&id| graph.nodes[id].parent);
@@ -17,8 +19,14 @@ pub fn graph(graph: &Graph) -> String {
                 attributes += &format!(", {name}=cluster{end}");
             }
         }
+        // Loops on one side would run through each other's labels.
+        if from == to {
+            has_loop_on_right[from] ^= true;
+            attributes += if has_loop_on_right[from] { "" } else { ", tailport=w, headport=w" };
+        }
         lines.push(format!("n{from} -> n{to} [{attributes}];"));
     }
+    lines.extend(graph.tops_of_frames().iter().map(|(top, frame)| format!("n{frame} -> n{top} [style=invis];")));
     document(&graph.title, &lines)
 }
 
@@ -48,11 +56,12 @@ pub fn sequence(sequence: &Sequence) -> String {
                 lines.push(point(format!("from{id}"), columns[from], y));
                 let end = if from == to { "from" } else { "to" };
                 lines.extend((from != to).then(|| point(format!("to{id}"), columns[to], y)));
-                lines.push(format!(
-                    "from{id} -> {end}{id} [label=\"{}\", {}];",
-                    escaped(&row.text),
-                    line(stroke, row.tone)
-                ));
+                lines.push(format!("from{id} -> {end}{id} [{}];", line(stroke, row.tone)));
+                // Graphviz would put the label of an edge anywhere near it.
+                let way = if from > to { -1.0 } else { 1.0 };
+                let place = at(columns[from] + way * (width(&row.text) / 2.0 + 10.0), y - 0.28);
+                let (text, ink) = (escaped(&row.text), row.tone.ink());
+                lines.push(format!("text{id} [label=\"{text}\", shape=plain, fontcolor=\"{ink}\", {place}];"));
             }
             Mark::Note(lane) | Mark::Birth(lane) | Mark::Death(lane) => {
                 lines.push(note(format!("note{id}"), &row.text, row.tone, columns[lane], y));

@@ -15,6 +15,8 @@ use crate::{Edge, Graph, Node, NodeId, Shape};
 pub const SECTION_PADDING: f64 = 6.0;
 /// The room between a node and the labels of its loops, beside the usual gap.
 const LOOP_ROOM: f64 = 16.0;
+const FAR_SWERVE: f64 = 240.0;
+/// What a node with many edges is widened by, for each.
 const PORT_ROOM: f64 = 13.0;
 const LOOP_GAP: f64 = 6.0;
 
@@ -36,14 +38,22 @@ pub struct Route {
 type Layered = dagre::graph::Graph<NodeLabel, EdgeLabel>;
 
 pub fn lay_out(graph: &Graph) -> Layout {
+    // Frames bring ranks of their own, each with a gap.
+    let gap = if graph.frames().contains(&true) { 36.0 } else { 60.0 };
+    let layout = with_rank_gap(graph, gap);
+    // Edges that swerve far in a narrow gap would lie on top of each other.
+    let pieces = layout.routes.iter().flat_map(|route| route.points.windows(2));
+    let swerve = pieces.map(|piece| (piece[1].0 - piece[0].0).abs()).fold(0.0, f64::max);
+    if swerve > FAR_SWERVE { with_rank_gap(graph, gap + (swerve / 16.0).min(60.0)) } else { layout }
+}
+
+fn with_rank_gap(graph: &Graph, ranksep: f64) -> Layout {
     let frames = graph.frames();
     let options = GraphOptions { directed: true, multigraph: true, compound: frames.contains(&true) };
     let mut layered = Layered::with_options(options);
     add_nodes(&mut layered, graph, &frames);
     let mut loops = add_edges(&mut layered, graph);
     if !graph.nodes.is_empty() {
-        // Frames bring ranks of their own, each with a gap.
-        let ranksep = if frames.contains(&true) { 44.0 } else { 64.0 };
         let options = LayoutOptions { nodesep: 30.0, edgesep: 18.0, ranksep, ..LayoutOptions::default() };
         dagre::layout(&mut layered, Some(options));
     }

@@ -2,8 +2,11 @@
 
 use crate::{Graph, Mark, NodeId, Sequence, Shape, Stroke, Tone};
 
+/// Lines are broken already.
+const UNWRAPPED: &str = "---\nconfig:\n  flowchart:\n    wrappingWidth: 800\n---\n";
+
 pub fn graph(graph: &Graph) -> String {
-    let mut lines = vec!["flowchart TB".to_owned()];
+    let mut lines = vec![format!("{UNWRAPPED}flowchart TB")];
     write_nodes(graph, &graph.frames(), None, &mut lines);
     for (index, edge) in graph.edges.iter().enumerate() {
         let arrow = match edge.stroke {
@@ -11,7 +14,7 @@ pub fn graph(graph: &Graph) -> String {
             Stroke::Dashed => "-.->",
             Stroke::Line => "---",
         };
-        let label = if edge.label.is_empty() { String::new() } else { format!("|{}|", quoted(&edge.label)) };
+        let label = if edge.label.is_empty() { String::new() } else { format!("|\"{}\"|", joined(&edge.label)) };
         lines.push(format!("n{} {arrow}{label} n{}", edge.from, edge.to));
         lines.extend((edge.tone != Tone::Plain).then(|| format!("linkStyle {index} stroke:{}", edge.tone.ink())));
     }
@@ -47,7 +50,8 @@ pub fn sequence(sequence: &Sequence) -> String {
 
 fn write_nodes(graph: &Graph, frames: &[bool], parent: Option<NodeId>, lines: &mut Vec<String>) {
     for (id, node) in graph.children(parent) {
-        let text = quoted(node.lines());
+        let sections = String::from_iter(node.sections.iter().map(|lines| format!("<br>{}", joined(lines))));
+        let text = format!("\"<b>{}</b>{sections}\"", escaped(&node.title));
         lines.push(match node.shape {
             _ if frames[id] => format!("subgraph n{id} [{text}]"),
             Shape::Box => format!("n{id}[{text}]"),
@@ -69,8 +73,8 @@ fn write_nodes(graph: &Graph, frames: &[bool], parent: Option<NodeId>, lines: &m
     }
 }
 
-fn quoted<'a>(lines: impl IntoIterator<Item = &'a String>) -> String {
-    format!("\"{}\"", lines.into_iter().map(|line| escaped(line)).collect::<Vec<_>>().join("<br>"))
+fn joined(lines: &[String]) -> String {
+    lines.iter().map(|line| escaped(line)).collect::<Vec<_>>().join("<br>")
 }
 
 /// Mermaid reads HTML, Markdown, formulas, icons and directives in labels, so only harmless signs stay as they are.

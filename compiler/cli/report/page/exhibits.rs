@@ -3,6 +3,7 @@
 use super::Page;
 use super::markup::{Element, element, prose};
 use super::widgets::{Panel, command, picker, picture, sign};
+use crate::Verdict;
 use crate::report::exhibit::{Exhibit, Group, MAX_EXHIBITS};
 use crate::report::summary::status;
 use crate::testing::indented;
@@ -10,6 +11,12 @@ use crate::testing::indented;
 pub fn id_of(group: &Group, index: usize) -> String {
     let title = if group.title.is_empty() { "counterexample" } else { &group.title };
     format!("{}-{}", title.to_lowercase(), index + 1)
+}
+
+/// A tick would suggest that a test has been run.
+fn label(exhibit: &Exhibit) -> Element {
+    let trouble = (exhibit.verdict != Verdict::Holds).then(|| sign(status(exhibit.verdict)));
+    element("span").with(trouble).with(&*exhibit.name)
 }
 
 impl Page<'_> {
@@ -26,7 +33,7 @@ impl Page<'_> {
             group.exhibits.iter().take(MAX_EXHIBITS).enumerate().map(|(index, exhibit)| Panel {
                 group: group.title.clone(),
                 id: id_of(group, index),
-                label: element("span").with(sign(status(exhibit.verdict))).with(&*exhibit.name).into(),
+                label: label(exhibit).into(),
                 content: self.exhibit(exhibit).into(),
             })
         });

@@ -63,15 +63,25 @@ impl<'a> Listing<'a> {
 
     /// The lines from an offset to the end of the statement or the block that it opens.
     pub fn extent(&self, offset: u32) -> RangeInclusive<usize> {
+        self.line_at(offset)..=self.line_at(self.end(offset, &[";", "}"]))
+    }
+
+    /// The text from an offset to the next `;`, on one line.
+    pub fn statement(&self, offset: u32) -> String {
+        let lines = self.source.text[offset as usize..self.end(offset, &[";"]) as usize].split(['\n', '\r']);
+        Vec::from_iter(lines.map(str::trim).filter(|line| !line.starts_with("//"))).join(" ")
+    }
+
+    /// Where the next of the `closers` stands, outside any bracket that opens on the way.
+    fn end(&self, offset: u32, closers: &[&str]) -> u32 {
         let mut depth = 0;
         let following = &self.pieces[self.pieces.partition_point(|piece| piece.span.start < offset)..];
         let last = following.iter().find(|piece| {
             let spelling = &self.source.text[piece.span.range()];
             depth += i32::from(matches!(spelling, "{" | "(" | "[")) - i32::from(matches!(spelling, "}" | ")" | "]"));
-            depth < 0 || depth == 0 && matches!(spelling, ";" | "}")
+            depth < 0 || depth == 0 && closers.contains(&spelling)
         });
-        let end = last.filter(|_| depth == 0).map_or(offset, |piece| piece.span.start);
-        self.line_at(offset)..=self.line_at(end)
+        last.filter(|_| depth == 0).map_or(offset, |piece| piece.span.start)
     }
 
     pub fn line(&self, line: usize) -> Markup {

@@ -24,7 +24,14 @@ function select(panel) {
       line.dataset.status = line.dataset.statuses.split(" ")[criterion];
     }
   }
+  if (panel.closest(".coverage")) showFirstColour();
   all(panel, ".stepper:not([data-position])").forEach(startStepper);
+}
+
+// Declarations come first in a file, and have no colour.
+function showFirstColour() {
+  const line = document.querySelector(".panel:not([hidden]) .lines [data-status]:not([data-status=none])");
+  if (line) line.closest(".source").scrollTop = line.offsetTop - 100;
 }
 
 // A link may lead into a panel that is hidden.

@@ -26,6 +26,7 @@ impl Page<'_> {
         let extent = if checks.is_whole { "" } else { " so far" };
         let holding = checks.rulings.iter().filter(|ruling| ruling.verdict == Verdict::Holds).count();
         let tests = report.groups_of_tests().flat_map(|group| &group.exhibits);
+        let tests = tests.filter(|test| test.verdict == Verdict::Holds).count();
         let coverage = report.suites.first().map(|suite| {
             let figure = format!("{} of {}", suite.counts()[0], suite.entries.len());
             tile(figure, &format!("covered: {}", suite.criterion.name))
@@ -34,7 +35,7 @@ impl Page<'_> {
             .with(tile(grouped(checks.states), &format!("states{extent}")))
             .with(tile(grouped(checks.transitions), &format!("transitions{extent}")))
             .with(tile(format!("{holding} of {}", checks.rulings.len()), "claims hold"))
-            .with(tile(tests.filter(|test| test.verdict == Verdict::Holds).count().to_string(), "tests"))
+            .with(tile(tests.to_string(), if tests == 1 { "test" } else { "tests" }))
             .with(coverage);
         let headline = headline.with(element("span").with(prose(&report.headline())));
         element("header").set("id", "top").with(title).with(headline).with(tiles)
@@ -69,10 +70,15 @@ impl Page<'_> {
         let counterexample = ruling.counterexample.map(|index| {
             element("a.onward").set("href", &format!("#{}", id_of(&self.report.checks.counterexamples, index)))
         });
+        let claim = ruling.span.filter(|_| ruling.detail.is_empty()).and_then(|span| {
+            let claim = self.listings[span.file.0 as usize].statement(span.start);
+            Some(element("code.claim").with(claim.split_once(": ")?.1))
+        });
+        let detail = element("td.detail").with(prose(&ruling.detail)).with(claim);
         element("tr")
             .with(element("td").with(badge(status(ruling.verdict))))
             .with(name)
-            .with(element("td.detail").with(prose(&ruling.detail)).with(counterexample.map(|it| it.with("See how"))))
+            .with(detail.with(counterexample.map(|it| it.with("See how"))))
             .with(element("td.place").with(ruling.span.map(|span| self.link(span))))
     }
 }

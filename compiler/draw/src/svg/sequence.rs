@@ -43,7 +43,8 @@ impl Chart {
         }
         for Stay { host, steps, has_left } in &sequence.stays {
             let at = |step: usize| sequence.level_after(step).filter(|_| step > 0).map_or(HEAD_HEIGHT / 2.0, middle);
-            let (x, end) = (self.columns[*host], if *steps.end() == usize::MAX { bottom } else { at(*steps.end()) });
+            let (x, end) =
+                (self.columns[*host], if *steps.end() == usize::MAX { bottom - 6.0 } else { at(*steps.end()) });
             let bar = Area::between((x - 6.0, at(*steps.start()) - 6.0), (x + 6.0, end + 6.0));
             let (colour, opacity) = (Tone::Migration.ink(), if *has_left { 0.08 } else { 0.26 });
             self.canvas.rectangle(bar, 6.0, &format!(r#" fill="{colour}" fill-opacity="{opacity}""#));
