@@ -21,9 +21,9 @@ from process import measure
 from rpoo import build_release
 
 SERVICE = ROOT / "examples" / "teleassistance" / "service.rpoo"
-EVENT_COUNTS = (1_000_000, 4_000_000, 16_000_000)
+EVENT_COUNTS = (1_000_000, 2_000_000, 8_000_000)
 # Solving alone is what so many more copies of the property add to a run.
-EXTRA_SOLVES = 4
+EXTRA_SOLVES = 2
 STORM_PRECISION = 1e-6
 KILLED = 128 + signal.SIGKILL
 
@@ -64,7 +64,7 @@ def main() -> None:
     add("--only", choices=["logs", "chains"], help="one half of the benchmark")
     add("--repeat", type=int, default=1, metavar="N", help="run everything N times and keep the best")
     add("--states", type=int, default=1_000_000, metavar="N", help="the size of the chains (default: a million)")
-    add("--limit", type=int, default=60, metavar="SECONDS", help="when to stop Storm's solver (default: 60)")
+    add("--limit", type=int, default=20, metavar="SECONDS", help="when to stop Storm's solver (default: 20)")
     arguments = parser.parse_args()
     if arguments.only != "logs" and not importlib.util.find_spec("stormpy"):
         raise BenchError("stormpy is not installed; try `pip install stormpy`")

@@ -144,7 +144,7 @@ fn random_chains() {
 fn random_chains_that_are_left_slowly() {
     for (seed, stickiness) in (0..).zip([1, 100, 1 << 20, 1 << 40].repeat(12)) {
         let rng = &mut Rng::with_seed(seed);
-        // Above 64 states, iteration competes with elimination.
+        // Above 64 states, a guess comes first, and then iteration competes with elimination.
         let states = if seed < 8 { rng.usize(70..80) } else { rng.usize(5..30) };
         let weights = trap(rng, states, stickiness);
         reach(&weights, 1, None)

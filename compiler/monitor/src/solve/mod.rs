@@ -5,6 +5,7 @@
 
 mod bounded;
 mod elimination;
+mod guess;
 mod iteration;
 mod system;
 mod wide;
@@ -15,7 +16,7 @@ pub(crate) use self::bounded::reach_within;
 use self::system::{Precision, System};
 use crate::tally::Estimated;
 
-/// The error that iteration may leave, over all components together.
+/// The error that iteration and guesses may leave, over all components together.
 const TOLERANCE: f64 = 1e-10;
 const OUTSIDE: u32 = u32::MAX;
 

@@ -1,11 +1,13 @@
 //! The equations of one strongly connected component, and the choice of a method for them.
 //!
+//! A guess with a proof is the quickest, but needs a component that runs soon leave.
 //! Elimination is exact, but can fill a large system with entries. Iteration needs no memory, but can be slow to
 //! converge. Neither is known to be cheap in advance, so they take turns with growing allowances.
 
 use rpoo_lts::{Buckets, Budget, Limit};
 
 use super::elimination::Elimination;
+use super::guess::proven_values;
 use super::iteration::Iteration;
 
 /// Up to this many states, elimination is cheap whatever the graph.
@@ -64,6 +66,9 @@ impl System {
             let mut elimination = Elimination::new(self);
             elimination.advance(usize::MAX, budget)?;
             return Ok((elimination.values(), 0.0));
+        }
+        if let Some(values) = proven_values(self, precision, budget)? {
+            return Ok((values, precision.tolerance));
         }
         let mut iteration = Iteration::new(self, precision);
         let (mut elimination, mut has_room) = (None, true);
