@@ -33,7 +33,7 @@ fn until_binds_between_implies_and_or_and_groups_to_the_right() {
 #[test]
 fn a_temporal_operator_stands_only_in_a_formula() {
     for misplaced in [
-        "invariant p: «always(box.x == 0)»;",
+        "invariant p: «always»(box.x == 0);",
         "invariant p: «box.x == 0 until box.x == 1»;",
         "always reachable p: «eventually(box.x == 0)»;",
     ] {
@@ -59,6 +59,6 @@ fn mistakes_in_formulas() {
 
 #[test]
 fn a_branch_of_a_capsule_cannot_be_fair() {
-    let capsule = "capsule C { initial -> Pick; choice Pick; state Done; «fair Pick -> Done;» } object c = C();";
+    let capsule = "capsule C { initial -> Pick; choice Pick; state Done; «fair Pick -> Done»; } object c = C();";
     assert_help(reports("E0104", capsule), "put `fair` before");
 }
