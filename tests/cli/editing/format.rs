@@ -4,8 +4,8 @@ use std::fs;
 
 use rpoo_editor::format;
 
-use super::corpus;
-use crate::support::{Scratch, rpoo, rpoo_with_input};
+use super::{corpus, project_files};
+use crate::support::{Scratch, read, rpoo, rpoo_with_input};
 
 const UNTIDY: &str = "const  N=3;\nclass A{place P=1;}\n";
 const TIDY: &str = "const N = 3;\nclass A { place P = 1; }\n";
@@ -150,6 +150,7 @@ class A { // opens
 // end
 ";
     assert_formats(untidy, tidy);
+    assert_formats("class A {\n/* a */ place P;\n/* b */ }", "class A {\n    /* a */ place P;\n    /* b */\n}\n");
     assert_formats("", "");
     assert_formats(" // only\n\n", "// only\n");
 }
@@ -195,6 +196,16 @@ fn any_layout_keeps_its_tree_and_its_comments_and_settles_at_once() {
 fn tree(text: &str) -> String {
     let printed = format!("{:?}", rpoo_grammar::parse_file(0, text).tree);
     printed.split("Span {").map(|part| part.split_once('}').map_or(part, |(_, rest)| rest)).collect()
+}
+
+#[test]
+fn each_model_of_the_project_is_formatted() {
+    let is_untidy = |path: &String| match format(&read(path)) {
+        Ok(formatted) => formatted != read(path),
+        Err(_) => !path.starts_with("tests/cases/errors/"),
+    };
+    let untidy: Vec<_> = project_files().into_iter().filter(is_untidy).collect();
+    assert!(untidy.is_empty(), "run: rpoo fmt {}", untidy.join(" "));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use rpoo_editor::{Analysis, Shade};
 
-use super::project_files;
+use super::{corpus, project_files};
 use crate::support::{Scratch, read, root, rpoo};
 
 const NAMESAKES: &str = "tests/cli/editing/namesakes.rpoo";
@@ -44,9 +44,10 @@ fn with_all_renamed(analysis: &Analysis) -> String {
 
 #[test]
 fn every_name_is_known_and_every_model_compiles_with_all_of_them_renamed() {
-    let (mut faults, mut models) = (Vec::new(), 0);
-    for file in project_files().iter().filter(|file| !file.starts_with("stdlib")) {
-        let (path, text) = (root().join(file), read(file));
+    let (scratch, mut faults, mut models) = (Scratch::new(), Vec::new(), 0);
+    // What a template of the library sends to is known only where it is included.
+    for (file, text) in corpus().into_iter().filter(|(file, _)| !file.starts_with("stdlib")) {
+        let path = if file.starts_with("docs") { scratch.file(&file, &text).into() } else { root().join(&file) };
         let Some(before) = warnings(&path, &text) else { continue };
         let analysis = analyse(&path);
         let unknown = analysis.highlights().into_iter().filter(|highlight| highlight.shade == Shade::Unknown);

@@ -79,7 +79,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     let subject = Subject::load(&arguments.shared.model, &arguments.shared.defines)?;
-    if source_model(&subject).is_ok_and(|model| model.ir().objects.is_empty()) {
+    if subject.model().is_some_and(|model| model.ir().objects.is_empty()) {
         return Err(Error::new(
             "the model declares no object, so there is nothing to test; add one, as in `object name = Class();`",
         ));
