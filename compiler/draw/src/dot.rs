@@ -51,6 +51,13 @@ pub fn sequence(sequence: &Sequence) -> String {
     }
     for (id, row) in sequence.rows.iter().enumerate() {
         let y = id as f64;
+        if row.step > id.checked_sub(1).map_or(0, |before| sequence.rows[before].step) {
+            lines.push(format!(
+                "step{id} [label={}, shape=plain, fontcolor=gray40, {}];",
+                row.step,
+                at(GUTTER / 2.0, y)
+            ));
+        }
         match row.mark {
             Mark::Arrow(from, to, stroke) => {
                 lines.push(point(format!("from{id}"), columns[from], y));

@@ -63,6 +63,7 @@ pub(crate) const ROW_HEIGHT: f64 = 30.0;
 pub(crate) const PADDING: f64 = 24.0;
 /// A wider note has a level to itself.
 const SHORT_NOTE: f64 = 190.0;
+const LONG_ARROW: f64 = 170.0;
 
 impl Sequence {
     pub fn new(title: &str) -> Sequence {
@@ -119,7 +120,7 @@ impl Sequence {
         self.rows.last().map_or(0, |row| row.level + 1)
     }
 
-    /// The middle of each lane, and the whole width. Every text has room between the lanes that it touches.
+    /// The middle of each lane, and the whole width. Every text has room.
     pub(crate) fn columns(&self) -> (Vec<f64>, f64) {
         // Position 0 is the left margin and the last is the right one. Each need is a least distance from an earlier one.
         let mut needs = vec![Vec::new(); self.lanes.len() + 2];
@@ -132,7 +133,12 @@ impl Sequence {
             let room = width(&row.text) + 30.0 + row.insets[0] + row.insets[1];
             match row.mark {
                 Mark::Arrow(from, to, _) if from == to => needs[from + 2].push((from + 1, room + 10.0)),
-                Mark::Arrow(from, to, _) => needs[from.max(to) + 1].push((from.min(to) + 1, room)),
+                Mark::Arrow(from, to, _) => {
+                    // A long text may run on past the end of its arrow, unless a note stands there.
+                    let length = if row.insets[1] > 0.0 { room } else { room.min(LONG_ARROW + row.insets[0]) };
+                    needs[from.max(to) + 1].push((from.min(to) + 1, length));
+                    if from < to { needs[last].push((from + 1, room)) } else { needs[from + 1].push((0, room)) }
+                }
                 Mark::Note(lane) | Mark::Birth(lane) | Mark::Death(lane) => {
                     let [left, right] = row.note_reach();
                     needs[lane + 1].push((0, left));

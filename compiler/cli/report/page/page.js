@@ -141,7 +141,7 @@ function startStepper(stepper) {
 }
 
 // A picture shrinks to fit, but not until it is illegible.
-all(document, ".canvas svg").forEach((svg) => (svg.style.minWidth = `${0.72 * svg.getAttribute("width")}px`));
+all(document, ".canvas svg").forEach((svg) => (svg.style.minWidth = `${0.85 * svg.getAttribute("width")}px`));
 all(document, ".picker > .choices + .panel").forEach(select);
 
 document.addEventListener("click", (event) => {
