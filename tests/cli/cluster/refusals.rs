@@ -58,6 +58,12 @@ fn a_process_without_the_secret_is_refused_and_the_run_waits_on() {
     for wrong in [None, Some("open barley")] {
         second(wrong).finish().exits(2).reports("does not have the same secret");
     }
+    // It listens on its own address alone, so its port is free on another.
+    #[cfg(target_os = "linux")]
+    {
+        let (own, other) = (addresses.split(',').next().unwrap(), super::addresses(1));
+        TcpListener::bind(format!("{}:{}", other.split_once(':').unwrap().0, own.split_once(':').unwrap().1)).unwrap();
+    }
     // Neither a caller that says nothing nor one that speaks another protocol holds it up.
     let mut callers = [(); 2].map(|()| TcpStream::connect(addresses.split(',').next().unwrap()).unwrap());
     callers[0].write_all(b"GET / HTTP/1.1\r\n\r\n").unwrap();
