@@ -40,7 +40,7 @@ fn a_transition_sees_only_its_own_object() {
         "«box.v» > 0",
         "size(«box.P») > 0",
         "«alive(box)»",
-        "«pending(this)» > 0",
+        "«pending(box)» > 0",
         "«linked(box, this)»",
         "exists(b in «Box»: true)",
     ] {
@@ -49,7 +49,7 @@ fn a_transition_sees_only_its_own_object() {
         accepts(&in_class(&format!("{members} invariant i: {};", expression.replace(['«', '»'], ""))));
     }
     reports("E0402", &in_class("var v: int = 0; place P; transition t { take «box.P»; «box.v» = 1; }"));
-    accepts(&in_class("var v: int = 0; place P; transition t { when size(this.P) == this.v; this.v = 1; }"));
+    accepts(&in_class("var v: int = 0; place P; transition t { when size(this.P) == this.v; this.v = pending(this); }"));
 }
 
 #[test]

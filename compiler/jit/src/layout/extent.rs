@@ -188,6 +188,39 @@ impl Extent {
         }
     }
 
+    /// Grows for a value of which nothing is known but that it does not fit. Nested lengths multiply, so they double
+    /// only once every number has its whole range.
+    pub fn relieve(&mut self) {
+        if !self.double_the_bits_of_numbers() {
+            self.loosen(true);
+        }
+    }
+
+    /// Says whether a number had bits to gain. Each collection gets room for one more element.
+    fn double_the_bits_of_numbers(&mut self) -> bool {
+        match self {
+            Extent::Int { seen, limits } => {
+                let (low, high) = seen.unwrap_or_else(|| nearest_zero(*limits));
+                let values = high.saturating_sub(low).saturating_add(1);
+                let margin = values.saturating_mul(values);
+                let low = low.saturating_sub(margin).max(limits.0).min(low);
+                seen.replace((low, high.saturating_add(margin).min(limits.1).max(high))) != *seen
+            }
+            Extent::Product(parts) | Extent::Sum(parts) => {
+                parts.iter_mut().fold(false, |grew, part| part.double_the_bits_of_numbers() | grew)
+            }
+            Extent::Collection { role, element, length, equal } => {
+                *length += usize::from(*role != Role::Array);
+                let before = *equal;
+                if *role == Role::Bag {
+                    *equal = before.saturating_mul(before + 2).min(MAX_TOKENS);
+                }
+                element.double_the_bits_of_numbers() || *equal > before
+            }
+            Extent::Bool | Extent::Symbol(_) => false,
+        }
+    }
+
     pub fn shape(&self, census: &Census) -> Shape {
         let shapes = |parts: &[Extent]| parts.iter().map(|part| part.shape(census)).collect();
         match self {

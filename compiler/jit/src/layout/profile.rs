@@ -90,12 +90,12 @@ impl<'m> Profile<'m> {
         }
     }
 
-    /// Doubles a slot in every dimension. This is for a value that is too large only in the middle of a firing,
+    /// Widens a slot in every dimension. This is for a value that is too large only in the middle of a firing,
     /// and so shows in no state.
     pub fn relieve(&mut self, shortage: Shortage) {
         let class = &mut self.classes[shortage.class.0 as usize];
         match shortage.slot {
-            Some(slot) => class.slots()[slot].loosen(true),
+            Some(slot) => class.slots()[slot].relieve(),
             None => class.made *= 2,
         }
     }
