@@ -49,7 +49,9 @@ fn a_transition_sees_only_its_own_object() {
         accepts(&in_class(&format!("{members} invariant i: {};", expression.replace(['«', '»'], ""))));
     }
     reports("E0402", &in_class("var v: int = 0; place P; transition t { take «box.P»; «box.v» = 1; }"));
-    accepts(&in_class("var v: int = 0; place P; transition t { when size(this.P) == this.v; this.v = pending(this); }"));
+    accepts(&in_class(
+        "var v: int = 0; place P; transition t { when size(this.P) == this.v; this.v = pending(this); }",
+    ));
 }
 
 #[test]
