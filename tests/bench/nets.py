@@ -21,7 +21,7 @@ def checked_row(rpoo: Rpoo, folder: Path, row: dict[str, str]) -> list[str]:
     net = folder / row["file"]
     run = rpoo.explore(net, [], 1, (int(row["states"]), int(row["transitions"])))
     checked = measure([str(rpoo.binary), "check", str(net), "--json"], ROOT, exit_codes=(0, FINDING))
-    result = json.loads(checked.output)["result"]
+    result = ", ".join(finding["kind"] for finding in json.loads(checked.output)["findings"]) or "ok"
     if result != ("deadlock" if row["deadlock"] == "true" else "ok"):
         raise BenchError(f"{net.name}: deadlock should be {row['deadlock']}, but the result is {result}")
     return [net.stem, f"{run.states:,}", f"{run.transitions:,}", result, figure(run.wall_s), figure(run.peak_mb)]
