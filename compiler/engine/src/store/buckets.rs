@@ -1,4 +1,4 @@
-//! A set of keys of one or two words, stored in place in buckets of eight.
+//! A set of keys of one or two words, stored in place in buckets of one cache line.
 
 use std::hint::select_unpredictable;
 
@@ -9,7 +9,7 @@ use super::batch::{Probe, Share};
 use super::pages::Pages;
 use super::vector::{self, Compare, Kernel, Line, prefetch};
 
-const SLOTS: usize = 8;
+const LINE: usize = size_of::<Line>() / 8;
 const FIRST_BUCKETS: usize = 1 << 8;
 /// The table grows fourfold up to the first size in bytes, twofold up to the second, and then by a third.
 const FAST_GROWTH: usize = 4 << 20;
@@ -17,10 +17,7 @@ const STEADY_GROWTH: usize = 128 << 20;
 /// Keys are gathered from so many buckets at a time.
 const GATHERED_BUCKETS: usize = 64;
 
-/// One cache line for each word of a key. A bucket fills from its start and overflows into the next.
-/// Zeros mark a free slot.
-type Bucket<const K: usize> = [Line; K];
-
+/// A bucket fills from its start and overflows into the next. Zeros mark a free slot.
 pub struct Buckets<const K: usize> {
     words: Pages,
     len: usize,
@@ -33,7 +30,7 @@ pub struct Buckets<const K: usize> {
 
 impl<const K: usize> Buckets<K> {
     pub fn new(siblings: usize) -> Result<Self, Limit> {
-        let words = Pages::zeroed(K * SLOTS * FIRST_BUCKETS)?;
+        let words = Pages::zeroed(K * LINE * FIRST_BUCKETS)?;
         Ok(Buckets { words, len: 0, has_zero: false, siblings, deferred: Vec::new() })
     }
 
@@ -49,18 +46,18 @@ impl<const K: usize> Buckets<K> {
             words = match 8 * words * self.siblings {
                 ..FAST_GROWTH => 4 * words,
                 FAST_GROWTH..STEADY_GROWTH => 2 * words,
-                _ => (words + words / 3).next_multiple_of(K * SLOTS),
+                _ => (words + words / 3).next_multiple_of(LINE),
             };
         }
         if words == self.words.len() {
             return Ok(());
         }
         // Both tables are in the order of the hash, so one is written as the other is read and given back.
-        budget.reserve(8 * (words - self.words.len()) + words / SLOTS)?;
+        budget.reserve(8 * (words - self.words.len()) + words / LINE)?;
         let old = std::mem::replace(&mut self.words, Pages::zeroed(words)?);
-        let buckets = as_buckets::<K>(&mut self.words);
+        let buckets = self.words.as_chunks_mut().0;
         let mut used = vec![0; buckets.len()];
-        old.drain(|page| gather(page, |keys| refill(buckets, &mut used, keys)));
+        old.drain(|page| gather::<K>(page, |keys| refill(buckets, &mut used, keys)));
         Ok(())
     }
 
@@ -80,24 +77,12 @@ impl<const K: usize> Buckets<K> {
     }
 }
 
-fn as_buckets<const K: usize>(words: &mut [u64]) -> &mut [Bucket<K>] {
-    words.as_chunks_mut::<SLOTS>().0.as_chunks_mut().0
-}
-
+/// A bit for the first word of each slot that holds the key.
 #[inline(always)]
-fn fetch<const K: usize>(buckets: &[Bucket<K>], bucket: usize) {
-    (0..K).for_each(|line| prefetch(buckets.as_flattened().as_flattened(), SLOTS * (K * bucket + line)));
-}
-
-/// One bit for each slot that holds the key.
-#[inline(always)]
-fn holding<const K: usize>(compare: impl Compare, bucket: &Bucket<K>, key: &[u64; K]) -> u32 {
-    // A closure would be compiled without the vector instructions.
-    let mut slots = u32::MAX;
-    for word in 0..K {
-        slots &= compare.equal(&bucket[word], &[key[word]; SLOTS]);
-    }
-    slots
+fn holding<const K: usize>(compare: impl Compare, bucket: &Line, key: &[u64; K]) -> u32 {
+    let (first, last) = (key[0], key[K - 1]);
+    let words = compare.equal(bucket, &[first, last, first, last, first, last, first, last]);
+    if K == 1 { words } else { words & words >> 1 & 0b0101_0101 }
 }
 
 struct Insert<'a, const K: usize> {
@@ -112,12 +97,12 @@ impl<const K: usize> Kernel for Insert<'_, K> {
     #[inline(always)]
     fn run(self, compare: impl Compare) -> usize {
         let Insert { set: Buckets { words, has_zero, deferred, .. }, share: Share { keys, probes, novelty } } = self;
-        let (keys, buckets) = (keys.as_chunks::<K>().0, as_buckets::<K>(words));
-        let (mut added, mut discard) = (0, [[0; SLOTS]; K]);
-        probes.iter().take(PREFETCH_DISTANCE).for_each(|probe| fetch(buckets, probe.home(buckets.len())));
+        let (keys, buckets) = (keys.as_chunks::<K>().0, words.as_chunks_mut().0);
+        let (mut added, mut discard) = (0, [0; LINE]);
+        probes.iter().take(PREFETCH_DISTANCE).for_each(|probe| prefetch(buckets, probe.home(buckets.len())));
         for (at, probe) in probes.iter().enumerate() {
             if let Some(later) = probes.get(at + PREFETCH_DISTANCE) {
-                fetch(buckets, later.home(buckets.len()));
+                prefetch(buckets, later.home(buckets.len()));
             }
             let (key, bucket) = (&keys[probe.index()], probe.home(buckets.len()));
             let is_new = if *key == [0; K] {
@@ -126,7 +111,7 @@ impl<const K: usize> Kernel for Insert<'_, K> {
                 is_new
             } else {
                 // The next bucket is another miss, which is not worth waiting for.
-                fetch(buckets, bucket + 1);
+                prefetch(buckets, bucket + 1);
                 deferred.push((*probe, bucket + 1));
                 continue;
             };
@@ -142,7 +127,7 @@ impl<const K: usize> Kernel for Insert<'_, K> {
                     novelty.note(probe, is_new);
                     added += usize::from(is_new);
                 } else {
-                    fetch(buckets, bucket + 1);
+                    prefetch(buckets, bucket + 1);
                     deferred[waiting] = (probe, bucket + 1);
                     waiting += 1;
                 }
@@ -155,28 +140,22 @@ impl<const K: usize> Kernel for Insert<'_, K> {
 
 /// Puts the key into the bucket and says whether it is new. `None` if the bucket is full of others.
 #[inline(always)]
-fn place<const K: usize>(
-    compare: impl Compare,
-    bucket: &mut Bucket<K>,
-    key: &[u64; K],
-    discard: &mut Bucket<K>,
-) -> Option<bool> {
+fn place<const K: usize>(compare: impl Compare, bucket: &mut Line, key: &[u64; K], discard: &mut Line) -> Option<bool> {
     let (found, free) = (holding(compare, bucket, key), holding(compare, bucket, &[0; K]));
-    let slot = Some((found | free).trailing_zeros() as usize).filter(|slot| *slot < SLOTS)?;
+    let slot = Some((found | free).trailing_zeros() as usize / K).filter(|slot| *slot < LINE / K)?;
     // A bucket that is only read need not be written back to memory.
-    let target = select_unpredictable(found == 0, bucket, discard);
-    (0..K).for_each(|word| target[word][slot] = key[word]);
+    select_unpredictable(found == 0, bucket, discard).as_chunks_mut().0[slot] = *key;
     Some(found == 0)
 }
 
 /// Hands the keys in some whole buckets to `visit`, a few at a time.
 fn gather<const K: usize>(words: &[u64], mut visit: impl FnMut(&[[u64; K]])) {
-    let mut keys = [[0; K]; SLOTS * GATHERED_BUCKETS];
-    for buckets in words.as_chunks::<SLOTS>().0.as_chunks::<K>().0.chunks(GATHERED_BUCKETS) {
+    let mut keys = [[0; K]; LINE * GATHERED_BUCKETS];
+    for buckets in words.as_chunks::<LINE>().0.chunks(GATHERED_BUCKETS) {
         let mut count = 0;
         for bucket in buckets {
-            let held: [[u64; K]; SLOTS] = std::array::from_fn(|slot| bucket.map(|line| line[slot]));
-            keys[count..count + SLOTS].copy_from_slice(&held);
+            let held = bucket.as_chunks::<K>().0;
+            keys[count..count + held.len()].copy_from_slice(held);
             count += held.iter().filter(|key| key.iter().fold(0, |bits, word| bits | word) != 0).count();
         }
         visit(&keys[..count]);
@@ -184,15 +163,14 @@ fn gather<const K: usize>(words: &[u64], mut visit: impl FnMut(&[[u64; K]])) {
 }
 
 /// Adds keys that are new. `used` counts the keys in each bucket, so that no bucket has to be read.
-fn refill<const K: usize>(buckets: &mut [Bucket<K>], used: &mut [u8], keys: &[[u64; K]]) {
-    let mut homes = [0; SLOTS * GATHERED_BUCKETS];
+fn refill<const K: usize>(buckets: &mut [Line], used: &mut [u8], keys: &[[u64; K]]) {
+    let mut homes = [0; LINE * GATHERED_BUCKETS];
     homes.iter_mut().zip(keys).for_each(|(slot, key)| *slot = Probe::new(key, 0).home(buckets.len()));
     for (key, mut bucket) in keys.iter().zip(homes) {
-        while usize::from(used[bucket]) == SLOTS {
+        while usize::from(used[bucket]) == LINE / K {
             bucket = if bucket + 1 == buckets.len() { 0 } else { bucket + 1 };
         }
-        let slot = usize::from(used[bucket]) % SLOTS;
+        buckets[bucket].as_chunks_mut().0[usize::from(used[bucket]) % (LINE / K)] = *key;
         used[bucket] += 1;
-        (0..K).for_each(|word| buckets[bucket][word][slot] = key[word]);
     }
 }

@@ -61,6 +61,10 @@ impl Column {
         Ok(())
     }
 
+    pub fn large_dictionary(&self) -> Option<&Dictionary> {
+        self.dictionary.as_ref().filter(|dictionary| dictionary.is_large())
+    }
+
     /// The bits for its values so far and one more, and `slack` bits beyond.
     fn demand(&self, slack: u32) -> Demand {
         let least = self.dictionary.as_ref().map_or(u32::MAX, |dictionary| dictionary.len().ilog2() + 1 + slack);

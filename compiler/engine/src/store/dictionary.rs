@@ -4,9 +4,13 @@ use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicU64, Ordering::*};
 use std::sync::{Mutex, PoisonError};
 
+use super::vector::prefetch;
+
 const FIRST_CAPACITY: usize = 64;
 /// Up to this capacity slots are sparse, so that the first probe almost always hits and the processor can predict that.
 const SPARSE_CAPACITY: usize = 1 << 14;
+/// So many values move to a larger dictionary at a time, so that their cache misses overlap.
+const GROUP: usize = 64;
 
 /// All zeros has the number 0, so a free slot is the right answer for it.
 pub struct Dictionary {
@@ -63,6 +67,30 @@ impl Dictionary {
         known.ok().or_else(|| self.add(value, highest))
     }
 
+    /// Whether a lookup is likely to miss the cache.
+    pub fn is_large(&self) -> bool {
+        self.values.len() > 2 * SPARSE_CAPACITY * self.words
+    }
+
+    #[inline(always)]
+    pub fn prefetch_slot(&self, value: &[u64]) {
+        prefetch(&self.slots, self.home(signature(value)));
+    }
+
+    /// A wide value is compared with the one that its slot names, which is a second miss.
+    #[inline(always)]
+    pub fn prefetch_value(&self, value: &[u64]) {
+        if self.words > 1 {
+            let number = self.slots[self.home(signature(value))][1].load(Relaxed);
+            prefetch(&self.values, number as usize * self.words);
+        }
+    }
+
+    #[inline(always)]
+    fn home(&self, signature: u64) -> usize {
+        ((signature ^ signature >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> self.shift) as usize
+    }
+
     #[inline(always)]
     fn probe_wide(&self, value: &[u64]) -> Result<u64, usize> {
         self.probe(signature(value), |number| self.value(number).zip(value).all(|(a, b)| a == *b))
@@ -71,7 +99,7 @@ impl Dictionary {
     /// The number of the value with this signature that `is_it` accepts, or else the free slot for it.
     #[inline(always)]
     fn probe(&self, signature: u64, is_it: impl Fn(u64) -> bool) -> Result<u64, usize> {
-        let mut at = ((signature ^ signature >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> self.shift) as usize;
+        let mut at = self.home(signature);
         loop {
             let (held, number) = (self.slots[at][0].load(Acquire), self.slots[at][1].load(Relaxed));
             // Another thread may be filling a free slot, so the number in one means nothing.
@@ -105,10 +133,13 @@ impl Dictionary {
     pub fn make_room(&mut self) {
         if self.is_full() {
             let larger = Dictionary::with_capacity(self.words, 2 * self.len());
-            let mut value = Vec::new();
-            for number in 1..self.len() as u64 {
-                value.splice(.., self.value(number));
-                larger.add(&value, u64::MAX);
+            let mut values = Vec::new();
+            for group in self.values[self.words..].chunks(GROUP * self.words) {
+                values.splice(.., group.iter().map(|word| word.load(Relaxed)));
+                values.chunks_exact(self.words).for_each(|value| larger.prefetch_slot(value));
+                for value in values.chunks_exact(self.words) {
+                    larger.add(value, u64::MAX);
+                }
             }
             *self = larger;
         }

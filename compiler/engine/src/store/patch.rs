@@ -98,12 +98,26 @@ impl<const K: usize> Kernel for Patch<'_, K> {
                 first += 64;
             }
         }
+        if codec.columns.iter().any(|column| column.large_dictionary().is_some()) {
+            prefetch_lookups(codec, families.successors, &changes[..listed]);
+        }
         for &(index, word) in &changes[..listed] {
             let column = &codec.columns[codec.column_of[word as usize] as usize];
             column.encode(&families.successors[index as usize * words..], &mut room[index as usize * key_words..])?;
         }
         Ok(())
     }
+}
+
+/// An object that all others talk to can take millions of values. The misses in its dictionary then overlap.
+#[inline(never)]
+fn prefetch_lookups(codec: &Codec, successors: &[u64], changes: &[(u32, u32)]) {
+    let lookups = changes.iter().filter_map(|&(index, word)| {
+        let column = &codec.columns[codec.column_of[word as usize] as usize];
+        Some((column.large_dictionary()?, &successors[index as usize * codec.state_words..][column.words.clone()]))
+    });
+    lookups.clone().for_each(|(dictionary, value)| dictionary.prefetch_slot(value));
+    lookups.for_each(|(dictionary, value)| dictionary.prefetch_value(value));
 }
 
 /// A bit for each of the first `words` words, at most 64, that differ.

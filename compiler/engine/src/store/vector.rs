@@ -61,10 +61,10 @@ impl Compare for Avx2 {
     }
 }
 
-/// Starts to load the cache line of `words[index]`, if there is one.
+/// Starts to load the cache line of `items[index]`, if there is one.
 #[inline(always)]
-pub fn prefetch(words: &[u64], index: usize) {
-    let address = words.as_ptr().wrapping_add(index);
+pub fn prefetch<T>(items: &[T], index: usize) {
+    let address = items.as_ptr().wrapping_add(index);
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch of any address is harmless.
     unsafe {

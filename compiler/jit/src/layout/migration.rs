@@ -5,11 +5,13 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::bits::{self, WORD};
-use super::shape::{Kind, Shape};
+use super::packed::Packed;
+use super::shape::{Kind, Role, Shape};
 use super::{Layout, Segment};
 
 /// Beyond this many remembered codes, a conversion is computed each time.
 const MAX_REMEMBERED: usize = 1 << 16;
+const COVERED: &str = "the new layout covers the old one";
 
 pub struct Migration {
     moves: Vec<Move>,
@@ -122,14 +124,28 @@ impl Migration {
 
 impl Conversion {
     fn apply(&mut self, old: &[u64], new: &mut [u64]) {
-        let ((from, old_shape), (to, new_shape)) = (&self.from, &self.to);
-        let code = (!old_shape.is_wide() && !new_shape.is_wide()).then(|| bits::get(old, *from, old_shape.bits));
-        if let Some(known) = code.and_then(|code| self.remembered.get(&code)) {
-            return bits::set(new, *to, new_shape.bits, *known);
-        }
-        new_shape.encode(&old_shape.view(old, *from).decode(), new, *to).expect("the new layout covers the old one");
-        if let Some(code) = code.filter(|_| self.remembered.len() < MAX_REMEMBERED) {
-            self.remembered.insert(code, bits::get(new, *to, new_shape.bits));
+        let Conversion { from: (from, old_shape), to: (to, new_shape), remembered, .. } = self;
+        let (value, are_narrow) = (old_shape.view(old, *from), |a: &Shape, b: &Shape| !a.is_wide() && !b.is_wide());
+        let mut convert = |value: Packed, shape: &Shape, new: &mut [u64], at: usize| {
+            let code = remembered.get(&value.code()).copied().unwrap_or_else(|| {
+                let code = shape.code_of(&value.decode()).expect(COVERED);
+                remembered.extend((remembered.len() < MAX_REMEMBERED).then_some((value.code(), code)));
+                code
+            });
+            bits::set(new, at, shape.bits, code);
+        };
+        match (&old_shape.kind, &new_shape.kind) {
+            // A queue can take millions of values, but its elements take few.
+            (Kind::Sequence(a), Kind::Sequence(b)) if are_narrow(&a.element, &b.element) => {
+                let mut length = 0;
+                for element in value.parts() {
+                    convert(element, &b.element, new, *to + b.header + length * b.stride);
+                    length += 1;
+                }
+                bits::set(new, *to, b.header, if b.role == Role::Array { 0 } else { length as u64 });
+            }
+            _ if are_narrow(old_shape, new_shape) => convert(value, new_shape, new, *to),
+            _ => new_shape.encode(&value.decode(), new, *to).expect(COVERED),
         }
     }
 }

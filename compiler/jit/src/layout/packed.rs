@@ -86,6 +86,11 @@ pub struct Packed<'a> {
 }
 
 impl<'a> Packed<'a> {
+    /// Of a narrow shape.
+    pub fn code(self) -> u64 {
+        self.code
+    }
+
     pub fn decode(self) -> Value {
         let collection = |role, items: Vec<Value>| match role {
             Role::Set => Value::Set(items.into()),
@@ -147,7 +152,7 @@ impl<'a> Packed<'a> {
     }
 
     /// The fields of a product, the elements of a sequence, or the keys that counters hold.
-    fn parts(self) -> impl Iterator<Item = Packed<'a>> {
+    pub fn parts(self) -> impl Iterator<Item = Packed<'a>> {
         let candidates = match &self.shape.kind {
             Kind::Product(fields) => fields.len(),
             Kind::Sequence(sequence) if sequence.role == Role::Array => sequence.capacity,
