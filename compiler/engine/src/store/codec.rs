@@ -77,21 +77,36 @@ impl Column {
 }
 
 impl Codec {
-    /// A codec that can encode every state that `states` hands to its argument.
+    /// A codec that can encode every state that `states` hands to its argument, some at a time.
     pub fn new(layout: &Layout, states: impl FnOnce(&mut dyn FnMut(&[u64]))) -> Codec {
         let mut codec = Codec::unarranged(layout);
         if !codec.columns.is_empty() {
-            states(&mut |state| {
-                for column in &mut codec.columns {
-                    let known = column.dictionary.as_mut().map(|known| known.intern(&state[column.words.clone()]));
-                    if known >= Some(MAX_VALUES as u64) {
-                        column.drop_useless_dictionary();
-                    }
-                }
+            states(&mut |states| {
+                codec.prefetch(states);
+                states.chunks_exact(codec.state_words).for_each(|state| codec.intern(state));
             });
             codec.arrange(0);
         }
         codec
+    }
+
+    fn intern(&mut self, state: &[u64]) {
+        for column in &mut self.columns {
+            let known = column.dictionary.as_mut().map(|known| known.intern(&state[column.words.clone()]));
+            if known >= Some(MAX_VALUES as u64) {
+                column.drop_useless_dictionary();
+            }
+        }
+    }
+
+    /// Starts to load what encoding these states will read in large dictionaries.
+    pub fn prefetch(&self, states: &[u64]) {
+        for column in &self.columns {
+            let Some(dictionary) = column.large_dictionary() else { continue };
+            let values = states.chunks_exact(self.state_words).map(|state| &state[column.words.clone()]);
+            values.clone().for_each(|value| dictionary.prefetch_slot(value));
+            values.for_each(|value| dictionary.prefetch_value(value));
+        }
     }
 
     fn unarranged(layout: &Layout) -> Codec {

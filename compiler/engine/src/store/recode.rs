@@ -4,7 +4,10 @@ use rpoo_jit::{Layout, Migration};
 use rpoo_lts::{Budget, Limit};
 
 use super::codec::Rekeying;
-use super::{Codec, Numbered, Outbox, PADDING, Store};
+use super::{Codec, Numbered, Outbox, Store};
+
+/// States of so many words in all move to a new layout at a time, so that their cache misses overlap.
+const GROUP_WORDS: usize = 512;
 
 /// The codec in use, and what it takes to replace it.
 pub struct Keys {
@@ -21,8 +24,9 @@ pub enum Recoding {
 pub struct Migrator {
     old: Codec,
     migration: Migration,
-    old_state: Vec<u64>,
-    new_state: Vec<u64>,
+    new_words: usize,
+    old_states: Vec<u64>,
+    new_states: Vec<u64>,
 }
 
 impl Keys {
@@ -53,17 +57,37 @@ impl Keys {
             return rekeying.map(Recoding::Rekey);
         }
         let old = std::mem::replace(&mut self.codec, Codec::new(layout, |_| ()));
-        let mut migrator = Migrator { old, migration, old_state: Vec::new(), new_state: vec![0; layout.words()] };
-        self.codec = Codec::new(layout, |visit| all(&mut |key| visit(migrator.state(key))));
+        let (new_words, old_states, new_states) = (layout.words(), Vec::new(), Vec::new());
+        let mut migrator = Migrator { old, migration, new_words, old_states, new_states };
+        self.codec = Codec::new(layout, |visit| {
+            let (mut group, full) = (Vec::new(), migrator.group_words());
+            all(&mut |key| {
+                group.extend_from_slice(key);
+                if group.len() == full {
+                    visit(migrator.states(&group));
+                    group.clear();
+                }
+            });
+            visit(migrator.states(&group));
+        });
         Some(Recoding::Migrate(Box::new(migrator)))
     }
 }
 
 impl Migrator {
-    fn state(&mut self, old_key: &[u64]) -> &[u64] {
-        self.old.decode(old_key, &mut self.old_state);
-        self.migration.apply(&self.old_state[..self.old_state.len() - PADDING], &mut self.new_state);
-        &self.new_state
+    /// The words of a group's old keys.
+    fn group_words(&self) -> usize {
+        (GROUP_WORDS / self.new_words).max(1) * self.old.key_words()
+    }
+
+    fn states(&mut self, old_keys: &[u64]) -> &[u64] {
+        self.old.decode(old_keys, &mut self.old_states);
+        self.new_states.resize(old_keys.len() / self.old.key_words() * self.new_words, 0);
+        let old_states = self.old_states.chunks_exact(self.old.state_words);
+        for (old, new) in old_states.zip(self.new_states.chunks_exact_mut(self.new_words)) {
+            self.migration.apply(old, new);
+        }
+        &self.new_states
     }
 }
 
@@ -79,8 +103,12 @@ impl Recoding {
     fn apply(&mut self, codec: &Codec, old: &[u64], keys: &mut Vec<u64>) {
         match self {
             Recoding::Rekey(rekeying) => rekeying.apply(codec, old, keys),
-            Recoding::Migrate(migrator) => old.chunks_exact(migrator.old.key_words()).for_each(|key| {
-                codec.encode(migrator.state(key), keys).expect("the codec has seen every state");
+            Recoding::Migrate(migrator) => old.chunks(migrator.group_words()).for_each(|group| {
+                let states = migrator.states(group);
+                codec.prefetch(states);
+                for state in states.chunks_exact(codec.state_words) {
+                    codec.encode(state, keys).expect("the codec has seen every state");
+                }
             }),
         }
     }
