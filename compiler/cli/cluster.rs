@@ -1,5 +1,7 @@
 //! The flags that share a search between processes or save it as it goes, and a search with them.
 
+mod secret;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -8,9 +10,7 @@ use rpoo_engine::{Goal, Options};
 use serde_json::json;
 
 use crate::flags::{Shared, parse_time};
-use crate::{Error, Model, Outcome, Verdict, console, files, outcome, watcher};
-
-const SECRET_VARIABLE: &str = "RPOO_CLUSTER_SECRET";
+use crate::{Error, Model, Outcome, Verdict, console, outcome, watcher};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Clusters and checkpoints")]
@@ -21,7 +21,7 @@ pub struct Spread {
     /// Which of those addresses is this process's, counted from 0
     #[arg(long, value_name = "N", requires = "cluster")]
     rank: Option<usize>,
-    /// The file with the cluster's shared secret [default: $RPOO_CLUSTER_SECRET]
+    /// The file with the cluster's shared secret [default: $RPOO_CLUSTER_SECRET, or on loopback your own]
     #[arg(long, value_name = "FILE", requires = "cluster")]
     secret_file: Option<PathBuf>,
     /// How long to wait for the other processes at the start
@@ -118,28 +118,12 @@ impl Spread {
         let network = Network {
             addresses: self.cluster.clone(),
             rank,
-            secret: self.secret()?,
+            secret: secret::find(self.secret_file.as_deref(), &self.cluster)?,
             join_timeout: self.join_timeout,
             silence_timeout: self.silence_timeout,
             on_loss: |limit| watcher::abandon(&limit),
         };
         Ok(Cluster::join(job, &network, &|text| console::note(text)))
-    }
-
-    /// Space around it does not count, so a file may end with a line break.
-    fn secret(&self) -> Result<Option<String>, Error> {
-        let (secret, origin) = match (&self.secret_file, std::env::var_os(SECRET_VARIABLE)) {
-            (Some(path), _) => (files::read(path)?, path.display().to_string()),
-            (None, Some(secret)) => {
-                let not_text = |_| Error::new(format!("the secret in {SECRET_VARIABLE} is not text"));
-                (secret.into_string().map_err(not_text)?, SECRET_VARIABLE.to_owned())
-            }
-            (None, None) => return Ok(None),
-        };
-        match secret.trim().lines().collect::<Vec<_>>().join("\n") {
-            secret if secret.is_empty() => Err(Error::new(format!("the secret in {origin} is empty"))),
-            secret => Ok(Some(secret)),
-        }
     }
 
     /// What is checked after the search, rank 0 checks alone.

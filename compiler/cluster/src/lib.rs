@@ -19,7 +19,7 @@ use rpoo_ir::Model;
 
 pub use job::Job;
 use mesh::Mesh;
-pub use net::{Address, Network};
+pub use net::{Address, Network, new_secret};
 pub use stop::Failure;
 
 /// This process among the others. Each has to make the same calls.

@@ -4,6 +4,7 @@ mod answers;
 mod checkpoints;
 mod losses;
 mod refusals;
+mod secrecy;
 mod widening;
 
 use std::net::{Ipv4Addr, TcpListener};
@@ -36,6 +37,7 @@ impl Process {
     fn start(arguments: &[&str], secret: Option<&str>) -> Process {
         let mut command = command(arguments);
         command.env_remove("RPOO_CLUSTER_SECRET").envs(secret.map(|secret| ("RPOO_CLUSTER_SECRET", secret)));
+        command.env("XDG_STATE_HOME", env!("CARGO_TARGET_TMPDIR"));
         Process(Some(command.spawn().unwrap()))
     }
 

@@ -6,7 +6,7 @@ use std::net::{TcpListener, TcpStream};
 use rpoo_cluster::{Cluster, Failure, Job};
 use rpoo_engine::Goal;
 
-use super::widening::network;
+use super::widening::{SECRET, network};
 use super::{Process, addresses, finish_all};
 use crate::support::{Scratch, read, rpoo};
 
@@ -32,7 +32,7 @@ fn all_refuse_when_one_differs() {
 #[test]
 fn another_version_is_refused() {
     let addresses = addresses(2);
-    let process = Process::of_rank(0, &addresses, &["explore", MODEL]);
+    let process = Process::start(&["explore", MODEL, "--cluster", &addresses, "--rank=0"], Some(SECRET));
     let mut job = Job::new([&*read(MODEL)].into_iter(), &[], Goal::Explore);
     job.version = "0.0.1".to_owned();
     let joined = Cluster::join(job, &network(&addresses, 1), &|_| ());

@@ -12,13 +12,14 @@ use rpoo_lts::Budget;
 use super::{PATIENCE, addresses};
 use crate::support::{Scratch, files_in, read};
 
+pub const SECRET: &str = "shared by the threads";
 const CHECK: Goal = Goal::Check { allow_deadlock: false };
 
 pub fn network(addresses: &str, rank: usize) -> Network {
     Network {
         addresses: addresses.split(',').map(|text| Address::resolve(text).unwrap()).collect(),
         rank,
-        secret: None,
+        secret: SECRET.to_owned(),
         join_timeout: PATIENCE,
         silence_timeout: PATIENCE,
         on_loss: |limit| abort(&limit.to_string()),

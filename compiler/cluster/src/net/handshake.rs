@@ -1,19 +1,26 @@
-//! The first words on a connection. Each side proves that it has the secret without sending it, and then says who it is.
+//! The first words on a connection: a Noise handshake with the secret as its pre-shared key, and then who each side is.
 //!
-//! The caller proves it first, so a stranger that calls learns nothing. Up to the version in the hello, these bytes
-//! must never change: any two versions have to be able to refuse each other.
+//! Up to the version in the hello, these bytes must never change: any two versions have to be able to refuse each other.
 
-use std::io::{self, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::net::TcpStream;
 use std::time::Duration;
 
-use hmac_sha256::HMAC;
 use serde::{Deserialize, Serialize};
+use snow::HandshakeState;
 
+use super::cipher::{Channel, fill_frame, read_message};
 use crate::Job;
 use crate::mesh::encode;
 
-const GREETING: &[u8; 12] = b"rpoo-cluster";
+const GREETING: &[u8; 12] = b"rpoo-noise-1";
+/// The secret enters with the caller's last message, which is already encrypted. So neither an eavesdropper nor a
+/// stranger that calls gets anything to try guesses against. The static keys are made for one connection.
+const PATTERN: &str = "Noise_XXpsk3_25519_AESGCM_SHA256";
+const SECRET_AT: u8 = 3;
+const LONGEST_STEP: usize = 256;
+/// A frame with an empty message, which no key can read.
+const REFUSAL: [u8; 2] = [0; 2];
 const LONGEST_HELLO: usize = 1 << 20;
 /// For each step.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -46,50 +53,93 @@ impl From<io::Error> for Snub {
     }
 }
 
-/// Gives the rank of the peer.
-pub fn shake(socket: &mut TcpStream, side: Side, secret: &str, own: &Hello) -> Result<usize, Snub> {
+/// 256 random bits, as text.
+pub fn new_secret() -> io::Result<String> {
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
+    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
+}
+
+/// Gives the rank of the peer, and the way to it.
+pub fn shake(socket: TcpStream, side: Side, secret: &str, own: &Hello) -> Result<(usize, Channel), Snub> {
     socket.set_nonblocking(false)?;
     socket.set_nodelay(true)?;
     socket.set_read_timeout(Some(PATIENCE))?;
     socket.set_write_timeout(Some(PATIENCE))?;
-    prove(socket, side, secret)?;
+    let mut channel = agree_on_keys(socket, side, secret)?;
+    // The listener's hello is its proof of the secret, so the caller says nothing before it.
+    let hello = if side == Side::Listener {
+        write_hello(&mut channel, own)?;
+        read_hello(&mut channel)?
+    } else {
+        let hello = read_hello(&mut channel)?;
+        write_hello(&mut channel, own)?;
+        hello
+    };
+    Ok((rank_in(&hello, own)?, channel))
+}
 
-    let hello = encode(own);
-    socket.write_all(&[&(hello.len() as u32).to_le_bytes()[..], &hello].concat())?;
-    let length = Some(u32::from_le_bytes(read(socket)?) as usize).filter(|length| *length <= LONGEST_HELLO);
-    let mut hello = vec![0; length.ok_or(Snub::NotRpoo)?];
-    socket.read_exact(&mut hello)?;
-    let Ok(Hello { job, rank, ranks }) = bincode::deserialize(&hello) else {
-        let version: String = bincode::deserialize(&hello).map_err(|_| Snub::NotRpoo)?;
+fn rank_in(hello: &[u8], own: &Hello) -> Result<usize, Snub> {
+    let Ok(Hello { job, rank, ranks }) = bincode::deserialize(hello) else {
+        let version: String = bincode::deserialize(hello).map_err(|_| Snub::NotRpoo)?;
         return Err(Snub::Differs(None, format!("another version of rpoo (`{version}`)")));
     };
     let other_size = || (ranks != own.ranks).then(|| format!("a cluster of {ranks} addresses, not {}", own.ranks));
     own.job.difference(&job).or_else(other_size).map_or(Ok(rank), |what| Err(Snub::Differs(Some(rank), what)))
 }
 
-fn prove(socket: &mut TcpStream, side: Side, secret: &str) -> Result<(), Snub> {
-    let mut own = [0; 32];
-    getrandom::fill(&mut own).map_err(|error| io::Error::other(error.to_string()))?;
-    socket.write_all(&[&GREETING[..], &own].concat())?;
-    if read(socket)? != *GREETING {
+fn agree_on_keys(mut socket: TcpStream, side: Side, secret: &str) -> Result<Channel, Snub> {
+    socket.write_all(GREETING)?;
+    if read(&mut socket)? != *GREETING {
         return Err(Snub::NotRpoo);
     }
-    let theirs: [u8; 32] = read(socket)?;
-    let nonces = if side == Side::Caller { [own, theirs] } else { [theirs, own] };
-    let claim = |side: Side| [&[side as u8][..], nonces.as_flattened()].concat();
-    let proof = HMAC::mac(claim(side), secret);
-    let is_proven = if side == Side::Caller {
-        socket.write_all(&proof)?;
-        HMAC::verify(claim(Side::Listener), secret, &read(socket)?)
-    } else {
-        let is_proven = HMAC::verify(claim(Side::Caller), secret, &read(socket)?);
-        socket.write_all(if is_proven { &proof } else { &[0; 32] })?;
-        is_proven
-    };
-    if is_proven { Ok(()) } else { Err(Snub::WrongSecret) }
+    let broken = |error: snow::Error| io::Error::other(error.to_string());
+    let mut noise = begin(side, secret).map_err(broken)?;
+    let mut bytes = Vec::new();
+    for step in 1..=SECRET_AT {
+        if noise.is_my_turn() {
+            fill_frame(&mut bytes, LONGEST_STEP, |message| noise.write_message(&[], message))?;
+            socket.write_all(&bytes)?;
+            continue;
+        }
+        read_message(&mut socket, &mut bytes)?;
+        if noise.read_message(&bytes, &mut []).is_err() {
+            socket.write_all(&REFUSAL)?;
+            return Err(if step == SECRET_AT { Snub::WrongSecret } else { Snub::NotRpoo });
+        }
+    }
+    Ok(Channel::new(socket, noise.into_stateless_transport_mode().map_err(broken)?)?)
 }
 
-fn read<const N: usize>(socket: &mut TcpStream) -> io::Result<[u8; N]> {
+fn begin(side: Side, secret: &str) -> Result<HandshakeState, snow::Error> {
+    let shared_key = hmac_sha256::HMAC::mac(secret, GREETING);
+    let builder = snow::Builder::new(PATTERN.parse()?);
+    let own_key = builder.generate_keypair()?.private;
+    let builder = builder.prologue(GREETING)?.local_private_key(&own_key)?.psk(SECRET_AT, &shared_key)?;
+    if side == Side::Caller { builder.build_initiator() } else { builder.build_responder() }
+}
+
+fn write_hello(Channel { writer, .. }: &mut Channel, own: &Hello) -> io::Result<()> {
+    let hello = encode(own);
+    writer.write_all(&(hello.len() as u32).to_le_bytes())?;
+    writer.write_all(&hello)?;
+    writer.flush()
+}
+
+fn read_hello(Channel { reader, .. }: &mut Channel) -> Result<Vec<u8>, Snub> {
+    let length = match read(reader) {
+        Err(error) if error.kind() == ErrorKind::InvalidData => return Err(Snub::WrongSecret),
+        length => u32::from_le_bytes(length?) as usize,
+    };
+    if length > LONGEST_HELLO {
+        return Err(Snub::NotRpoo);
+    }
+    let mut hello = vec![0; length];
+    reader.read_exact(&mut hello)?;
+    Ok(hello)
+}
+
+fn read<const N: usize>(stream: &mut impl Read) -> io::Result<[u8; N]> {
     let mut bytes = [0; N];
-    socket.read_exact(&mut bytes).map(|()| bytes)
+    stream.read_exact(&mut bytes).map(|()| bytes)
 }

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use rpoo_lts::Limit;
 
+use super::cipher::Channel;
 use super::handshake::{Hello, Side, Snub, shake};
 use super::{Link, Network};
 use crate::{Failure, Job};
@@ -35,7 +36,7 @@ enum Origin {
     Accepted(SocketAddr),
 }
 
-type Meeting = (Origin, Result<(usize, TcpStream), Snub>);
+type Meeting = (Origin, Result<(usize, Channel), Snub>);
 
 struct Roll<'a> {
     network: &'a Network,
@@ -58,7 +59,7 @@ pub fn connect(network: &Network, job: &Job, note: &dyn Fn(&str)) -> Result<Vec<
         listener.map_err(|error| Failure::Refused(format!("rank {} cannot listen on {own}: {error}", seat.rank)))?;
     let mut deadline = Instant::now() + network.join_timeout;
     let hello = Hello { job: job.clone(), rank: seat.rank, ranks: seat.ranks };
-    let host = Arc::new(Host { secret: network.secret.clone().unwrap_or_default(), hello, deadline });
+    let host = Arc::new(Host { secret: network.secret.clone(), hello, deadline });
     let (sender, meetings) = mpsc::channel();
     // Each handshake has a thread, so a slow one holds up no other. One that gets no thread counts as absent.
     for rank in 0..seat.rank {
@@ -102,8 +103,8 @@ impl Host {
         }
     }
 
-    fn meet(&self, mut socket: TcpStream, side: Side) -> Result<(usize, TcpStream), Snub> {
-        Ok((shake(&mut socket, side, &self.secret, &self.hello)?, socket))
+    fn meet(&self, socket: TcpStream, side: Side) -> Result<(usize, Channel), Snub> {
+        shake(socket, side, &self.secret, &self.hello)
     }
 }
 
@@ -133,8 +134,8 @@ impl<'a> Roll<'a> {
             Origin::Accepted(_) => (own + 1..self.network.addresses.len()).contains(&rank),
         };
         let (claimed, complaint) = match (met, &origin) {
-            (Ok((rank, socket)), _) if is_expected(rank) => {
-                match Link::new(socket, self.network.name(rank), silence_timeout, on_loss) {
+            (Ok((rank, channel)), _) if is_expected(rank) => {
+                match Link::new(channel, self.network.name(rank), silence_timeout, on_loss) {
                     Ok(link) => (self.links[rank], _) = (Some(link), self.awaited.remove(&rank)),
                     Err(error) => self.errors[rank] = Some(error),
                 }
@@ -150,7 +151,9 @@ impl<'a> Roll<'a> {
                 return;
             }
             (Ok((rank, _)), _) => (None, format!("says that it is rank {rank}; give each process the same --cluster")),
-            (Err(Snub::NotRpoo), _) => (None, "is not a process of an rpoo cluster".to_owned()),
+            (Err(Snub::NotRpoo), _) => {
+                (None, "is not a process of an rpoo cluster, or has an older version".to_owned())
+            }
             (Err(Snub::WrongSecret), _) => (None, "does not have the same secret".to_owned()),
             (Err(Snub::Differs(rank, what)), _) => (rank.filter(|rank| is_expected(*rank)), format!("has {what}")),
         };

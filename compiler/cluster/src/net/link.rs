@@ -3,14 +3,16 @@
 //! Bytes travel in frames, so that a thread can put an empty one between them as a sign of life, however busy the
 //! search is. timely panics at any error, so a link never returns one: a loss ends the process.
 
-use std::io::{self, BufReader, BufWriter, ErrorKind, Read, Write};
-use std::net::{Shutdown, TcpStream};
+use std::io::{self, ErrorKind, Read, Write};
+use std::net::Shutdown;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 use std::thread;
 use std::time::Duration;
 
 use rpoo_lts::Limit;
+
+use super::cipher::{Channel, Reader, Writer};
 
 /// In place of the length of a frame.
 const SIGN_OF_LIFE: u32 = 0;
@@ -29,23 +31,24 @@ struct Ends {
     silence: Duration,
     on_loss: fn(Limit) -> !,
     /// With what is left of the current frame.
-    reader: Mutex<(BufReader<TcpStream>, usize)>,
+    reader: Mutex<(Reader, usize)>,
     /// `None` once nothing more can be sent.
-    writer: Mutex<Option<BufWriter<TcpStream>>>,
+    writer: Mutex<Option<Writer>>,
     is_parting: AtomicBool,
     bytes_sent: AtomicU64,
 }
 
 impl Link {
-    pub fn new(socket: TcpStream, peer: String, silence: Duration, on_loss: fn(Limit) -> !) -> io::Result<Link> {
-        socket.set_read_timeout(Some(silence))?;
-        socket.set_write_timeout(None)?;
+    pub fn new(channel: Channel, peer: String, silence: Duration, on_loss: fn(Limit) -> !) -> io::Result<Link> {
+        let Channel { reader, writer } = channel;
+        writer.socket().set_read_timeout(Some(silence))?;
+        writer.socket().set_write_timeout(None)?;
         let ends = Arc::new(Ends {
             peer,
             silence,
             on_loss,
-            reader: Mutex::new((BufReader::new(socket.try_clone()?), 0)),
-            writer: Mutex::new(Some(BufWriter::new(socket))),
+            reader: Mutex::new((reader, 0)),
+            writer: Mutex::new(Some(writer)),
             is_parting: AtomicBool::new(false),
             bytes_sent: AtomicU64::new(0),
         });
@@ -73,13 +76,13 @@ impl Link {
         let Some(mut writer) = lock(&self.0.writer).take() else { return };
         let farewell = if self.0.is_parting.load(Relaxed) { &FAREWELL.to_le_bytes()[..] } else { &[] };
         let _ = writer.write_all(farewell).and_then(|()| writer.flush());
-        let _ = writer.get_ref().shutdown(Shutdown::Write);
+        let _ = writer.socket().shutdown(Shutdown::Write);
     }
 }
 
 impl Ends {
     /// A peer that cannot be written to is soon found lost by the reader.
-    fn send(&self, write: impl FnOnce(&mut BufWriter<TcpStream>) -> io::Result<()>) {
+    fn send(&self, write: impl FnOnce(&mut Writer) -> io::Result<()>) {
         lock(&self.writer).take_if(|writer| write(writer).is_err());
     }
 
@@ -107,6 +110,7 @@ impl Ends {
                 ErrorKind::WouldBlock | ErrorKind::TimedOut => {
                     format!("{} has been silent for {:?}", self.peer, self.silence)
                 }
+                ErrorKind::InvalidData => format!("a message from {} was changed on its way", self.peer),
                 _ => format!("the connection to {} was lost", self.peer),
             }))
         });
@@ -136,7 +140,7 @@ impl Write for Link {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.0.send(BufWriter::flush);
+        self.0.send(Writer::flush);
         Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! The addresses of a cluster, and a connection between each two of its processes.
 
+mod cipher;
 mod handshake;
 mod joining;
 mod link;
@@ -11,6 +12,7 @@ use std::time::Duration;
 use rpoo_engine::Seat;
 use rpoo_lts::Limit;
 
+pub use handshake::new_secret;
 pub use joining::connect;
 pub use link::Link;
 
@@ -22,8 +24,8 @@ pub struct Network {
     /// By rank.
     pub addresses: Vec<Address>,
     pub rank: usize,
-    /// Required unless all addresses are loopback.
-    pub secret: Option<String>,
+    /// Only a process that has it can join, or read what the others send.
+    pub secret: String,
     pub join_timeout: Duration,
     pub silence_timeout: Duration,
     /// Is called, on any thread, when a peer is lost or silent. It has to end the process.
@@ -48,6 +50,10 @@ impl Address {
             Some(socket) if !socket.ip().is_unspecified() => Ok(Address { text: text.to_owned(), socket }),
             _ => Err("expected the address at which the other processes reach this one".to_owned()),
         }
+    }
+
+    pub fn is_loopback(&self) -> bool {
+        self.socket.ip().is_loopback()
     }
 }
 
@@ -78,41 +84,14 @@ impl Network {
         let is_repeated = |(index, it): &(usize, &Address)| {
             self.addresses[..*index].iter().any(|earlier| earlier.socket == it.socket)
         };
-        if let Some((_, address)) = self.addresses.iter().enumerate().find(is_repeated) {
-            return Some(format!("the cluster lists {address} twice"));
-        }
-        let remote = self.addresses.iter().find(|address| !address.socket.ip().is_loopback());
-        remote.filter(|_| self.secret.is_none()).map(|address| {
-            format!("{address} is not a loopback address, so the cluster needs a shared secret: give --secret-file, or set RPOO_CLUSTER_SECRET")
-        })
+        let repeated = self.addresses.iter().enumerate().find(is_repeated);
+        repeated.map(|(_, address)| format!("the cluster lists {address} twice"))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn flaw(addresses: [&str; 2], secret: Option<&str>) -> Option<String> {
-        let network = Network {
-            addresses: addresses.map(|text| Address::resolve(text).unwrap()).into(),
-            rank: 0,
-            secret: secret.map(str::to_owned),
-            join_timeout: Duration::ZERO,
-            silence_timeout: Duration::ZERO,
-            on_loss: |limit| panic!("{limit}"),
-        };
-        network.flaw()
-    }
-
-    /// The addresses are only parsed.
-    #[test]
-    fn only_loopback_goes_without_a_secret() {
-        assert_eq!(flaw(["127.0.0.1:1", "[::1]:2"], None), None);
-        assert_eq!(flaw(["127.0.0.1:1", "192.0.2.1:2"], Some("word")), None);
-        for addresses in [["127.0.0.1:1", "192.0.2.1:2"], ["[2001:db8::1]:1", "127.0.0.1:2"]] {
-            assert!(flaw(addresses, None).unwrap().contains("needs a shared secret"));
-        }
-    }
 
     #[test]
     fn an_address_names_one_host_and_one_port() {
