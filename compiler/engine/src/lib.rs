@@ -7,6 +7,7 @@
 mod compiled;
 mod estimate;
 mod explain;
+mod hunt;
 mod report;
 mod search;
 mod simulate;
@@ -14,11 +15,12 @@ mod space;
 mod stepper;
 mod store;
 
+pub use hunt::{Hunter, Standing};
 pub use report::*;
 pub use rpoo_jit::Extents;
 pub use rpoo_reduce::Cell;
 pub use search::partition::{Chunk, Packed, Partition, Suspect, Tally, estimate_extents};
-pub use search::search;
+pub use search::{search, search_with};
 pub use simulate::{RandomRuns, simulate};
 pub use space::Space;
 pub use store::{Parcel, Seat};

@@ -18,6 +18,7 @@ use rpoo_lts::Limit;
 use rustc_hash::FxHashSet;
 
 use crate::compiled::Compiled;
+use crate::hunt::{Hunter, Hunters};
 use crate::store::{Keys, Outbox, Recoding, Store};
 use crate::{Finding, FindingKind, Goal, Options, Reduce, Report, explain};
 use growth::Samples;
@@ -37,9 +38,16 @@ type Narrow = (Vec<u64>, Option<Shortage>);
 type Going = Result<bool, Limit>;
 
 pub fn search(model: &Model, goal: Goal, options: &Options) -> Report {
-    let report = search_once(model, goal, options, if goal == Goal::Explore { SHORT_HISTORY } else { usize::MAX });
+    search_with(model, goal, options, &mut [])
+}
+
+/// Gives each of `hunters` a turn between the levels.
+pub fn search_with<'m>(model: &'m Model, goal: Goal, options: &Options, hunters: &mut [&mut dyn Hunter<'m>]) -> Report {
+    let hunters = &Hunters::new(hunters.iter_mut().map(|hunter| &mut **hunter as _).collect());
+    let history_words = if goal == Goal::Explore { SHORT_HISTORY } else { usize::MAX };
+    let report = search_once(model, goal, options, history_words, hunters);
     if goal == Goal::Explore && report.findings.iter().any(|finding| finding.trace.is_none()) {
-        let again = search_once(model, goal, options, usize::MAX);
+        let again = search_once(model, goal, options, usize::MAX, hunters);
         if !again.findings.is_empty() {
             let (compile_time, search_time) =
                 (report.compile_time + again.compile_time, report.search_time + again.search_time);
@@ -49,16 +57,23 @@ pub fn search(model: &Model, goal: Goal, options: &Options) -> Report {
     report
 }
 
-fn search_once(model: &Model, goal: Goal, options: &Options, history_words: usize) -> Report {
+fn search_once<'a, 'm>(
+    model: &'m Model,
+    goal: Goal,
+    options: &'a Options,
+    history_words: usize,
+    hunters: &'a Hunters<'a, 'm>,
+) -> Report {
     let started = Instant::now();
     let initial = match explain::initial_state(model) {
         Ok(initial) => initial,
         Err(finding) => return Report { findings: vec![*finding], ..Report::default() },
     };
     let report = if goal == Goal::Explore || options.reduce == Reduce::Never {
-        Search::new(model, &initial, goal, options, history_words).map(|search| search.finish(Ok(true), started))
+        Search::new(model, &initial, goal, options, history_words)
+            .map(|search| search.beside(hunters).finish(Ok(true), started))
     } else {
-        reduce::search(model, &initial, goal, options, started)
+        reduce::search(model, &initial, goal, options, hunters, started)
     };
     report.unwrap_or_else(|limit| Report { limit: Some(limit), compile_time: started.elapsed(), ..Report::default() })
 }
@@ -81,6 +96,7 @@ struct Search<'a, 'm> {
     samples: Samples<'m>,
     notable: FxHashSet<usize>,
     fired: FxHashSet<(ClassId, usize)>,
+    hunters: Option<&'a Hunters<'a, 'm>>,
 }
 
 impl<'a, 'm> Search<'a, 'm> {
@@ -129,7 +145,12 @@ impl<'a, 'm> Search<'a, 'm> {
             samples: Samples::default(),
             notable: FxHashSet::default(),
             fired: FxHashSet::default(),
+            hunters: None,
         })
+    }
+
+    fn beside(self, hunters: &'a Hunters<'a, 'm>) -> Self {
+        Search { hunters: Some(hunters), ..self }
     }
 
     fn finish(mut self, mut going: Going, started: Instant) -> Report {
@@ -139,7 +160,7 @@ impl<'a, 'm> Search<'a, 'm> {
         self.into_report(going.err(), started)
     }
 
-    /// Does one level. The search ends with the last, or with the first that has a problem.
+    /// Does one level. The search ends with the last, with the first that has a problem, or at a hunter's word.
     fn step(&mut self) -> Going {
         let (budget, threads) = (&self.options.budget, self.begin_level());
         self.finish_level(threads)?;
@@ -149,12 +170,16 @@ impl<'a, 'm> Search<'a, 'm> {
         if self.has_problem() || self.workers.iter().all(|worker| worker.fresh.is_empty()) {
             return Ok(false);
         }
+        let work_before = self.counts_so_far.1;
+        let parents = self.level_states() as u64;
         self.counts_so_far =
             (self.progress.states.load(Relaxed), self.workers.iter().map(|worker| worker.transitions).sum());
         budget.check(self.counts_so_far.0)?;
         self.advance()?;
         self.show_progress();
-        Ok(true)
+        let work = self.counts_so_far.1 - work_before;
+        let work_ahead = work.saturating_mul(self.level_states() as u64) / parents.max(1);
+        Ok(self.hunters.is_none_or(|hunters| hunters.take_turns(work, work_ahead, &self.compiled)))
     }
 
     fn show_progress(&self) {
@@ -302,6 +327,7 @@ impl<'a, 'm> Search<'a, 'm> {
 
     fn into_report(mut self, limit: Option<Limit>, started: Instant) -> Report {
         self.collect_flags();
+        self.hunters.inspect(|hunters| hunters.dismiss());
         let (model, is_check) = (self.compiled.model, self.goal != Goal::Explore);
         let properties = |kind, is_notable| -> Vec<usize> {
             let all = 0..model.properties.len();
@@ -333,7 +359,7 @@ impl<'a, 'm> Search<'a, 'm> {
         } else if limit.is_some() {
             self.samples.take(self.depth, &self.level, &self.keys.codec, &self.compiled.layout);
             (report.limit, report.growing) = (limit, self.samples.growing(model));
-        } else {
+        } else if !self.hunters.is_some_and(Hunters::has_ended_search) {
             report.complete = true;
             let unreached = unreached.into_iter().filter(|_| is_check);
             report

@@ -4,6 +4,7 @@
 
 mod crowd;
 mod generator;
+mod hunts;
 mod reductions;
 mod reference;
 mod swarm;

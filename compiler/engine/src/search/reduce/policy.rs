@@ -16,6 +16,7 @@ use rustc_hash::FxHashSet;
 
 use super::Reducer;
 use crate::compiled::Compiled;
+use crate::hunt::Hunters;
 use crate::search::{Going, Search, features};
 use crate::{Goal, Options, Reduce, Report};
 
@@ -40,25 +41,26 @@ struct Racer<'a, 'm> {
     is_overgrown: bool,
 }
 
-pub fn search(
-    model: &Model,
+pub fn search<'a, 'm>(
+    model: &'m Model,
     initial: &State,
     goal: Goal,
-    options: &Options,
+    options: &'a Options,
+    hunters: &'a Hunters<'a, 'm>,
     started: Instant,
 ) -> Result<Report, Limit> {
     let Some(reductions) = Reductions::of(model, initial) else {
-        return Ok(Search::new(model, initial, goal, options, usize::MAX)?.finish(Ok(true), started));
+        return Ok(Search::new(model, initial, goal, options, usize::MAX)?.beside(hunters).finish(Ok(true), started));
     };
     let exact_features = features(model, goal);
     let labels = reductions.independence.is_some();
     let mut compiled = Compiled::new(model, initial, Features { labels, ..exact_features }, options)?;
     let spare = compiled.clone();
     compiled.reductions = Some(Arc::new(reductions));
-    let reduced = Racer::new(Search::with(compiled, initial, goal, options, usize::MAX)?);
+    let reduced = Racer::new(Search::with(compiled, initial, goal, options, usize::MAX)?.beside(hunters));
     let start_exact = || {
         let compiled = spare.clone().with_features(exact_features)?;
-        Search::with(compiled, initial, goal, options, usize::MAX).map(Racer::new)
+        Search::with(compiled, initial, goal, options, usize::MAX).map(|search| Racer::new(search.beside(hunters)))
     };
     let mut winner = if options.reduce == Reduce::Always { reduced } else { race(reduced, start_exact) };
     winner.run_to_the_end();
@@ -68,7 +70,7 @@ pub fn search(
     }
     let is_final = winner.search.compiled.reductions.is_none() || options.reduce == Reduce::Always;
     let report = winner.into_report(started);
-    if is_final || report.complete || report.limit == Some(Limit::Interrupted) {
+    if is_final || hunters.has_ended_search() || report.complete || report.limit == Some(Limit::Interrupted) {
         return Ok(report);
     }
     let Ok(mut exact) = start_exact() else { return Ok(report) };

@@ -1,0 +1,56 @@
+//! How a search gives its hunters their turns.
+
+use std::cell::{Cell, RefCell};
+use std::ops::ControlFlow;
+
+use crate::compiled::Compiled;
+
+/// It keeps what it finds, for whoever gave it to [`crate::search_with`].
+pub trait Hunter<'m> {
+    /// Called before each level but the first. A break ends the search, which is then incomplete without a limit.
+    fn hunt(&mut self, search: &Standing<'_, 'm>) -> ControlFlow<()>;
+}
+
+/// How far a search has come. No count depends on the engine or the threads.
+pub struct Standing<'a, 'm> {
+    /// The transitions so far, of the reduced and the exact search together.
+    pub work: u64,
+    /// An estimate of those of the next level, which may be far more than all before it.
+    pub work_ahead: u64,
+    /// The layout and code of the search that is calling.
+    #[expect(dead_code)]
+    pub(crate) compiled: &'a Compiled<'m>,
+}
+
+/// Those of one check, which all its searches share.
+#[derive(Default)]
+pub struct Hunters<'h, 'm> {
+    all: RefCell<Vec<&'h mut dyn Hunter<'m>>>,
+    work: Cell<u64>,
+    has_ended_search: Cell<bool>,
+}
+
+impl<'h, 'm> Hunters<'h, 'm> {
+    pub fn new(all: Vec<&'h mut dyn Hunter<'m>>) -> Self {
+        Hunters { all: all.into(), ..Hunters::default() }
+    }
+
+    /// Counts the transitions of a level, and says whether the search is to go on.
+    pub fn take_turns(&self, level_work: u64, work_ahead: u64, compiled: &Compiled<'m>) -> bool {
+        self.work.set(self.work.get() + level_work);
+        let standing = Standing { work: self.work.get(), work_ahead, compiled };
+        if self.all.borrow_mut().iter_mut().any(|hunter| hunter.hunt(&standing).is_break()) {
+            self.has_ended_search.set(true);
+        }
+        !self.has_ended_search.get()
+    }
+
+    pub fn has_ended_search(&self) -> bool {
+        self.has_ended_search.get()
+    }
+
+    /// Once one search has its report, any that follows works alone.
+    pub fn dismiss(&self) {
+        self.all.take();
+    }
+}
