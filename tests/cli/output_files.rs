@@ -74,3 +74,80 @@ fn a_closed_pipe_changes_no_verdict() {
     let output = command(&["check", "tests/cases/semantics/fault_assert.rpoo"]).stdout(writer).output().unwrap();
     assert_eq!(Run::from(output).exits(1).stderr, "");
 }
+
+#[cfg(unix)]
+#[test]
+fn an_open_descriptor_is_added_to() {
+    let scratch = Scratch::new();
+    let model = scratch.file("lamp.rpoo", LAMP);
+    let lowered = rpoo(&["lower", &model]).exits(0).stdout;
+    let shell = |script: &str, file: &str| {
+        let arguments = ["-c", script, env!("CARGO_BIN_EXE_rpoo"), &model, file];
+        Run::from(std::process::Command::new("sh").args(arguments).output().unwrap())
+    };
+    for script in [
+        r#""$0" lower "$1" -o /dev/stdout >>"$2"; echo end >>"$2""#,
+        r#""$0" lower "$1" -o /dev/stderr 2>>"$2"; echo end >>"$2""#,
+        r#""$0" lower "$1" -o /dev/fd/3 3>>"$2"; echo end >>"$2""#,
+        r#"{ echo old; "$0" lower "$1" -o /dev/stdout; echo end; } >"$2""#,
+    ] {
+        let file = scratch.file("log", "old\n");
+        shell(script, &file).exits(0);
+        assert_eq!(fs::read_to_string(file).unwrap(), format!("old\n{lowered}end\n"), "{script}");
+    }
+    shell(r#""$0" lower "$1" -o /dev/stdout >>"$2""#, &model).exits(2).reports("an input of this run");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_is_followed_to_a_file_that_is_not_there_yet() {
+    use std::os::unix::fs::symlink;
+    let scratch = Scratch::new();
+    let model = scratch.file("sub/lamp.rpoo", LAMP);
+    for (link, target) in [("first.aut", "sub/second"), ("sub/second", "graph"), ("loop.aut", "loop.aut")] {
+        symlink(target, scratch.path(link)).unwrap();
+    }
+    rpoo(&["explore", &model, "-o", &scratch.path("first.aut")]).exits(0);
+    assert!(fs::read_to_string(scratch.path("sub/graph")).unwrap().starts_with("des (0, 3, 2)"));
+    rpoo(&["explore", &model, "-o", &scratch.path("loop.aut")]).exits(2).reports("loop");
+    assert!(["first.aut", "sub/second", "loop.aut"].iter().all(|link| fs::read_link(scratch.path(link)).is_ok()));
+}
+
+#[cfg(unix)]
+#[test]
+fn hard_links_stay_one_file() {
+    let scratch = Scratch::new();
+    // Formatting makes one longer, and the other shorter.
+    for (name, text) in [("tight", "const A=1;".to_owned()), ("wide", format!("const A ={:99}1;", ""))] {
+        let model = scratch.file(&format!("{name}.rpoo"), text);
+        let twin = scratch.path(name);
+        fs::hard_link(&model, &twin).unwrap();
+        rpoo(&["fmt", &model]).exits(0);
+        rpoo(&["lower", &model, "-o", &twin]).exits(2).reports("an input of this run");
+        assert_eq!(fs::read_to_string(twin).unwrap(), "const A = 1;\n");
+    }
+    assert_eq!(scratch.names().len(), 4);
+}
+
+/// Only root can give a file away, and not every file system has attributes. What could be set must stay.
+#[cfg(target_os = "linux")]
+#[test]
+fn the_owner_and_the_attributes_are_kept() {
+    use std::os::unix::fs::{MetadataExt, chown};
+    let scratch = Scratch::new();
+    let model = scratch.file("model.rpoo", "const A=1;");
+    let _ = chown(&model, Some(1234), Some(5678));
+    let _ = rustix::fs::setxattr(&model, "user.origin", b"here", rustix::fs::XattrFlags::empty());
+    let facts = || {
+        let file = fs::metadata(&model).unwrap();
+        (file.uid(), file.gid(), file.mode(), rustix::fs::getxattr(&model, "user.origin", &mut [0; 8]))
+    };
+    let before = facts();
+    rpoo(&["fmt", &model]).exits(0).prints("formatted");
+    assert_eq!(facts(), before);
+}
+
+#[test]
+fn a_check_of_no_file_has_no_verdict() {
+    rpoo(&["fmt", "--check", &Scratch::new().path("")]).exits(3).reports("no .rpoo file");
+}

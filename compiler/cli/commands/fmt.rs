@@ -41,6 +41,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     let errors: Vec<_> = outcomes.iter().filter_map(|outcome| outcome.as_ref().err().map(Error::to_string)).collect();
     match () {
         _ if !errors.is_empty() => Err(Error::rendered(&errors.join("\n"))),
+        _ if outcomes.is_empty() && arguments.check => Ok(Verdict::Incomplete),
         _ if outcomes.iter().any(|outcome| matches!(outcome, Ok(Verdict::Found))) => Ok(Verdict::Found),
         _ => Ok(Verdict::Holds),
     }

@@ -34,12 +34,13 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
             "this model cannot be printed as one file, which would not compile:\n{errors}"
         )));
     }
-    match &arguments.output {
-        Some(path) => model.output_file(path)?.write_text(&source)?,
-        None if arguments.shared.json => {
-            console::print(json!({ "source": source, "exception_flow": exception_flow(&model) }))?
-        }
-        None => console::print(source.trim_end())?,
+    if let Some(path) = &arguments.output {
+        model.output_file(path)?.write_text(&source)?;
+    }
+    if arguments.shared.json {
+        console::print(json!({ "source": source, "exception_flow": exception_flow(&model) }))?;
+    } else if arguments.output.is_none() {
+        console::print(source.trim_end())?;
     }
     Ok(Verdict::Holds)
 }
