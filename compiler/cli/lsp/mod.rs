@@ -6,6 +6,7 @@ mod kinds;
 mod positions;
 mod requests;
 mod transport;
+mod uri;
 mod workspace;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};

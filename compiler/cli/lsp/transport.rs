@@ -88,7 +88,36 @@ fn read_body(input: &mut impl BufRead) -> io::Result<Option<String>> {
     if input.take(length).read_to_end(&mut body)? < length as usize {
         return Err(io::Error::other("it ends too soon"));
     }
+    replace_lone_surrogates(&mut body);
     Ok(Some(String::from_utf8_lossy(&body).into_owned()))
+}
+
+/// An editor's text may hold half of a UTF-16 pair, which a Rust string cannot. U+FFFD takes its place, and is one
+/// code unit too, so positions stay right. No edit of the server's ever covers it.
+fn replace_lone_surrogates(json: &mut [u8]) {
+    let escaped_unit = |bytes: &[u8]| {
+        let digits = bytes.strip_prefix(br"\u")?.get(..4)?;
+        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+    };
+    let mut at = 0;
+    while at < json.len() {
+        let rest = &mut json[at..];
+        let next = || rest.get(6..).and_then(escaped_unit);
+        at += match (escaped_unit(rest), &*rest) {
+            (Some(0xd800..=0xdbff), _) if matches!(next(), Some(0xdc00..=0xdfff)) => 12,
+            (Some(0xd800..=0xdfff), _) => {
+                rest[..6].copy_from_slice(br"\ufffd");
+                6
+            }
+            // Some editors write it as if it were a character.
+            (_, [0xed, 0xa0..=0xbf, 0x80..=0xbf, ..]) => {
+                rest[..3].copy_from_slice("\u{fffd}".as_bytes());
+                3
+            }
+            (_, [b'\\', ..]) => 2,
+            _ => 1,
+        };
+    }
 }
 
 fn read_header(input: &mut impl BufRead) -> io::Result<Option<u64>> {

@@ -4,15 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use rpoo_editor::{library_module, library_path};
 use rpoo_front::Files;
 use serde_json::Value;
 
+use super::uri::{file_path, file_uri};
 use crate::files::{self, OutputFile};
 use crate::{Error, console};
-
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 pub struct Workspace {
     folders: Vec<PathBuf>,
@@ -156,15 +154,4 @@ impl Files for Workspace {
 pub fn canonical(path: &Path) -> PathBuf {
     let unsaved = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
     path.canonicalize().ok().or_else(unsaved).unwrap_or_else(|| path.to_owned())
-}
-
-fn file_path(uri: &str) -> Option<PathBuf> {
-    let path = percent_decode_str(uri.strip_prefix("file://")?).decode_utf8().ok()?;
-    Some(if cfg!(windows) { path.trim_start_matches('/') } else { &path }.into())
-}
-
-fn file_uri(path: &Path) -> String {
-    let path = path.to_string_lossy();
-    let path = if cfg!(windows) { path.replace(r"\\?\", "").replace('\\', "/").into() } else { path };
-    format!("file:///{}", utf8_percent_encode(path.trim_start_matches('/'), ESCAPED))
 }

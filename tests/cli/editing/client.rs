@@ -77,7 +77,12 @@ impl Client {
     }
 
     pub fn send(&mut self, body: &str) {
-        self.server.stdin.as_mut().unwrap().write_all(framed(body).as_bytes()).unwrap();
+        self.send_bytes(body.as_bytes());
+    }
+
+    pub fn send_bytes(&mut self, body: &[u8]) {
+        let header = format!("Content-Length: {}\r\n\r\n", body.len());
+        self.server.stdin.as_mut().unwrap().write_all(&[header.as_bytes(), body].concat()).unwrap();
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {

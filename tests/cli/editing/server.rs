@@ -185,3 +185,39 @@ fn the_server_ends_with_its_input() {
     rpoo_with_input(&["lsp"], "Content-Length: 9\r\n\r\n{}").exits(2).reports("ends too soon");
     rpoo_with_input(&["lsp"], "Content-Length: 999999999999\r\n\r\n").exits(2).reports("limit");
 }
+
+#[test]
+fn half_of_a_surrogate_pair_is_one_column() {
+    let (mut client, _) = Client::start();
+    let text = "const A = \"@\"; const B = nowhere;";
+    let halves: [(&[u8], u64); 6] = [
+        (br"\ud83d", 1),
+        (br"\uDE00", 1),
+        (b"\xed\xa0\xbd", 1),
+        (br"\ud83d\ud83d\ude00", 3),
+        (br"\ude00\ud83d", 2),
+        (br"\\\\ud83d", 7),
+    ];
+    for (half, columns) in halves {
+        let document = json!({ "uri": client.uri("half.rpoo"), "version": 0, "text": text });
+        let message = json!({ "method": "textDocument/didOpen", "params": { "textDocument": document } }).to_string();
+        let (before, after) = message.split_once('@').unwrap();
+        client.send_bytes(&[before.as_bytes(), half, after.as_bytes()].concat());
+        let diagnostics = client.diagnostics("half.rpoo");
+        let unknown = diagnostics.iter().find(|it| it["message"].as_str().unwrap().contains("nowhere")).unwrap();
+        assert_eq!(unknown["range"]["start"]["character"], text.find("nowhere").unwrap() as u64 - 1 + columns);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn every_form_of_a_file_uri_names_the_file() {
+    let (mut client, _) = Client::start();
+    client.scratch.file("part.rpoo", "const PART = 1;");
+    for (number, opening) in ["file:", "file://localhost", "FILE://LocalHost", "file://"].iter().enumerate() {
+        let uri = format!("{opening}{}", client.scratch.path(&format!("main{number}.rpoo")));
+        let document = json!({ "uri": uri, "version": 0, "text": "use \"part.rpoo\"; const WHOLE = PART;" });
+        client.notify("textDocument/didOpen", json!({ "textDocument": document }));
+        assert_eq!(client.receive(|message| message["params"]["uri"] == uri)["params"]["diagnostics"], json!([]));
+    }
+}
