@@ -1,6 +1,9 @@
 //! A model of either kind, `.rpoo` or `.aut`, and its suspension automaton.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use rpoo_engine::{Goal, Halt, Options, Space};
 use rpoo_ir::{Label, State};
@@ -93,7 +96,7 @@ impl Subject {
                 (Verdict::Found, model.render_at(fault.span, &fault.message, "the fault is here", colour))
             }
             (Stop::Limit(limit @ (Limit::States(_) | Limit::Memory(_))), Some(model)) => {
-                (Verdict::Incomplete, [vec![describe_limit(limit)], probe_growth(model)].concat().join("\n"))
+                (Verdict::Incomplete, [vec![describe_limit(limit)], probe_growth(model, limit)].concat().join("\n"))
             }
             _ => explain(stop),
         }
@@ -109,9 +112,18 @@ pub fn explain(stop: &Stop) -> (Verdict, String) {
     }
 }
 
-/// An analysis keeps no levels to compare, so a short search of its own tells what grows.
-fn probe_growth(model: &Model) -> Vec<String> {
-    let options = search_options(Some(1), Some(PROBED_STATES), None);
+/// An analysis keeps no levels to compare, so a short search of its own tells what grows. It is only a hint, so it
+/// gets little time, and little memory beyond a limit that has been reached.
+fn probe_growth(model: &Model, limit: &Limit) -> Vec<String> {
+    const TIME: Duration = Duration::from_secs(2);
+    const LEAST_ROOM: u64 = 8 << 20;
+    let memory = if let Limit::Memory(max) = limit { Some(max + (max / 32).max(LEAST_ROOM)) } else { None };
+    let options = search_options(Some(1), Some(PROBED_STATES), memory);
+    let watch = Arc::clone(&options.budget.watch);
+    std::thread::spawn(move || {
+        std::thread::sleep(TIME);
+        watch.interrupted.store(true, Relaxed);
+    });
     let report = rpoo_engine::search(model.ir(), Goal::Explore, &options);
     report.growing.iter().map(|growth| describe_growth(model, growth)).collect()
 }
