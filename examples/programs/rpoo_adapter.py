@@ -134,10 +134,13 @@ class _Run:
             for action in actions:
                 self.program.input(action)
 
-    def end(self) -> None:
-        with self.port._lock:
-            self.port._writer = None
-        if close := getattr(self.program, "close", None):
+    def end(self, *, until_exit: bool = False) -> None:
+        """What `close` causes is no answer to the tester. A program without one may be heard until it exits."""
+        close = getattr(self.program, "close", None)
+        if close or not until_exit:
+            with self.port._lock:
+                self.port._writer = None
+        if close:
             close()
 
 
@@ -147,7 +150,7 @@ def serve(start: Callable[[Port], Program]) -> None:
     writer = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)
     sys.stdout = sys.stderr
-    _serve(start, sys.stdin.buffer, writer, crash=lambda: os._exit(1))
+    _serve(start, sys.stdin.buffer, writer, crash=lambda: os._exit(1), until_exit=True)
 
 
 def serve_tcp(start: Callable[[Port], Program], server: socket.socket) -> None:
@@ -160,10 +163,17 @@ def serve_tcp(start: Callable[[Port], Program], server: socket.socket) -> None:
 def _serve_connection(start: Callable[[Port], Program], connection: socket.socket) -> None:
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     with connection, connection.makefile("rb") as reader, connection.makefile("w", encoding="utf-8") as writer:
-        _serve(start, reader, writer, crash=lambda: connection.shutdown(socket.SHUT_RDWR))
+        _serve(start, reader, writer, crash=lambda: connection.shutdown(socket.SHUT_RDWR), until_exit=False)
 
 
-def _serve(start: Callable[[Port], Program], lines: Iterable[bytes], writer: TextIO, crash: Callable[[], None]) -> None:
+def _serve(
+    start: Callable[[Port], Program],
+    lines: Iterable[bytes],
+    writer: TextIO,
+    *,
+    crash: Callable[[], None],
+    until_exit: bool,
+) -> None:
     run: _Run | None = None
     try:
         for line in map(json.loads, filter(bytes.strip, lines)):
@@ -175,4 +185,4 @@ def _serve(start: Callable[[Port], Program], lines: Iterable[bytes], writer: Tex
                 run.give(line["input"])
     finally:
         if run:
-            run.end()
+            run.end(until_exit=until_exit)

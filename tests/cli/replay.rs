@@ -66,3 +66,11 @@ fn a_counterexample_replays() {
     let trace: String = labels.iter().map(|label| format!("{}\n", label.as_str().unwrap())).collect();
     assert_eq!(replay(model, &trace, &["--json"]).exits(0).json()["steps"], labels.len());
 }
+
+#[test]
+fn in_an_aut_model_a_wrong_direction_is_another_step() {
+    let scratch = Scratch::new();
+    let model = scratch.file("m.aut", "des (0, 1, 2)\n(0, \"?coin\", 1)\n");
+    replay(&model, "input coin", &[]).exits(0);
+    replay(&model, "output coin", &[]).exits(1);
+}

@@ -79,13 +79,11 @@ pub fn serve_on<P: Program>(
     let mut port = Port::new(Box::new(output));
     let mut program = None;
     for line in input.lines() {
-        if port.has_crashed() {
-            return Err(io::Error::other("a thread of the program panicked"));
-        }
+        port.check()?;
         match (Line::parse(&line?), &mut program) {
             (Ok(Some(Line::Start { .. })), _) => {
-                drop(program.take());
                 port = port.begin_run();
+                drop(program.take());
                 let _busy = port.busy();
                 program = Some(start(port.clone()));
                 port.announce_ready();
@@ -100,5 +98,9 @@ pub fn serve_on<P: Program>(
             (Err(why), _) => port.error(format!("unreadable line: {why}")),
         }
     }
-    Ok(())
+    // What the program says while it is dropped is no answer to the tester.
+    let ending = port.check();
+    let _output = port.begin_run();
+    drop(program);
+    ending
 }

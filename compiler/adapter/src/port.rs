@@ -69,8 +69,8 @@ impl Port {
         Port(Arc::new(Shared { writer, turn: Mutex::new(()) }))
     }
 
-    pub(crate) fn has_crashed(&self) -> bool {
-        self.writer().has_crashed
+    pub(crate) fn check(&self) -> io::Result<()> {
+        if self.writer().has_crashed { Err(io::Error::other("a thread of the program panicked")) } else { Ok(()) }
     }
 
     /// The port of the next run. Threads that are left of this one are no longer heard.

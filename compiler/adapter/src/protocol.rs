@@ -38,7 +38,14 @@ impl Line {
             true => format!("it is not valid JSON ({})", error.to_string().replace("line 1 ", "")),
             false => "it is not a JSON object".to_owned(),
         })?;
-        let mut said = object.iter().filter_map(|(key, value)| Some((key, Line::from_entry(key, value).transpose()?)));
+        // Beside a key that is written exactly, one such as `Error` is the program's own.
+        let exact = Line::from_entries(object.iter().map(|(key, value)| (key.clone(), value)))?;
+        let in_any_case = || Line::from_entries(object.iter().map(|(key, value)| (key.to_ascii_lowercase(), value)));
+        exact.map_or_else(in_any_case, |line| Ok(Some(line)))
+    }
+
+    fn from_entries<'a>(entries: impl Iterator<Item = (String, &'a Json)>) -> Result<Option<Line>, String> {
+        let mut said = entries.filter_map(|(key, value)| Line::from_entry(&key, value).transpose().map(|it| (key, it)));
         match (said.next(), said.next()) {
             (Some((first, _)), Some((second, _))) => Err(format!("`{first}` and `{second}` each need a line")),
             (only, _) => only.map(|(_, line)| line).transpose(),
@@ -52,10 +59,10 @@ impl Line {
             "ready" => return flag(Line::Ready),
             "accepted" => return flag(Line::Accepted),
             "quiet" => return flag(Line::Quiet),
-            "start" if value.get("version").is_some_and(|version| !is_known(version)) => {
+            "start" if !is_known(field(value, "version")) => {
                 return Err(format!("only version {VERSION} of the protocol is known"));
             }
-            "start" => Line::Start { run: value["run"].clone() },
+            "start" => Line::Start { run: field(value, "run").clone() },
             "input" => {
                 let actions = value.as_array().filter(|actions| !actions.is_empty());
                 let actions = actions.ok_or("`input` must be an array of one or more actions")?;
@@ -87,14 +94,19 @@ impl Display for Line {
 impl Action {
     /// A bare string is a message and no more, which is enough for a label of an `.aut` model.
     fn parse(json: &Json) -> Result<Action, String> {
-        let message = json.as_str().or(json["message"].as_str());
+        let message = json.as_str().or(field(json, "message").as_str());
         let message = message.ok_or("an action is one object with `from`, `to`, `message` and `args`")?;
-        let args = match &json["args"] {
+        let args = match field(json, "args") {
             Json::Null => Vec::new(),
             Json::Array(args) => args.clone(),
             _ => return Err("`args` must be an array".to_owned()),
         };
-        Ok(Action { from: json["from"].clone(), to: json["to"].clone(), message: message.to_owned(), args })
+        Ok(Action {
+            from: field(json, "from").clone(),
+            to: field(json, "to").clone(),
+            message: message.to_owned(),
+            args,
+        })
     }
 
     /// As it stands in a line of the protocol.
@@ -114,8 +126,14 @@ impl Display for Action {
     }
 }
 
+/// In any letter case, or else null.
+fn field<'a>(json: &'a Json, name: &str) -> &'a Json {
+    let in_any_case = || json.as_object()?.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, it)| it);
+    json.get(name).or_else(in_any_case).unwrap_or(&Json::Null)
+}
+
 fn is_known(version: &Json) -> bool {
-    version.as_f64().or_else(|| version.as_str()?.parse().ok()) == Some(VERSION as f64)
+    version.is_null() || version.as_f64().or_else(|| version.as_str()?.parse().ok()) == Some(VERSION as f64)
 }
 
 /// The actions of one step.
@@ -143,6 +161,13 @@ mod tests {
         for text in ["", " ", "{}", r#"{"log": "hello"}"#, r#"{"quiet": false}"#] {
             assert_eq!(Line::parse(text), Ok(None), "{text}");
         }
+    }
+
+    #[test]
+    fn keys_may_be_in_any_letter_case() {
+        let clean = Line::parse(r#"{"output": {"from": "a", "to": "env", "message": "m", "args": [1]}}"#);
+        assert_eq!(Line::parse(r#"{"Output": {"From": "a", "TO": "env", "Message": "m", "Args": [1]}}"#), clean);
+        assert_eq!(Line::parse(r#"{"ready": true, "Error": "none"}"#), Ok(Some(Line::Ready)));
     }
 
     #[test]

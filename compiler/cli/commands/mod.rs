@@ -101,7 +101,13 @@ impl Command {
 
 /// The whole of the `rpoo` binary.
 pub fn run_command_line() -> ExitCode {
-    let command = Command::parse();
+    let command = Command::try_parse().unwrap_or_else(|error| {
+        let mut words = std::env::args_os().skip(1);
+        if error.use_stderr() && words.next().is_some_and(|command| command == "test") {
+            test::report_wrong_call(words, &error.to_string());
+        }
+        error.exit()
+    });
     watcher::start();
     ExitCode::from(match with_large_stack(|| command.run()) {
         Ok(verdict) => verdict.exit_code(),

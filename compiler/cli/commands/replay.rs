@@ -45,10 +45,12 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     let purpose = arguments.purpose.as_deref().map(|name| Purpose::find(&subject, name, &rules)).transpose()?;
     let mut text = files::read(&arguments.trace)?;
     Trace::check_version(&text).map_err(|message| tgv::error_at(&arguments.trace, &message))?;
+    let mut observed = Observed::default();
     if let Some(model) = subject.model().filter(|model| !model.ir().atomic.actions.is_empty() && Log::is_meant(&text))
         && let Some(mut log) = ProtocolLog::read(model, &arguments.trace, &text)?
     {
         text = std::mem::take(&mut log.rest);
+        observed = Observed { has_events: true, gap: log.gap() };
         if let Some(verdict) = log.report(model, &arguments.trace, arguments.shared.json)? {
             return Ok(verdict);
         }
@@ -56,9 +58,6 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     let log = Log::is_meant(&text).then(|| Log::parse(&text)).transpose();
     let log = log.map_err(|message| tgv::error_at(&arguments.trace, &message))?;
     let trace = Trace::parse(if log.is_some() { "" } else { &text });
-    if log.is_none() && trace.is_empty() {
-        console::note(format!("warning: {} holds no step", arguments.trace.display()));
-    }
 
     let options = arguments.shared.options();
     let watching = watcher::watch(&options.budget.watch);
@@ -78,18 +77,32 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
                 (Some(Judgement::Waiting(stage)), Some(goal)) => goal.awaited(stage),
                 _ => Vec::new(),
             };
+            let at = |line: u32| format!("{}:{line}", arguments.trace.display());
+            let unjudged =
+                unjudged.map(|LineMessage { line, text }| format!("{}: no verdict from here on: {text}", at(line)));
+            let is_empty = replay.followed == 0 && !observed.has_events;
+            let gap = observed.gap.or(is_empty.then(|| "it holds no step".to_owned()));
+            let unjudged = unjudged.or(gap.map(|gap| format!("no verdict on {}: {gap}", arguments.trace.display())));
             Report { arguments, model: subject.model(), replay, unjudged, purpose, awaited }.print()
         }
         Err(stop) => crate::testing::report_stop(subject.explain(&stop), arguments.shared.json),
     }
 }
 
+/// What the observers of actions have made of a log.
+#[derive(Default)]
+struct Observed {
+    has_events: bool,
+    /// What they could not judge.
+    gap: Option<String>,
+}
+
 struct Report<'a> {
     arguments: &'a Arguments,
     model: Option<&'a Model>,
     replay: Replay,
-    /// Where a run of a log has no verdict.
-    unjudged: Option<LineMessage>,
+    /// Why there is no verdict, unless the trace departs.
+    unjudged: Option<String>,
     purpose: Option<Purpose<'a>>,
     /// What the purpose waits for at the end.
     awaited: Vec<Awaited>,
@@ -104,8 +117,8 @@ impl Report<'_> {
                 self.at(line)
             ));
         }
-        if let Some(LineMessage { line, text }) = self.unjudged.as_ref().filter(|_| self.replay.departure.is_none()) {
-            let reason = format!("Incomplete: {}: no verdict from here on: {text}.", self.at(*line));
+        if let Some(why) = self.unjudged.as_ref().filter(|_| self.replay.departure.is_none()) {
+            let reason = format!("Incomplete: {why}.");
             return crate::testing::report_stop((Verdict::Incomplete, reason), self.arguments.shared.json);
         }
         console::print(if self.arguments.shared.json { self.json().to_string() } else { self.text() })?;

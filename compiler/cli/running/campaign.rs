@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use rpoo_runner::{Abort, Clause, Ending, Pursuit, RandomWalk, Report, Script, TestResult, Tester};
+use rpoo_runner::{Abort, Clause, Doubt, Ending, Pursuit, RandomWalk, Report, Script, TestResult, Tester};
 use rpoo_testing::{Departure, Stop, Trace};
 
 use super::suite::Covered;
@@ -131,7 +131,17 @@ impl Campaign<'_> {
 
 fn test_trace(tester: &mut Tester, TraceFile { path, text }: &TraceFile) -> Result<TestResult, Abort> {
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
-    match Script::of_trace(&mut tester.automaton, &Trace::parse(text))? {
+    let trace = Trace::parse(text);
+    match Script::of_trace(&mut tester.automaton, &trace)? {
+        // It may have no step, since a program can fail before its first.
+        (script, None) if rpoo_runner::is_saved_failure(text) => tester.retest(&name, script),
+        (mut script, None) if trace.is_empty() => {
+            let mut result = tester.test(&name, &mut script)?;
+            if result.run.ending == Ending::Pass {
+                result.run.ending = Ending::Inconclusive(Doubt::Empty);
+            }
+            Ok(result)
+        }
         (mut script, None) => tester.test(&name, &mut script),
         (mut script, Some(Departure { line, text: step, .. })) if rpoo_testing::is_counterexample(text) => {
             let mut result = tester.test(&name, &mut script)?;

@@ -55,7 +55,10 @@ impl TestResults {
 
     /// What `--junit` writes, as a suite of this name.
     pub fn to_junit(&self, suite: &str) -> String {
-        self.report.junit(suite, self.stop.as_ref().map(|(_, reason)| reason.as_str()))
+        // A CI server takes a report without failures and errors for a success.
+        let looks_green = self.failed() == 0 && self.report.count("error") == 0;
+        let gap = (looks_green && !self.is_complete()).then(|| format!("Incomplete:\n{}", self.summary()));
+        self.report.junit(suite, self.stop.as_ref().map(|(_, reason)| reason.as_str()).or(gap.as_deref()))
     }
 
     /// One line if it passed.
@@ -69,13 +72,18 @@ impl TestResults {
     pub(crate) fn summary(&self) -> String {
         let covered: String = self.covered.iter().map(|covered| format!("\n{}\n", covered.text)).collect();
         let is_untouched = self.report.tests.is_empty() && self.stop.is_none();
-        let note = if is_untouched { "\nThe program was not run, as no test was missing." } else { "" };
+        let note = if is_untouched {
+            "\nThe program was not run, as no test was missing, so there is no verdict."
+        } else {
+            ""
+        };
         format!("{covered}{}{note}", self.report.summary())
     }
 
     fn is_complete(&self) -> bool {
         let is_covered = self.covered.as_ref().is_none_or(|covered| covered.verdict == Verdict::Holds);
-        self.report.is_complete() && self.stop.is_none() && (is_covered || self.failed() > 0)
+        let has_run = !self.report.tests.is_empty();
+        has_run && self.report.is_complete() && self.stop.is_none() && (is_covered || self.failed() > 0)
     }
 }
 

@@ -67,6 +67,12 @@ impl ProtocolLog {
         self.unjudged.extend(run.unjudged.iter().map(|&name| name.to_owned()));
     }
 
+    /// What keeps the observers from a verdict, unless they have found a breach.
+    pub fn gap(&self) -> Option<String> {
+        let unfinished = self.unfinished.as_ref().map(|action| format!("a run stops while `{action}` is running"));
+        unfinished.or_else(|| Some(format!("it lacks the values to judge `{}`", self.unjudged.iter().min()?)))
+    }
+
     /// Gives a verdict, unless the properties hold and the rest of the log decides.
     pub fn report(mut self, model: &Model, path: &Path, as_json: bool) -> Result<Option<Verdict>, Error> {
         if let Some((line, Breach { kind, property, message, span })) = &self.breach {
@@ -86,12 +92,7 @@ impl ProtocolLog {
         self.unjudged
             .iter()
             .for_each(|name| console::note(format!("warning: the log lacks the values to judge `{name}`")));
-        if let Some(action) = &self.unfinished {
-            console::note(format!(
-                "warning: a run of the log stops while `{action}` is running, so its end is not judged"
-            ));
-        }
-        if !as_json {
+        if !as_json && self.gap().is_none() {
             console::print(format!(
                 "The log keeps the protocol of actions: {}.",
                 counted(self.events as u64, "event")

@@ -12,6 +12,9 @@ pub trait Connection {
     /// Waits for at most `wait`. Fails only if the user interrupts.
     fn receive(&mut self, wait: Duration) -> Result<Received, Limit>;
 
+    /// Tells the program that the run is over. Its lines and its end can still be received.
+    fn close_input(&mut self);
+
     /// Whether it is known that the program has not read all that was sent.
     fn has_unread_input(&self) -> bool {
         false

@@ -27,4 +27,4 @@ pub use outcome::*;
 pub use report::*;
 pub use rpoo_adapter::protocol::*;
 pub use tester::*;
-pub use wire::{Names, unify_actions};
+pub use wire::{Names, parse_line, unify_actions};

@@ -4,16 +4,50 @@ use std::collections::VecDeque;
 
 use rpoo_lts::{LineMessage, significant_lines};
 use rpoo_testing::{Departure, Goal, Judgement, Progress, Replay, Stage, StepId, Stop, Suspension};
+use serde_json::{Value as Json, json};
 
+use crate::guide::outputs_may_lead_to;
 use crate::report::printable;
 use crate::tracker::Tracker;
-use crate::{Action, Doubt, Line, show_step};
+use crate::{Action, Doubt, Ending, Failure, Line, Run, parse_line, show_step};
 
 /// A log may open with a title, which is then reported as such rather than as a step.
 const OPENING_LINES: usize = 5;
 
-/// Each line with its number. A `start` begins a new run.
-pub struct Log(Vec<(u32, Line)>);
+/// The key of the line that ends a run which failed in a way that no line of the protocol shows.
+const RUN_FAILED: &str = "run_failed";
+
+/// Each entry with the number of its line. A `start` begins a new run.
+pub struct Log {
+    entries: Vec<(u32, Entry)>,
+    /// Whether its last run is still going on, so that it may end anywhere.
+    is_live: bool,
+}
+
+#[derive(PartialEq)]
+enum Entry {
+    Line(Line),
+    /// Such as a crash, in words.
+    Failure(String),
+}
+
+impl Run {
+    /// Its lines in a log, with how it ended where they do not show that.
+    pub fn recorded(&self) -> impl Iterator<Item = String> {
+        let ending = match &self.ending {
+            Ending::Pass | Ending::Inconclusive(_) => None,
+            Ending::Fail(Failure::Output(_) | Failure::Impossible(_)) => None,
+            Ending::Fail(Failure::Silence(_)) if !has_waiting_input(&self.log) => None,
+            Ending::Fail(failure) => Some(json!({ RUN_FAILED: failure.to_string() }).to_string()),
+            Ending::AdapterError(text) => Some(Line::Error(text.clone()).to_string()),
+        };
+        self.log.iter().map(Line::to_string).chain(ending)
+    }
+}
+
+fn has_waiting_input(lines: &[Line]) -> bool {
+    lines.iter().rev().take_while(|line| **line != Line::Accepted).any(|line| matches!(line, Line::Input(_)))
+}
 
 #[derive(Debug, Default)]
 pub struct LogReplay {
@@ -45,23 +79,27 @@ impl Log {
                 ));
             }
             let error = |why| LineMessage::new(number, format!("this is not a line of the protocol: {why}"));
-            let Some(line) = Line::parse(text).map_err(error)? else { continue };
+            let Some(line) = parse_line(text).map_err(error)? else {
+                let json: Json = serde_json::from_str(text).unwrap_or_default();
+                lines.extend(json[RUN_FAILED].as_str().map(|text| (number, Entry::Failure(text.to_owned()))));
+                continue;
+            };
             waiting = match line {
                 Line::Start { .. } => 0,
                 Line::Input(_) => waiting + 1,
                 Line::Accepted => waiting.checked_sub(1).ok_or(LineMessage::new(number, "no input is waiting"))?,
                 _ => waiting,
             };
-            lines.push((number, line));
+            lines.push((number, Entry::Line(line)));
         }
         if lines.is_empty() {
             return Err(LineMessage::new(1, "no line has a key of the protocol, such as `input` or `output`"));
         }
-        Ok(Log(lines))
+        Ok(Log { entries: lines, is_live: false })
     }
 
     pub(crate) fn of_lines(lines: impl Iterator<Item = Line>) -> Log {
-        Log((1..).zip(lines).collect())
+        Log { entries: (1..).zip(lines.map(Entry::Line)).collect(), is_live: true }
     }
 
     /// In a log without any `accepted`, each input is accepted where it stands. It ends at the first departure.
@@ -74,13 +112,17 @@ impl Log {
         let has_goal = goal.is_some();
         let mut indifferent = Indifferent;
         let goal: &mut dyn Goal = if let Some(goal) = goal { goal } else { &mut indifferent };
-        let accepts_at_once = self.0.iter().all(|(_, line)| *line != Line::Accepted);
+        let accepts_at_once = self.entries.iter().all(|(_, entry)| *entry != Entry::Line(Line::Accepted));
         let mut result = LogReplay::default();
-        for run in self.0.chunk_by(|_, (_, next)| !matches!(next, Line::Start { .. })) {
+        for run in self.entries.chunk_by(|_, (_, next)| !matches!(next, Entry::Line(Line::Start { .. }))) {
             let tracker = Tracker::new(automaton, goal, is_async)?;
             let mut judge =
                 Judge { tracker, accepts_at_once, sent: VecDeque::new(), latest: Vec::new(), may_race: is_async };
             let judgement = judge.follow(run, &mut result)?;
+            if !self.is_live && result.replay.departure.is_none() && result.unjudged.is_none() {
+                let (last_line, _) = run[run.len() - 1];
+                result.unjudged = judge.loose_end(run)?.map(|why| LineMessage::new(last_line, why));
+            }
             if has_goal && !matches!(result.replay.judgement, Some(Judgement::Accepted { .. })) {
                 result.replay.judgement = Some(judgement);
             }
@@ -110,9 +152,18 @@ struct Judge<'a, 'm, 'g> {
 }
 
 impl Judge<'_, '_, '_> {
-    fn follow(&mut self, run: &[(u32, Line)], result: &mut LogReplay) -> Result<Judgement, Stop> {
+    fn follow(&mut self, run: &[(u32, Entry)], result: &mut LogReplay) -> Result<Judgement, Stop> {
         let mut decided_at = 0;
-        for (number, line) in run {
+        for (number, entry) in run {
+            let line = match entry {
+                Entry::Line(line) => line,
+                Entry::Failure(text) => {
+                    self.latest.clear();
+                    self.tracker.excuse = None;
+                    self.depart(*number, printable(text), result)?;
+                    break;
+                }
+            };
             let was = self.tracker.lead().progress;
             let is_open = matches!(was, Progress::At(_));
             if let Line::Error(text) = line {
@@ -134,6 +185,28 @@ impl Judge<'_, '_, '_> {
             Progress::Refused => Judgement::Refused { line: decided_at },
             Progress::At(stage) => Judgement::Waiting(stage),
         })
+    }
+
+    /// Why a run may have been cut short by a crash. Without `start` and `ready`, it is a piece that may end anywhere.
+    fn loose_end(&mut self, run: &[(u32, Entry)]) -> Result<Option<&'static str>, Stop> {
+        if !self.sent.is_empty() {
+            return Ok(Some("the run ends with an input that was never accepted"));
+        }
+        match run {
+            [(_, Entry::Line(Line::Start { .. }))] => return Ok(Some("the run ends before the program is ready")),
+            [(_, Entry::Line(Line::Start { .. })), (_, Entry::Line(Line::Ready)), ..] => {}
+            _ => return Ok(None),
+        }
+        let may_rest = |automaton: &mut Suspension, belief| Ok(automaton.find(belief, StepId::QUIET)?.is_some());
+        for reading in self.tracker.settled() {
+            if may_rest(self.tracker.automaton, reading.position.belief)? {
+                return Ok(None);
+            }
+        }
+        // The run of a model that never comes to rest has to end somewhere.
+        let belief = self.tracker.lead().position.belief;
+        let is_due = outputs_may_lead_to(self.tracker.automaton, belief, may_rest)?;
+        Ok(is_due.then_some("the run ends where an output is due, as that of a program that crashed does"))
     }
 
     /// The event in words, if the model does not allow it.

@@ -1,5 +1,6 @@
 //! What became of a run, and of a test.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use rpoo_testing::{Breach, Step, StepId};
@@ -49,6 +50,8 @@ pub enum Doubt {
     /// This many outputs came in a row, and all were allowed.
     Stream(usize),
     TooManyReadings,
+    /// The test has no step.
+    Empty,
 }
 
 /// One process or connection.
@@ -56,7 +59,7 @@ pub enum Doubt {
 pub struct Run {
     pub ending: Ending,
     /// A trace of the model, with the input that was not accepted at its end.
-    pub trace: Vec<(StepId, Step)>,
+    pub trace: Vec<(StepId, Arc<Step>)>,
     /// The outputs that the model allowed in place of the failure, as lines of a trace file.
     pub allowed: Vec<String>,
     /// The contract that a wrong output breaks, if it does.
@@ -116,6 +119,7 @@ impl Ending {
             Ending::Inconclusive(Doubt::Missed | Doubt::Circles) => "missed",
             Ending::Inconclusive(Doubt::Race(_) | Doubt::DuringCall(_)) => "race",
             Ending::Inconclusive(Doubt::TooManyReadings) => "limit",
+            Ending::Inconclusive(Doubt::Empty) => "empty",
             Ending::AdapterError(_) => "adapter",
         })
     }

@@ -6,7 +6,7 @@ use rpoo_testing::{Stop, Suspension};
 
 use crate::session::Session;
 use crate::shrink::{Memory, shrink};
-use crate::{Doubt, Ending, Guide, Launch, Line, Run, TestResult};
+use crate::{Doubt, Ending, Guide, Launch, Line, Run, Script, TestResult};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -100,6 +100,40 @@ impl<'a, 'm> Tester<'a, 'm> {
         }
     }
 
+    /// Runs a saved failure again. Where the program has a choice, one run without the failure says little, and
+    /// another choice than the saved one is no reason to stop. So it makes all tries, and passes if none fails.
+    pub fn retest(&mut self, name: &str, script: Script) -> Result<TestResult, Abort> {
+        let started = Instant::now();
+        let mut script = script.loose();
+        let mut passed = None;
+        let mut tries = 0;
+        loop {
+            let result = self.test_once(name, &mut script, tries % 4 >= 2)?;
+            tries += 1;
+            let has_passed = result.run.ending == Ending::Pass;
+            let is_open = if has_passed { self.had_choice(&result.run)? } else { is_worth_another_try(&result.run) };
+            if !is_open {
+                return Ok(TestResult { tries, time: started.elapsed(), ..result });
+            } else if tries >= self.settings.tries {
+                return Ok(TestResult { tries, time: started.elapsed(), ..passed.unwrap_or(result) });
+            } else if has_passed {
+                passed = Some(result);
+            }
+        }
+    }
+
+    /// Whether the model allowed more than one output, or both an output and silence, at some point of the run.
+    fn had_choice(&mut self, run: &Run) -> Result<bool, Stop> {
+        let mut belief = self.automaton.initial()?;
+        for step in run.steps() {
+            if self.automaton.outputs(belief)?.count() > 1 {
+                return Ok(true);
+            }
+            belief = self.automaton.after(belief, step)?.expect("a run is a trace of the model");
+        }
+        Ok(false)
+    }
+
     /// If it `is_cautious`, an input waits for the outputs that could make it unwelcome.
     pub fn test_once(&mut self, name: &str, guide: &mut dyn Guide, is_cautious: bool) -> Result<TestResult, Abort> {
         let started = Instant::now();
@@ -116,8 +150,11 @@ impl<'a, 'm> Tester<'a, 'm> {
     }
 
     pub(crate) fn run(&mut self, guide: &mut dyn Guide, is_cautious: bool) -> Result<Run, Abort> {
-        self.automaton.observed().budget().check(0).map_err(Stop::Limit)?;
-        let connection = (self.launch)().map_err(Abort::Launch)?;
+        let budget = self.automaton.observed().budget();
+        budget.check(0).and_then(|()| budget.reserve(0)).map_err(Stop::Limit)?;
+        // An interrupt also ends the wait for a connection.
+        let failed = |why| budget.check(0).map_or_else(|limit| Abort::Model(limit.into()), |()| Abort::Launch(why));
+        let connection = (self.launch)().map_err(failed)?;
         self.runs += 1;
         let run = Session::new(&mut self.automaton, guide, connection, &self.settings, is_cautious)?.run(self.runs)?;
         self.has_been_ready |= run.log.contains(&Line::Ready);

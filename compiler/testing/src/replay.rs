@@ -89,14 +89,23 @@ impl Replay {
             }
             starts.push(belief);
             let steps = automaton.steps();
-            let Some(taken) = find_step(steps, &moves, entry) else {
+            let is_misdirected = |taken: &Move| {
+                let is_whole_label = steps[taken.step].text == entry.verbatim[0];
+                !is_whole_label && entry.direction.is_some_and(|it| (it == Direction::Input) != taken.is_input)
+            };
+            // A step of a model names its sender. In an `.aut` file, only the direction tells `?a` from `!a`.
+            let is_other_step = |taken: &Move| {
+                let step = &steps[taken.step];
+                step.actions.is_empty() && step.direction.is_some() && step.text != entry.text && is_misdirected(taken)
+            };
+            let Some(taken) = find_step(steps, &moves, entry).filter(|taken| !is_other_step(taken)) else {
                 let moment = Moment { now: belief, starts, unfinished: Vec::new() };
                 let actions = automaton.observed().model().and_then(|model| parse::step(model, entry.text));
                 let breach = actions.iter().flatten().find_map(|action| moment.breach(automaton, action));
                 self.depart(entry, moves.iter().map(|allowed| steps[allowed.step].to_string()), breach);
                 break;
             };
-            if entry.direction.is_some_and(|written| (written == Direction::Input) != taken.is_input) {
+            if is_misdirected(&taken) {
                 self.misdirected.push(entry.line);
             }
             followed.push((taken.step, entry.line));

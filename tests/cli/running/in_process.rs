@@ -16,6 +16,7 @@ enum Fault {
     Panics,
     /// After all its outputs, so that only the crash can fail it.
     WorkerPanics,
+    PanicsAtTheEnd,
 }
 
 /// The machine of `vending_two_outputs.rpoo`, which serves from another thread.
@@ -26,6 +27,13 @@ struct Machine {
 }
 
 const MODEL: &str = "tests/cases/synthesis/vending_two_outputs.rpoo";
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        self.port.output("machine", "env", "switchedOff", []);
+        assert!(self.fault != Fault::PanicsAtTheEnd, "the door is open");
+    }
+}
 
 impl Program for Machine {
     fn input(&mut self, action: &Action) {
@@ -66,6 +74,7 @@ fn wrong_outputs_and_panics_fail() {
         (Fault::Generous, "env.change("),
         (Fault::Panics, "panicked: the till is full"),
         (Fault::WorkerPanics, "panicked on one of its threads"),
+        (Fault::PanicsAtTheEnd, "panicked: the door is open"),
     ] {
         let results = run(Tests::default(), fault).unwrap();
         assert_eq!((results.verdict(), results.failed()), (Verdict::Found, 1));

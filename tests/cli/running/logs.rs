@@ -42,3 +42,28 @@ fn a_log_may_be_untidy_but_not_broken() {
     replay(&[READY, ACCEPTED], &[]).exits(2).reports("no input is waiting");
     replay(&[&submit, r#"{"error": "disk full"}"#], &[]).exits(3).reports("disk full");
 }
+
+#[test]
+fn names_are_followed_while_many_objects_come_and_go() {
+    let scratch = Scratch::new();
+    let model = "class Job {
+            input poke(); input close(); output poked();
+            transition poke { env?poke(); env.poked(); }
+            transition close { env?close(); end; }
+        }
+        class Desk { input open(); output opened(job: Job); transition open { env?open(); let job = new Job(); env.opened(job); } }
+        object desk = Desk();";
+    let model = scratch.file("jobs.rpoo", model);
+    let open = |job: &str| [input("desk", "open", json!([])), output("desk", "opened", json!([job]))];
+    let poke = |job: &str, answering: &str| [input(job, "poke", json!([])), output(answering, "poked", json!([]))];
+    let mut lines: Vec<_> = (0..40).flat_map(|number| open(&format!("old{number}"))).collect();
+    for number in (0..40).step_by(3) {
+        let new = format!("new{number}");
+        lines.push(input(&format!("old{number}"), "close", json!([])));
+        lines.extend(open(&new).into_iter().chain(poke(&new, &new)).chain(poke("old1", "old1")));
+    }
+    let endings = [(poke("old2", "old2"), 0), (poke("old2", "old4"), 1), (poke("old3", "old3"), 1)];
+    for (ending, code) in endings.into_iter().chain([(open("old3"), 0), (open("new3"), 1)]) {
+        rpoo(&["replay", &model, &scratch.file("log.jsonl", [&lines[..], &ending].concat().join("\n"))]).exits(code);
+    }
+}

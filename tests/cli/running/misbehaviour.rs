@@ -132,3 +132,19 @@ fn nor_after_a_signal() {
         assert_all_gone(&ids);
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn nor_after_the_tester_is_killed() {
+    let scratch = Scratch::new();
+    let ids = scratch.path("ids");
+    assert_eq!(against(&(family(&ids) + "kill -KILL $PPID; wait"), "").code, None);
+    // They are no longer the tester's to reap, so one may stay as a zombie.
+    let is_running = |id| std::fs::read_to_string(format!("/proc/{id}/stat")).is_ok_and(|stat| !stat.contains(") Z "));
+    let ids = std::fs::read_to_string(ids).unwrap();
+    let started = std::time::Instant::now();
+    while ids.split_whitespace().any(is_running) {
+        assert!(started.elapsed() < Duration::from_secs(120), "one of {ids} lives on");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}

@@ -2,9 +2,11 @@
 //!
 //! Programs here say when they are quiet, and timeouts are long. A short one is used only where nothing will ever come.
 
+mod endings;
 mod examples;
 mod failures;
 mod in_process;
+mod junit;
 mod logs;
 mod misbehaviour;
 mod mutation;

@@ -79,9 +79,10 @@ fn values_of_every_type_are_compared() {
         object a = A();"#,
     );
     let right = r#"["Now", {"Later": [3.0]}, {"right": "é", "left": true}, [1, -93], [1, 2], [2, 1]]"#;
+    let trace = "a:env.show(Now, Later(3), Pair(left: true, right: 'é'), (1, -93), [1, 2], set(1, 2))";
     let verdict = |args: &str| {
         let line = output("a", "show", serde_json::from_str(args).unwrap());
-        play(&model, "# no input", "", &[READY, &line, QUIET])["verdict"].clone()
+        play(&model, trace, "", &[READY, &line, QUIET])["verdict"].clone()
     };
     assert_eq!(verdict(right), "pass");
     for (was, is) in [("3.0", "3.5"), ("true", "1"), ("-93", "93"), ("[1, 2]", "[2, 1]"), ("[2, 1]", "[1, 1]")] {
@@ -99,7 +100,7 @@ fn another_thread_may_write_between_the_lines_of_a_step() {
     );
     let verdict = |order: [(&str, &str); 4]| {
         let [p, q, r, s] = order.map(|(from, message)| output(from, message, json!([])));
-        play(&model, "# no input", "", &[READY, &p, &q, &r, &s, QUIET])["verdict"].clone()
+        play(&model, "a:env.one() & a:env.two()", "", &[READY, &p, &q, &r, &s, QUIET])["verdict"].clone()
     };
     assert_eq!(verdict([("a", "one"), ("b", "one"), ("a", "two"), ("b", "two")]), "pass");
     assert_eq!(verdict([("a", "one"), ("b", "two"), ("a", "two"), ("b", "one")]), "fail");

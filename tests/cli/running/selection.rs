@@ -70,7 +70,7 @@ fn a_folder_of_traces_is_run_and_given_ones_are_not() {
     rpoo(&["synth", VENDING, "--cover", "transitions", "-o", &folder]).exits(0);
     scratch.file("suite/notes.txt", "not a trace");
     test(VENDING, &format!("--trace {folder}"), &program).exits(0).prints("PASS transitions-1");
-    test(VENDING, &format!("--cover transitions --given {folder}"), &["false"]).exits(0).prints("was not run");
+    test(VENDING, &format!("--cover transitions --given {folder}"), &["false"]).exits(3).prints("was not run");
 
     let log = scratch.file("log.jsonl", input("machine", "coin", json!([2])));
     for (path, cause) in [(scratch.path(""), "no .trace file"), (log, "is a log"), (scratch.file("e", ""), "is empty")]

@@ -1,5 +1,6 @@
 //! `rpoo test`: runs tests against a real program.
 
+mod junit;
 mod output;
 
 use std::ffi::OsString;
@@ -11,10 +12,12 @@ use clap::{ArgGroup, value_parser};
 use rpoo_lts::{LabelRules, Watch};
 use rpoo_runner::{Launch, Settings, Tester};
 
+pub use self::junit::report_wrong_call;
 use self::output::{Destinations, Output};
 use crate::coverage::{Cover, source_model};
+use crate::files::OutputFile;
 use crate::flags::{Shared, parse_time};
-use crate::running::{Campaign, DEFAULT_STEPS, Launcher, Suite, TraceFile, connect};
+use crate::running::{Campaign, DEFAULT_STEPS, Launcher, Suite, TestResults, TraceFile, connect};
 use crate::testing::{Purpose, Subject};
 use crate::tgv::LabelFiles;
 use crate::{Error, Verdict, watcher};
@@ -78,6 +81,27 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
+    let mut file = arguments.destinations.junit.as_deref().and_then(junit::open_early);
+    junit::mark_unfinished(file.as_ref(), &arguments.shared.model)?;
+    let suite = junit::suite_name(&arguments.shared.model);
+    match run_tests(arguments, &mut file) {
+        Ok((mut results, delivery)) => {
+            if let Err(error) = &delivery {
+                results.stop.get_or_insert((Verdict::Incomplete, error.to_string()));
+            }
+            let written = file.map_or(Ok(()), |file| file.write_text(&results.to_junit(&suite)));
+            delivery.and(written).map(|()| results.verdict())
+        }
+        Err(error) => {
+            // The file already says that the run did not finish, and the first error is the one to show.
+            let _ = file.map(|file| junit::write_failure(&file, &suite, &error.to_string()));
+            Err(error)
+        }
+    }
+}
+
+/// Gives the results, and whether they could be printed and recorded.
+fn run_tests(arguments: &Arguments, junit: &mut Option<OutputFile>) -> Result<(TestResults, Result<(), Error>), Error> {
     let subject = Subject::load(&arguments.shared.model, &arguments.shared.defines)?;
     if subject.model().is_some_and(|model| model.ir().objects.is_empty()) {
         return Err(Error::new(
@@ -89,7 +113,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     let mut inputs = subject.paths();
     inputs.extend(arguments.label_files.paths().chain(campaign.paths()));
     inputs.extend(arguments.command.iter().map(Path::new));
-    let mut output = Output::new(&arguments.destinations, &arguments.shared, inputs)?;
+    let mut output = Output::new(&arguments.destinations, &arguments.shared, inputs, junit)?;
     subject.warn_of_undirected_labels(&rules);
 
     let options = arguments.shared.options();
@@ -102,7 +126,8 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
         Err(stop) => campaign.stopped_by(&stop),
     };
     drop(watching);
-    output.finish(&results)
+    let delivery = output.finish(&results);
+    Ok((results, delivery))
 }
 
 impl Arguments {

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use rpoo_runner::{Ending, Line, TestResult};
 
+use super::junit;
 use crate::files::OutputFile;
 use crate::flags::Shared;
 use crate::running::TestResults;
-use crate::{Error, Verdict, console};
+use crate::{Error, console};
 
 /// In characters, of up to four bytes each. File systems allow 255 bytes.
 const MAX_STEM: usize = 60;
@@ -20,7 +21,7 @@ pub struct Destinations {
     save: PathBuf,
     /// Write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
+    pub junit: Option<PathBuf>,
     /// Write the lines of each test's reported run, as a log for `rpoo replay`
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
@@ -29,23 +30,29 @@ pub struct Destinations {
 pub struct Output<'a> {
     shared: &'a Shared,
     folder: &'a Path,
-    /// What a saved trace must not replace: the inputs, and the traces saved so far.
-    kept: Vec<PathBuf>,
-    junit: Option<OutputFile>,
+    /// Each test of this run gets a file of its own, also for an equal failure.
+    saved: Vec<PathBuf>,
     record: Option<OutputFile>,
     printed: Result<(), Error>,
 }
 
 impl<'a> Output<'a> {
-    pub fn new(destinations: &'a Destinations, shared: &'a Shared, inputs: Vec<&Path>) -> Result<Self, Error> {
-        let absolute = |path: &Option<PathBuf>| std::path::absolute(path.as_ref()?).ok();
-        if absolute(&destinations.junit).is_some_and(|junit| Some(junit) == absolute(&destinations.record)) {
+    /// Sets `junit` to the JUnit file as soon as that is known to be no input.
+    pub fn new(
+        destinations: &'a Destinations,
+        shared: &'a Shared,
+        inputs: Vec<&Path>,
+        junit: &mut Option<OutputFile>,
+    ) -> Result<Self, Error> {
+        let open = |path: &Option<PathBuf>| path.as_ref().map(|path| OutputFile::new(path, inputs.clone())).transpose();
+        *junit = None;
+        *junit = open(&destinations.junit)?;
+        junit::mark_unfinished(junit.as_ref(), &shared.model)?;
+        let record = open(&destinations.record)?;
+        if junit.as_ref().zip(record.as_ref()).is_some_and(|(junit, record)| junit.collides_with(record)) {
             return Err(Error::new("--junit and --record name the same file"));
         }
-        let open = |path: &Option<PathBuf>| path.as_ref().map(|path| OutputFile::new(path, inputs.clone())).transpose();
-        let (junit, record) = (open(&destinations.junit)?, open(&destinations.record)?);
-        let kept = inputs.iter().flat_map(|path| path.canonicalize()).collect();
-        Ok(Output { shared, folder: &destinations.save, kept, junit, record, printed: Ok(()) })
+        Ok(Output { shared, folder: &destinations.save, saved: Vec::new(), record, printed: Ok(()) })
     }
 
     /// `source` is the trace file that the test came from.
@@ -65,17 +72,14 @@ impl<'a> Output<'a> {
         }
     }
 
-    pub fn finish(self, results: &TestResults) -> Result<Verdict, Error> {
+    pub fn finish(self, results: &TestResults) -> Result<(), Error> {
         results.stop.iter().for_each(|(_, reason)| console::note(reason));
         let printed = console::print(if self.shared.json { results.to_json() } else { results.summary() });
-        if let Some(file) = &self.junit {
-            file.write_text(&results.to_junit(&self.shared.model.file_stem().unwrap_or_default().to_string_lossy()))?;
-        }
         if let Some(file) = &self.record {
-            let mut lines = results.report.tests.iter().flat_map(|test| &test.run.log);
+            let mut lines = results.report.tests.iter().flat_map(|test| test.run.recorded());
             file.write(|output| lines.try_for_each(|line| writeln!(output, "{line}")))?;
         }
-        self.printed.and(printed).map(|()| results.verdict())
+        self.printed.and(printed)
     }
 
     fn save(&mut self, result: &TestResult) -> Result<PathBuf, Error> {
@@ -83,11 +87,9 @@ impl<'a> Output<'a> {
             .map_err(|error| Error::new(format!("cannot make the folder {}: {error}", self.folder.display())))?;
         let stem = file_stem(&result.name);
         let suffixes = [String::new()].into_iter().chain((2..).map(|number| format!("-{number}")));
-        let mut paths = suffixes.map(|suffix| self.folder.join(format!("{stem}{suffix}.trace")));
-        let is_free = |path: &PathBuf| !path.canonicalize().is_ok_and(|path| self.kept.contains(&path));
-        let path = paths.find(is_free).expect("few names are taken");
-        OutputFile::new(&path, [])?.write_text(&result.trace_text())?;
-        self.kept.extend(path.canonicalize());
+        let paths = suffixes.map(|suffix| self.folder.join(format!("{stem}{suffix}.trace")));
+        let path = OutputFile::write_new(paths.filter(|path| !self.saved.contains(path)), &result.trace_text())?;
+        self.saved.push(path.clone());
         Ok(path)
     }
 }

@@ -2,6 +2,9 @@
 //!
 //! The program leads a process group of its own. On Linux, this process also adopts those that leave the group.
 
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use nix::sys::signal::{Signal, kill, killpg};
@@ -9,15 +12,21 @@ use nix::sys::wait::waitpid;
 use nix::unistd::Pid;
 use signal_hook::consts::{SIGHUP, SIGQUIT};
 
-use crate::watcher;
+use super::warden::Warden;
+use crate::{console, watcher};
 
 /// The group of the program that is running. There is one at a time.
 static GROUP: Mutex<Option<Pid>> = Mutex::new(None);
 /// The children that this process had before any program, as after `server & exec rpoo`.
 static STRANGERS: OnceLock<Vec<Pid>> = OnceLock::new();
+static WARDEN: OnceLock<Warden> = OnceLock::new();
 
 /// Call it before the first program starts.
 pub fn prepare() {
+    match Warden::start() {
+        Ok(warden) => _ = WARDEN.set(warden),
+        Err(error) => console::note(format!("warning: without /bin/sh, a killed tester leaves its program: {error}")),
+    }
     STRANGERS.get_or_init(children);
     #[cfg(target_os = "linux")]
     let _ = nix::sys::prctl::set_child_subreaper(true);
@@ -25,8 +34,13 @@ pub fn prepare() {
     [SIGHUP, SIGQUIT].into_iter().filter(|&signal| !is_ignored(signal)).for_each(watcher::interrupt_on);
 }
 
-pub fn register(leader: u32) {
-    *group() = Some(Pid::from_raw(leader as i32));
+pub fn spawn(program: &mut Command) -> io::Result<Child> {
+    let mut group = group();
+    WARDEN.get().inspect(|warden| warden.expect(program));
+    let child = program.process_group(0).spawn().inspect_err(|_| _ = WARDEN.get().map(Warden::rest))?;
+    WARDEN.get().inspect(|warden| warden.watch(child.id()));
+    *group = Some(Pid::from_raw(child.id() as i32));
+    Ok(child)
 }
 
 pub fn ask_to_end() {
@@ -43,6 +57,7 @@ pub fn kill_program() {
     let is_ours = |child: &Pid| STRANGERS.get().is_some_and(|strangers| !strangers.contains(child));
     let end = |child: &Pid| kill(*child, Signal::SIGKILL).and_then(|()| waitpid(*child, None)).is_ok();
     while children().into_iter().filter(is_ours).filter(end).count() > 0 {}
+    WARDEN.get().inspect(|warden| warden.rest());
 }
 
 fn group() -> MutexGuard<'static, Option<Pid>> {

@@ -6,6 +6,8 @@ mod lines;
 mod process;
 mod tcp;
 mod thread;
+#[cfg(unix)]
+mod warden;
 
 #[cfg(unix)]
 pub use self::family::kill_program;

@@ -30,6 +30,8 @@ pub struct Launcher {
 struct Process {
     child: Child,
     input: Option<Outgoing>,
+    input_closed_at: Option<Instant>,
+    is_over: bool,
     /// The program's end of its input, to see whether it reads.
     unread: PipeReader,
     output: Incoming,
@@ -75,13 +77,20 @@ impl Launcher {
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).stdin(unread.try_clone()?).stdout(Stdio::piped()).stderr(Stdio::piped());
         #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let mut child = family::spawn(&mut command)?;
+        #[cfg(not(unix))]
         let mut child = command.spawn()?;
-        #[cfg(unix)]
-        family::register(child.id());
         let output = Incoming::new(child.stdout.take().expect("it is piped"), &self.watch);
         let stderr = Tail::new(child.stderr.take().expect("it is piped"));
-        Ok(Process { child, input: Some(Outgoing::new(input)), unread, output, stderr })
+        Ok(Process {
+            child,
+            input: Some(Outgoing::new(input)),
+            input_closed_at: None,
+            is_over: false,
+            unread,
+            output,
+            stderr,
+        })
     }
 }
 
@@ -103,6 +112,11 @@ impl Connection for Process {
                 None => return Ok(self.ended()),
             }
         }
+    }
+
+    fn close_input(&mut self) {
+        self.input = None;
+        self.input_closed_at.get_or_insert_with(Instant::now);
     }
 
     #[cfg(unix)]
@@ -132,14 +146,16 @@ impl Process {
             Some((status, None)) => format!("crashed with {status}"),
             None => "closed its standard output".to_owned(),
         };
-        Received::Ended { how, is_clean: status.is_some_and(|status| status.success()) }
+        Received::Ended { how, is_clean: status.map_or(self.input.is_none(), |status| status.success()) }
     }
 
     fn end(&mut self) {
-        if self.input.take().is_none() {
+        if std::mem::replace(&mut self.is_over, true) {
             return;
         }
-        if !within(GRACE, || self.status().is_some()) {
+        self.close_input();
+        let waited = self.input_closed_at.map_or(Duration::ZERO, |moment| moment.elapsed());
+        if !within(GRACE.saturating_sub(waited), || self.status().is_some()) {
             #[cfg(unix)]
             family::ask_to_end();
             within(GRACE, || self.status().is_some());

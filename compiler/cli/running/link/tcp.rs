@@ -51,6 +51,12 @@ impl Connection for Socket {
         self.input.send(line);
     }
 
+    /// Every input has been accepted by now, so none is cut off.
+    fn close_input(&mut self) {
+        // It fails only if the program has closed it first.
+        let _ = self.stream.shutdown(Shutdown::Write);
+    }
+
     fn receive(&mut self, wait: Duration) -> Result<Received, Limit> {
         let closed = || Received::Ended { how: "closed the connection".to_owned(), is_clean: true };
         Ok(self.output.receive(wait)?.unwrap_or_else(closed))

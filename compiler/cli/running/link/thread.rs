@@ -36,6 +36,10 @@ impl Connection for Thread {
         self.input.iter().for_each(|input| input.send(line));
     }
 
+    fn close_input(&mut self) {
+        self.input = None;
+    }
+
     fn receive(&mut self, wait: Duration) -> Result<Received, Limit> {
         let started = Instant::now();
         loop {
@@ -48,12 +52,14 @@ impl Connection for Thread {
             }
         }
         // Only a panic ends the output early. After one on another thread, this one may be waiting for it for ever.
+        let is_early = self.input.is_some();
         self.end();
-        let how = match self.thread.take().filter(JoinHandle::is_finished).map(JoinHandle::join) {
-            Some(Err(cause)) => format!("panicked: {}", message(&*cause)),
-            _ => "panicked on one of its threads".to_owned(),
+        let (how, is_clean) = match self.thread.take().filter(JoinHandle::is_finished).map(JoinHandle::join) {
+            Some(Err(cause)) => (format!("panicked: {}", message(&*cause)), false),
+            Some(Ok(Ok(()))) | None if !is_early => ("ended".to_owned(), true),
+            _ => ("panicked on one of its threads".to_owned(), false),
         };
-        Ok(Received::Ended { how, is_clean: false })
+        Ok(Received::Ended { how, is_clean })
     }
 }
 

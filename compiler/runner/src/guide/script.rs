@@ -2,93 +2,153 @@
 //!
 //! The tester gives the inputs in their order, each once all that stands before it has come. The program decides
 //! the order of its outputs, so one may come earlier than it is written, and others that the model allows may pass.
+//!
+//! A loose script also goes on where the program chooses other outputs than those of the trace.
 
 use indexmap::IndexSet;
+use rpoo_ir::Value;
 use rpoo_testing::{Advice, Belief, Departure, Goal, Progress, Stage, StepId, Stop, Suspension, Trace, replay};
 
 use super::{Guide, await_output, is_safe};
+use crate::wire;
 
 /// How many steps early an output may come.
 const EARLY: usize = 64;
+/// How many of the latest outputs that stood in for others are remembered.
+const STAND_INS: usize = 16;
 
 pub struct Script {
     steps: Vec<StepId>,
-    /// The first step that has not come, and the later ones that have.
-    stages: IndexSet<(usize, Vec<usize>)>,
+    stages: IndexSet<Place>,
+    is_loose: bool,
+    runs: u32,
+}
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct Place {
+    /// The first step that has not come.
+    next: usize,
+    /// The later ones that have.
+    early: Vec<usize>,
+    /// Each written output with the one that came in its place, the latest first.
+    stand_ins: Vec<(StepId, StepId)>,
 }
 
 impl Script {
     /// The steps must be a trace of the model.
     pub fn new(steps: Vec<StepId>) -> Self {
-        Script { steps, stages: IndexSet::new() }
+        Script { steps, stages: IndexSet::new(), is_loose: false, runs: 0 }
     }
 
     /// For as much of the trace as the model allows.
     pub fn of_trace(automaton: &mut Suspension, trace: &Trace) -> Result<(Self, Option<Departure>), Stop> {
-        let mut recorder = Recorder::default();
-        let departure = replay(automaton, trace, Some(&mut recorder))?.departure;
-        Ok((Script::new(recorder.0), departure))
+        let replayed = replay(automaton, trace, None)?;
+        Ok((Script::new(replayed.steps), replayed.departure))
     }
 
-    fn progress(&mut self, mut next: usize, mut early: Vec<usize>) -> Progress {
-        early.sort_unstable();
-        while early.first() == Some(&next) {
-            next = early.remove(0) + 1;
+    #[must_use]
+    pub fn loose(self) -> Self {
+        Script { is_loose: true, ..self }
+    }
+
+    fn progress(&mut self, mut place: Place) -> Progress {
+        place.early.sort_unstable();
+        while place.early.first().is_some_and(|&index| index <= place.next) {
+            place.next = place.next.max(place.early.remove(0) + 1);
         }
-        if next == self.steps.len() {
+        if place.next == self.steps.len() {
             return Progress::Accepted;
         }
-        Progress::At(Stage(self.stages.insert_full((next, early)).0 as u32))
+        Progress::At(Stage(self.stages.insert_full(place).0 as u32))
+    }
+
+    fn note_output(&self, automaton: &Suspension, place: &mut Place, step: StepId) {
+        let ahead = place.next..self.steps.len().min(place.next + EARLY);
+        let due = ahead.clone().take_while(|&index| is_output(automaton, self.steps[index]));
+        let is_open = |index: &usize| !place.early.contains(index);
+        let is_same = |index: &usize| self.steps[*index] == step;
+        let mut alike = due.clone().filter(|&index| self.is_loose && is_alike(automaton, self.steps[index], step));
+        let same_and_due = due.filter(is_open).find(is_same);
+        let found = same_and_due.or_else(|| alike.find(is_open)).or_else(|| ahead.filter(is_open).find(is_same));
+        if let Some(index) = found.filter(|index| !is_same(index)) {
+            place.stand_ins.insert(0, (self.steps[index], step));
+            place.stand_ins.truncate(STAND_INS);
+        }
+        place.early.extend(found);
+    }
+
+    /// The input to give for the one that is written. It may have to hand back a value that the program chose, such
+    /// as a ticket's number. Equal values may also be chance, so the runs take turns in what they try first.
+    fn input_for(&self, automaton: &mut Suspension, belief: Belief, place: &Place) -> Result<Option<StepId>, Stop> {
+        let written = self.steps[place.next];
+        let literal = is_safe(automaton, belief, written)?.then_some(written);
+        if !self.is_loose {
+            return Ok(literal);
+        }
+        let mut alike: Vec<_> = automaton.safe_inputs(belief)?.collect();
+        alike.retain(|&input| is_alike(automaton, input, written));
+        let values = |step: StepId| automaton.steps()[step].actions.iter().flat_map(|action| &action.arguments);
+        let parties = |step: StepId| automaton.steps()[step].actions.iter().map(|it| (it.sender, it.receiver));
+        let swaps = || place.stand_ins.iter().flat_map(|&(old, new)| values(old).zip(values(new)));
+        let swapped = |value| swaps().find(|&(old, new)| old == value && old != new).map_or(value, |(_, new)| new);
+        let wanted: Vec<&Value> = values(written).map(swapped).collect();
+        let fits = |&input: &StepId| parties(input).eq(parties(written)) && values(input).eq(wanted.iter().copied());
+        let adapted = alike.iter().copied().find(fits);
+        let best = if self.runs % 2 == 1 { literal.or(adapted) } else { adapted.or(literal) };
+        Ok(best.or(alike.first().copied().filter(|_| !place.stand_ins.is_empty())))
     }
 }
 
 impl Goal for Script {
     fn start(&mut self, _: &mut Suspension) -> Result<Progress, Stop> {
-        Ok(self.progress(0, Vec::new()))
+        self.runs += 1;
+        Ok(self.progress(Place::default()))
     }
 
     fn advance(&mut self, automaton: &mut Suspension, from: Stage, step: StepId) -> Result<Progress, Stop> {
-        let (next, mut early) = self.stages[from.0 as usize].clone();
-        let is_input = |step| automaton.steps()[step].is_input();
-        if step == self.steps[next] {
-            early.push(next);
-        } else if is_input(step) || step == StepId::QUIET && !is_input(self.steps[next]) {
-            return Ok(Progress::Refused);
-        } else if step != StepId::QUIET {
-            let mut later = next..self.steps.len().min(next + EARLY);
-            early.extend(later.find(|index| self.steps[*index] == step && !early.contains(index)));
+        let mut place = self.stages[from.0 as usize].clone();
+        if step == StepId::QUIET && self.is_loose {
+            place.next += self.steps[place.next..].iter().take_while(|&&it| is_output(automaton, it)).count();
         }
-        Ok(self.progress(next, early))
+        let Some(&written) = self.steps.get(place.next) else { return Ok(Progress::Accepted) };
+        let is_input = |step| automaton.steps()[step].is_input();
+        if step == written || self.is_loose && is_input(step) && is_alike(automaton, step, written) {
+            place.next += 1;
+        } else if is_output(automaton, step) {
+            self.note_output(automaton, &mut place, step);
+        } else if is_input(step) || !is_input(written) {
+            return Ok(Progress::Refused);
+        }
+        Ok(self.progress(place))
     }
 
     fn merit(&self, stage: Stage) -> u64 {
-        let (next, early) = &self.stages[stage.0 as usize];
+        let Place { next, early, .. } = &self.stages[stage.0 as usize];
         (next + early.len()) as u64
     }
 }
 
 impl Guide for Script {
     fn advise(&mut self, automaton: &mut Suspension, belief: Belief, stage: Stage) -> Result<Advice, Stop> {
-        let step = self.steps[self.stages[stage.0 as usize].0];
-        Ok(match automaton.steps()[step].is_input() {
-            true if is_safe(automaton, belief, step)? => Advice::Give(step),
-            true => await_output(automaton, belief)?.unwrap_or(Advice::GiveUp),
-            false => Advice::Await(step),
+        let place = &self.stages[stage.0 as usize];
+        let step = self.steps[place.next];
+        if !automaton.steps()[step].is_input() {
+            return Ok(Advice::Await(step));
+        }
+        Ok(match self.input_for(automaton, belief, place)? {
+            Some(input) => Advice::Give(input),
+            None => await_output(automaton, belief)?.unwrap_or(Advice::GiveUp),
         })
     }
 }
 
-/// Notes the steps that it is given, and never decides.
-#[derive(Default)]
-struct Recorder(Vec<StepId>);
+fn is_output(automaton: &Suspension, step: StepId) -> bool {
+    step != StepId::QUIET && !automaton.steps()[step].is_input()
+}
 
-impl Goal for Recorder {
-    fn start(&mut self, _: &mut Suspension) -> Result<Progress, Stop> {
-        Ok(Progress::At(Stage(0)))
-    }
-
-    fn advance(&mut self, _: &mut Suspension, from: Stage, step: StepId) -> Result<Progress, Stop> {
-        self.0.push(step);
-        Ok(Progress::At(from))
-    }
+/// Whether they go the same way with the same messages.
+fn is_alike(automaton: &Suspension, one: StepId, other: StepId) -> bool {
+    let [one, other] = [one, other].map(|step| &automaton.steps()[step]);
+    let model = automaton.observed().model();
+    one.direction == other.direction && wire::shape(model, one) == wire::shape(model, other)
 }

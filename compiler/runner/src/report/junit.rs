@@ -1,5 +1,7 @@
 //! Results as JUnit XML.
 
+use rustc_hash::FxHashMap;
+
 use super::Report;
 use crate::{Ending, TestResult};
 
@@ -7,11 +9,13 @@ impl Report {
     /// An inconclusive test is `skipped`. A broken adapter is an `error`, and so is a run that had to stop.
     pub fn junit(&self, suite: &str, stop: Option<&str>) -> String {
         let suite = escaped(suite);
-        let mut cases: String = self.tests.iter().map(|test| case(&suite, test)).collect();
+        let mut names = UniqueNames::default();
+        let mut cases: String = self.tests.iter().map(|test| case(&suite, &names.take(&test.name), test)).collect();
         let has_stopped = usize::from(stop.is_some());
         if let Some(reason) = stop.map(escaped) {
             let error = format!("<error type=\"incomplete\" message=\"{} not run\">{reason}</error>", self.not_run);
-            cases += &format!("    <testcase classname=\"{suite}\" name=\"the other tests\">{error}</testcase>\n");
+            let name = names.take("the other tests");
+            cases += &format!("    <testcase classname=\"{suite}\" name=\"{name}\">{error}</testcase>\n");
         }
         let counts = format!(
             "tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" time=\"{:.3}\"",
@@ -28,8 +32,29 @@ impl Report {
     }
 }
 
-fn case(suite: &str, test: &TestResult) -> String {
-    let (name, time, ending) = (escaped(&test.name), test.time.as_secs_f64(), &test.run.ending);
+/// A CI server keeps one result for each name, so a pass could hide a failure. Each name has its last number.
+#[derive(Default)]
+struct UniqueNames(FxHashMap<String, usize>);
+
+impl UniqueNames {
+    /// It is escaped.
+    fn take(&mut self, name: &str) -> String {
+        // A reader of XML takes a tab or a line break in an attribute for a space.
+        let plain = escaped(name).replace(['\t', '\n'], " ");
+        let mut name = plain.clone();
+        while self.0.contains_key(&name) {
+            let number = self.0.entry(plain.clone()).or_default();
+            *number += 1;
+            name = format!("{plain} ({number})");
+        }
+        self.0.insert(name.clone(), 1);
+        name
+    }
+}
+
+fn case(suite: &str, name: &str, test: &TestResult) -> String {
+    let time = test.time.as_secs_f64();
+    let ending = &test.run.ending;
     let opening = format!("    <testcase classname=\"{suite}\" name=\"{name}\" time=\"{time:.3}\"");
     let (element, kind) = match ending {
         Ending::Pass => return format!("{opening}/>\n"),

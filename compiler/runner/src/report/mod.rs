@@ -5,6 +5,7 @@ mod text;
 
 use serde_json::{Value as Json, json};
 
+pub use self::text::is_saved_failure;
 pub(crate) use self::text::printable;
 use crate::{Clause, Ending, Failure, TestResult};
 

@@ -60,6 +60,12 @@ impl TestResult {
     }
 }
 
+/// Whether a trace file is a [`TestResult::trace_text`]. The words of every failure of a program begin alike.
+pub fn is_saved_failure(trace: &str) -> bool {
+    let mut last_comments = trace.lines().rev().map(str::trim).take_while(|it| it.is_empty() || it.starts_with('#'));
+    trace.starts_with("# rpoo trace") && last_comments.any(|line| line.starts_with("# The program "))
+}
+
 impl Ending {
     pub fn message(&self) -> Option<String> {
         match self {
@@ -131,6 +137,7 @@ impl Display for Doubt {
                 f,
                 "the program floods the tester with an endless stream of output; the model allowed all {outputs} so far"
             ),
+            Doubt::Empty => f.write_str("the trace holds no step, so it tests nothing"),
             Doubt::TooManyReadings => write!(f, "the lines fit the model in more than {MAX_READINGS} ways"),
         }
     }

@@ -5,14 +5,14 @@ use std::time::{Duration, Instant};
 use rpoo_testing::{StepId, Stop};
 
 use super::Session;
-use crate::{Action, Doubt, Ending, Failure, Line, MAX_LINE_BYTES, Received, show_step};
+use crate::{Action, Doubt, Ending, Failure, Line, MAX_LINE_BYTES, Received, parse_line, show_step};
 
 /// More lines in a row than this are an endless stream.
 const MAX_STREAK: usize = 100_000;
 /// So many outputs are no stream, however long they take.
 const SHORT_STREAK: usize = 20;
 
-enum Heard {
+pub(super) enum Heard {
     Line(Line),
     Silence,
     End { how: String, is_clean: bool },
@@ -41,15 +41,21 @@ impl Session<'_, '_> {
         }
         let timeout = self.settings.timeout;
         match self.hear(timeout)? {
-            Heard::Line(Line::Output(action)) => self.observe_output(action),
-            Heard::Line(Line::Accepted) => self.observe_acceptance(),
-            Heard::Line(Line::Quiet) => self.observe_silence(None),
-            Heard::Line(line @ Line::Ready) => Ok(Some(Ending::Fail(out_of_place(&line, "it has said so before")))),
-            Heard::Line(line) => Ok(Some(Ending::Fail(out_of_place(&line, "only the tester writes such a line")))),
+            Heard::Line(line) => self.observe(line),
             Heard::Silence if self.in_flight.is_some() => self.observe_refusal().map(Some),
             Heard::Silence => self.observe_silence(Some(timeout)),
             Heard::End { how, is_clean } => self.observe_end(how, is_clean),
             Heard::Over(ending) => Ok(Some(ending)),
+        }
+    }
+
+    pub(super) fn observe(&mut self, line: Line) -> Result<Option<Ending>, Stop> {
+        match line {
+            Line::Output(action) => self.observe_output(action),
+            Line::Accepted => self.observe_acceptance(),
+            Line::Quiet => self.observe_silence(None),
+            Line::Ready => Ok(Some(Ending::Fail(out_of_place(&line, "it has said so before")))),
+            _ => Ok(Some(Ending::Fail(out_of_place(&line, "only the tester writes such a line")))),
         }
     }
 
@@ -60,7 +66,7 @@ impl Session<'_, '_> {
     }
 
     /// Lines that say nothing do not put off the timeout.
-    fn hear(&mut self, wait: Duration) -> Result<Heard, Stop> {
+    pub(super) fn hear(&mut self, wait: Duration) -> Result<Heard, Stop> {
         let started = Instant::now();
         let fail = |failure| Ok(Heard::Over(Ending::Fail(failure)));
         for _ in 0..MAX_STREAK {
@@ -72,7 +78,7 @@ impl Session<'_, '_> {
                     return fail(Failure::Flood(format!("over {} MiB without a line break", MAX_LINE_BYTES >> 20)));
                 }
             };
-            match Line::parse(&text) {
+            match parse_line(&text) {
                 Ok(Some(Line::Error(text))) => return Ok(Heard::Over(Ending::AdapterError(text))),
                 Ok(Some(Line::Quiet)) if self.in_flight.is_some() => {}
                 Ok(Some(line)) => return Ok(Heard::Line(line)),

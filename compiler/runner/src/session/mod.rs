@@ -2,7 +2,9 @@
 
 mod listen;
 mod notes;
+mod parting;
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use rpoo_testing::{Advice, Belief, Progress, Stage, StepId, Stop, Suspension};
@@ -76,10 +78,23 @@ impl<'a, 'm> Session<'a, 'm> {
                 None => ending = self.step()?,
             }
         };
+        // A suite counts a run that missed its goal as passed, if it met something else.
+        if matches!(self.run.ending, Ending::Pass | Ending::Inconclusive(Doubt::Missed | Doubt::Circles))
+            && let Some(ending) = self.part()?
+        {
+            self.run.ending = ending;
+        }
         let mut trace = self.tracker.trace();
         trace.extend(self.in_flight.as_ref().map(|&(step, _)| step).filter(|_| self.ends_with_input()));
-        self.run.trace = trace.into_iter().map(|step| (step, self.tracker.automaton.steps()[step].clone())).collect();
-        self.explain()?;
+        let mut copies = FxHashMap::default();
+        let steps = self.tracker.automaton.steps();
+        let mut shared = |step| Arc::clone(copies.entry(step).or_insert_with(|| Arc::new(steps[step].clone())));
+        self.run.trace = trace.into_iter().map(|step| (step, shared(step))).collect();
+        match self.explain() {
+            // A failure is worth more than its notes, and the next test meets the limit again.
+            Ok(()) | Err(Stop::Limit(_)) => {}
+            Err(stop) => return Err(stop),
+        }
         self.run.stderr = self.connection.finish();
         Ok(self.run)
     }

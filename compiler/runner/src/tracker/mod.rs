@@ -7,6 +7,7 @@ mod outputs;
 mod reading;
 
 use std::cmp::Reverse;
+use std::time::{Duration, Instant};
 
 use rpoo_ir::Model;
 use rpoo_testing::{Breach, Goal, Moment, Move, Progress, StepId, Stop, Suspension};
@@ -16,6 +17,9 @@ pub use self::reading::Reading;
 use self::reading::{History, Position};
 use crate::wire::{self, Lifetimes, MAX_READINGS, Names};
 use crate::{Action, Doubt, show_step};
+
+/// The time between two looks at the memory in use.
+const MEMORY_WATCH: Duration = Duration::from_millis(5);
 
 /// Each event returns false, and leaves the readings as they were, if none of them allows it.
 pub struct Tracker<'a, 'm, G: ?Sized> {
@@ -29,6 +33,7 @@ pub struct Tracker<'a, 'm, G: ?Sized> {
     accepted: Vec<Vec<Action>>,
     history: History,
     lifetimes: Lifetimes,
+    memory_seen_at: Instant,
 }
 
 impl<'a, 'm, G: Goal + ?Sized> Tracker<'a, 'm, G> {
@@ -37,7 +42,17 @@ impl<'a, 'm, G: Goal + ?Sized> Tracker<'a, 'm, G> {
         let position = Position { belief, names: Names::default(), inputs: 0, origins: vec![], unfinished: vec![] };
         let readings = vec![Reading { position, progress: goal.start(automaton)?, last: None }];
         let (accepted, history, lifetimes) = Default::default();
-        Ok(Tracker { automaton, goal, excuse: None, is_async, readings, accepted, history, lifetimes })
+        Ok(Tracker {
+            automaton,
+            goal,
+            excuse: None,
+            is_async,
+            readings,
+            accepted,
+            history,
+            lifetimes,
+            memory_seen_at: Instant::now(),
+        })
     }
 
     pub fn accept(&mut self, input: Vec<Action>) -> Result<bool, Stop> {
@@ -47,7 +62,7 @@ impl<'a, 'm, G: Goal + ?Sized> Tracker<'a, 'm, G> {
         if next.is_empty() {
             self.accepted.pop();
         }
-        Ok(self.replace(next))
+        self.replace(next)
     }
 
     pub fn output(&mut self, action: &Action) -> Result<bool, Stop> {
@@ -56,7 +71,7 @@ impl<'a, 'm, G: Goal + ?Sized> Tracker<'a, 'm, G> {
             self.read_output(&reading, action, &mut next)?;
         }
         let next = self.with_inputs_applied(next)?;
-        Ok(self.replace(next))
+        self.replace(next)
     }
 
     /// By the time the program is quiescent, every input that it accepted has taken effect.
@@ -68,7 +83,7 @@ impl<'a, 'm, G: Goal + ?Sized> Tracker<'a, 'm, G> {
                 next.push(self.take(&reading, silence, names)?);
             }
         }
-        Ok(self.replace(next))
+        self.replace(next)
     }
 
     /// The readings in which no input is under way and no output is owed.
@@ -216,17 +231,18 @@ impl<'a, 'm, G: Goal + ?Sized> Tracker<'a, 'm, G> {
         Ok(Reading { position, progress, last: self.history.extend(reading.last, taken.step) })
     }
 
-    fn replace(&mut self, mut readings: Vec<Reading>) -> bool {
+    fn replace(&mut self, mut readings: Vec<Reading>) -> Result<bool, Stop> {
         if readings.is_empty() {
-            return false;
+            return Ok(false);
         }
+        self.keep_to_budget()?;
         readings.sort_by_cached_key(|reading| {
             let merit = match reading.progress {
                 Progress::Accepted => (2, 0),
                 Progress::At(stage) => (1, self.goal.merit(stage)),
                 Progress::Refused => (0, 0),
             };
-            let renamed = self.model().map_or(0, |model| reading.position.names.differences(model).len());
+            let renamed = reading.position.names.renamed();
             (Reverse(reading.position.inputs), Reverse(merit), reading.position.unfinished.len(), renamed)
         });
         if readings.len() > MAX_READINGS {
@@ -234,7 +250,17 @@ impl<'a, 'm, G: Goal + ?Sized> Tracker<'a, 'm, G> {
             self.excuse.get_or_insert(Doubt::TooManyReadings);
         }
         self.readings = readings;
-        true
+        Ok(true)
+    }
+
+    /// A run grows with each line, also where the model has no new state for its own meter to count.
+    fn keep_to_budget(&mut self) -> Result<(), Stop> {
+        let budget = self.automaton.observed().budget();
+        if self.memory_seen_at.elapsed() >= MEMORY_WATCH {
+            self.memory_seen_at = Instant::now();
+            budget.reserve(0)?;
+        }
+        Ok(budget.check(0)?)
     }
 }
 

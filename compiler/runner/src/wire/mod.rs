@@ -2,6 +2,8 @@
 
 mod decode;
 mod encode;
+mod keys;
+mod lifetimes;
 mod names;
 mod unify;
 
@@ -9,7 +11,9 @@ use rpoo_ir::Model;
 use rpoo_testing::{Belief, Move, Step, Stop, Suspension};
 
 pub use self::decode::decode;
-pub use self::names::{Lifetimes, Names};
+pub use self::keys::parse_line;
+pub use self::lifetimes::Lifetimes;
+pub use self::names::Names;
 pub use self::unify::actions as unify_actions;
 use crate::Action;
 

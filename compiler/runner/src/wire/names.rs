@@ -1,37 +1,59 @@
 //! What the program calls the objects that are made during a run.
-//!
-//! The model gives the number of an object that is gone to the next one, and a program may or may not do the like.
-//! So a name holds only for as long as the model surely still knows the object.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
 
-use rpoo_ir::{Model, ObjectId, State};
-use rpoo_testing::{Belief, Suspension};
-use rustc_hash::FxHashMap;
+use rpoo_ir::{ClassId, Model, ObjectId};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde_json::Value as Json;
 
 /// One to one within each class, so that a program may number each class from 1.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Names(BTreeMap<ObjectId, Name>);
+///
+/// Each line is tried against each step that the model allows, so only a change may cost more than a lookup.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Names(Arc<Table>);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Table {
+    /// The hashes of all entries, combined.
+    fingerprint: u64,
+    /// How many objects have another name than the model's.
+    renamed: usize,
+    names: BTreeMap<ObjectId, Name>,
+    bearers: FxHashMap<(ClassId, Arc<Json>), ObjectId>,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Name {
-    json: Json,
+    class: ClassId,
+    json: Arc<Json>,
+    is_the_models: bool,
     /// Whether the object may have gone since it was last named.
     is_loose: bool,
+}
+
+impl Hash for Names {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.fingerprint);
+    }
 }
 
 impl Names {
     /// An object that has no name yet gets the model's, or the next that is free.
     pub fn name(&mut self, model: &Model, object: ObjectId) -> Json {
-        let own = |object| Json::from(model.show_object(object).to_string());
-        let ObjectId::Made { class, number } = object else { return own(object) };
-        let json = self.0.get(&object).map(|name| name.json.clone()).unwrap_or_else(|| {
-            let mut names = (number..).map(|number| own(ObjectId::Made { class, number }));
-            names.find(|json| self.0.values().all(|name| name.json != *json)).expect("few names are taken")
-        });
-        self.0.insert(object, Name { json: json.clone(), is_loose: false });
-        json
+        let ObjectId::Made { class, number } = object else { return models_name(model, object) };
+        let json = match self.0.names.get(&object) {
+            Some(name) if !name.is_loose => return Json::clone(&name.json),
+            Some(name) => Arc::clone(&name.json),
+            None => {
+                let mut names = (number..).map(|number| Arc::new(models_name(model, ObjectId::Made { class, number })));
+                let is_free = |json: &Arc<Json>| model.class_ids().all(|class| self.bearer(class, json).is_none());
+                names.find(is_free).expect("few names are taken")
+            }
+        };
+        self.give(model, object, Arc::clone(&json));
+        Json::clone(&json)
     }
 
     /// Whether `json` can name the object. From now on it does.
@@ -40,83 +62,95 @@ impl Names {
             ObjectId::Declared(index) => return *json == model.objects[index as usize].name,
             ObjectId::Made { class, .. } => class,
         };
-        if let Some(name) = self.0.get(&object).filter(|name| !name.is_loose) {
-            return name.json == *json;
+        if let Some(name) = self.0.names.get(&object).filter(|name| !name.is_loose) {
+            return *name.json == *json;
         }
         let is_reserved = json == "env" || model.objects.iter().any(|declared| *json == declared.name);
-        let is_rival = |other: &ObjectId, name: &Name| model.class_of(*other) == class && name.json == *json;
-        let is_taken = self.0.iter().any(|(other, name)| is_rival(other, name) && !name.is_loose);
-        if is_reserved || is_taken || !(json.is_string() || json.is_number()) {
+        if is_reserved || !(json.is_string() || json.is_number()) {
             return false;
         }
-        self.0.retain(|other, name| !is_rival(other, name));
-        self.0.insert(object, Name { json: json.clone(), is_loose: false });
+        let json = Arc::new(json.clone());
+        match self.bearer(class, &json) {
+            Some(rival) if !self.0.names[&rival].is_loose => return false,
+            Some(rival) => self.remove(rival),
+            None => {}
+        }
+        self.give(model, object, json);
         true
     }
 
     /// Lets the objects that may be gone take other names.
     pub fn loosen(&mut self, may_be_gone: impl Fn(ObjectId) -> bool) {
-        self.0.iter_mut().for_each(|(&object, name)| name.is_loose |= may_be_gone(object));
+        let firm = self.0.names.iter().filter(|(object, name)| !name.is_loose && may_be_gone(**object));
+        for (object, name) in firm.map(|(&object, name)| (object, name.clone())).collect::<Vec<_>>() {
+            self.insert(object, Name { is_loose: true, ..name });
+        }
+    }
+
+    pub(crate) fn forget(&mut self, is_gone: impl Fn(ObjectId) -> bool) {
+        for object in self.named().filter(|&object| is_gone(object)).collect::<Vec<_>>() {
+            self.remove(object);
+        }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.names.is_empty()
+    }
+
+    pub(crate) fn named(&self) -> impl Iterator<Item = ObjectId> {
+        self.0.names.keys().copied()
     }
 
     /// The known objects that `json` names, at most one of each class.
     pub fn objects<'a>(&'a self, model: &'a Model, json: &'a Json) -> impl Iterator<Item = ObjectId> + 'a {
         let declared = (0..).zip(&model.objects).filter(move |(_, object)| *json == object.name);
-        let made = self.0.iter().filter(move |(_, name)| name.json == *json);
+        let made = self.0.names.iter().filter(move |(_, name)| *name.json == *json);
         declared.map(|(index, _)| ObjectId::Declared(index)).chain(made.map(|(&object, _)| object))
     }
 
     /// The objects that the program names otherwise than the model, as `Form#1 is "f7"`.
     pub fn differences(&self, model: &Model) -> Vec<String> {
-        let names = self.0.iter().map(|(&object, name)| (model.show_object(object).to_string(), &name.json));
-        names.filter(|(own, json)| *json != own).map(|(own, json)| format!("{own} is {json}")).collect()
+        let renamed = self.0.names.iter().filter(|(_, name)| !name.is_the_models);
+        renamed.map(|(&object, name)| format!("{} is {}", model.show_object(object), name.json)).collect()
+    }
+
+    /// How many [`Names::differences`] there are.
+    pub(crate) fn renamed(&self) -> usize {
+        self.0.renamed
+    }
+
+    fn bearer(&self, class: ClassId, json: &Arc<Json>) -> Option<ObjectId> {
+        self.0.bearers.get(&(class, Arc::clone(json))).copied()
+    }
+
+    fn give(&mut self, model: &Model, object: ObjectId, json: Arc<Json>) {
+        let is_the_models = *json == models_name(model, object);
+        self.insert(object, Name { class: model.class_of(object), json, is_the_models, is_loose: false });
+    }
+
+    fn insert(&mut self, object: ObjectId, name: Name) {
+        self.remove(object);
+        let table = Arc::make_mut(&mut self.0);
+        table.fingerprint = table.fingerprint.wrapping_add(fingerprint(object, &name));
+        table.renamed += usize::from(!name.is_the_models);
+        table.bearers.insert((name.class, Arc::clone(&name.json)), object);
+        table.names.insert(object, name);
+    }
+
+    fn remove(&mut self, object: ObjectId) {
+        let table = Arc::make_mut(&mut self.0);
+        let Some(name) = table.names.remove(&object) else { return };
+        table.fingerprint = table.fingerprint.wrapping_sub(fingerprint(object, &name));
+        table.renamed -= usize::from(!name.is_the_models);
+        table.bearers.remove(&(name.class, name.json));
     }
 }
 
-/// For each belief that was asked about, the made objects that its states know, and whether all of them do.
-#[derive(Default)]
-pub struct Lifetimes(FxHashMap<Belief, BTreeMap<ObjectId, bool>>);
-
-impl Lifetimes {
-    /// The names for a step from `belief`. Those of objects that are surely gone are dropped only if `may_forget`.
-    pub fn refresh(&mut self, automaton: &Suspension, belief: Belief, names: &Names, may_forget: bool) -> Names {
-        let mut names = names.clone();
-        if !names.0.is_empty() {
-            let known = self.0.entry(belief).or_insert_with(|| known_objects(automaton, belief));
-            // The rest of a firing may speak of an object that is gone when the firing is over.
-            let is_within_firing = |&point| automaton.observed().is_within_firing(point);
-            let points = automaton.points(belief);
-            if may_forget && !points.iter().any(is_within_firing) {
-                names.0.retain(|object, _| known.contains_key(object));
-            }
-            if !points.iter().all(is_within_firing) {
-                names.loosen(|object| known.get(&object) != Some(&true));
-            }
-        }
-        names
-    }
+/// It is mixed twice, since sums of a plain multiplicative hash would not tell two names from the same two swapped.
+fn fingerprint(object: ObjectId, name: &Name) -> u64 {
+    fastrand::Rng::with_seed(FxBuildHasher.hash_one((object, name))).u64(..)
 }
 
-fn known_objects(automaton: &Suspension, belief: Belief) -> BTreeMap<ObjectId, bool> {
-    let observed = automaton.observed();
-    let points = automaton.points(belief).iter().filter(|&&point| !observed.is_within_firing(point));
-    let (mut counts, mut states) = (BTreeMap::<ObjectId, usize>::new(), 0);
-    for state in points.filter_map(|&point| observed.state(point)) {
-        states += 1;
-        mentioned(&state).into_iter().for_each(|object| *counts.entry(object).or_default() += 1);
-    }
-    counts.into_iter().map(|(object, count)| (object, count == states)).collect()
-}
-
-fn mentioned(state: &State) -> BTreeSet<ObjectId> {
-    let mut objects: BTreeSet<_> = state.objects.keys().copied().collect();
-    for object in state.objects.values() {
-        objects.extend(object.links.iter().copied().chain(object.inbox.iter().filter_map(|pending| pending.sender)));
-        let tokens = object.places.iter().flatten().map(|(token, _)| token);
-        let arguments = object.inbox.iter().flat_map(|pending| &pending.arguments);
-        for value in object.parameters.iter().chain(&object.variables).chain(tokens).chain(arguments) {
-            value.visit_references(&mut |other| _ = objects.insert(other));
-        }
-    }
-    objects
+fn models_name(model: &Model, object: ObjectId) -> Json {
+    model.show_object(object).to_string().into()
 }

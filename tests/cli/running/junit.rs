@@ -1,0 +1,91 @@
+//! The JUnit file is of this run, and is green only if the run is.
+
+use std::fs;
+
+use super::*;
+
+const GREEN: &str = "<?xml version=\"1.0\"?>\n<testsuites><testsuite><testcase name=\"old\"/></testsuite></testsuites>";
+
+/// The name of each case, and whether it has a failure or an error.
+fn cases(path: &str) -> Vec<(String, bool)> {
+    let text = fs::read_to_string(path).unwrap();
+    let xml = roxmltree::Document::parse(&text).unwrap();
+    let is_red = |case: roxmltree::Node| case.children().any(|it| ["failure", "error"].contains(&it.tag_name().name()));
+    let cases = xml.descendants().filter(|node| node.has_tag_name("testcase"));
+    cases.map(|case| (case.attribute("name").unwrap().to_owned(), is_red(case))).collect()
+}
+
+#[track_caller]
+fn assert_red(path: &str, words: &str) {
+    let text = fs::read_to_string(path).unwrap();
+    assert!(cases(path).iter().any(|(_, is_red)| *is_red) && text.contains(words), "{text}");
+}
+
+#[test]
+fn an_error_replaces_an_earlier_report() {
+    let scratch = Scratch::new();
+    let broken = scratch.file("broken.rpoo", "class {");
+    let right = mock(VENDING, &[]);
+    let mut calls = vec![
+        (&*broken, "", &right[..], "expected"),
+        ("missing.rpoo", "", &right, "cannot read"),
+        (VENDING, "--purpose nowhere", &right, "nowhere"),
+        (VENDING, "--timeout soon", &right, "soon"),
+        (VENDING, "", &["./no-such-program"], "cannot start"),
+    ];
+    calls.extend(cfg!(target_os = "linux").then_some((VENDING, "--record /dev/full", &right[..], "/dev/full")));
+    for (model, flags, program, words) in calls {
+        let junit = scratch.file("junit.xml", GREEN);
+        test(model, &format!("{flags} --junit {junit}"), program).exits(2);
+        assert_red(&junit, words);
+    }
+}
+
+#[test]
+fn it_never_replaces_a_file_of_the_model() {
+    let scratch = Scratch::new();
+    let part = scratch.file("part.rpoo", "class Part { transition t { } }");
+    for rest in ["object part = Part();", "object"] {
+        let model = scratch.file("model.rpoo", format!("use \"part.rpoo\"; {rest}"));
+        test(&model, &format!("--random 1 --junit {part}"), &["false"]).exits(2);
+        assert!(fs::read_to_string(&part).unwrap().starts_with("class Part"));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_tester_that_is_interrupted_or_killed_leaves_a_red_report() {
+    let scratch = Scratch::new();
+    for (signal, words) in [("INT", "interrupted"), ("KILL", "did not finish")] {
+        let junit = scratch.file("junit.xml", GREEN);
+        test(VENDING, &format!("--junit {junit}"), &["sh", "-c", &format!("kill -{signal} $PPID; cat >/dev/null")]);
+        assert_red(&junit, words);
+    }
+}
+
+#[test]
+fn a_run_without_a_verdict_is_not_green() {
+    let scratch = Scratch::new();
+    let junit = scratch.path("junit.xml");
+    let empty = scratch.file("empty.trace", "# nothing\n");
+    test(VENDING, &format!("--random 1 --trace {empty} --junit {junit}"), &mock(VENDING, &[])).exits(3);
+    assert_red(&junit, "1 inconclusive");
+}
+
+#[test]
+fn names_do_not_repeat() {
+    let scratch = Scratch::new();
+    let junit = scratch.path("junit.xml");
+    let traces = ["a/coin", "b/coin", "coin (2)"].map(|name| scratch.file(&format!("{name}.trace"), "quiet"));
+    let mut arguments = vec!["test", VENDING, "--engine=interpreter", "--junit", &junit];
+    arguments.extend(traces.iter().flat_map(|path| ["--trace", path]));
+    rpoo(&[&arguments[..], &["--"], &mock(VENDING, &[])].concat()).exits(0);
+    assert_eq!(cases(&junit), ["coin", "coin (2)", "coin (2) (2)"].map(|name| (name.to_owned(), false)));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_stream_gets_one_report() {
+    let run = test(VENDING, "--junit /dev/stderr", &mock(VENDING, &[])).exits(0);
+    assert_eq!(run.stderr.matches("<?xml").count(), 1);
+}
