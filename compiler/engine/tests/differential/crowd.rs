@@ -165,10 +165,10 @@ fn property(rng: &mut Rng, index: u32) -> String {
     if rng.u32(..3) == 0 { format!("invariant p{index}: !({claim});") } else { format!("reachable p{index}: {claim};") }
 }
 
-fn pick<T: Copy>(rng: &mut Rng, options: &[T]) -> T {
+pub fn pick<T: Copy>(rng: &mut Rng, options: &[T]) -> T {
     options[rng.usize(..options.len())]
 }
 
-fn pick_seldom<'a>(rng: &mut Rng, options: &[&'a str]) -> &'a str {
+pub fn pick_seldom<'a>(rng: &mut Rng, options: &[&'a str]) -> &'a str {
     if rng.u32(..3) == 0 { pick(rng, options) } else { "" }
 }

@@ -2,6 +2,7 @@
 //!
 //! `RPOO_SEEDS=1000..5000` picks other seeds, and `RPOO_SEEDS=17` one seed. A failure prints its model.
 
+mod agents;
 mod crowd;
 mod generator;
 mod hunts;

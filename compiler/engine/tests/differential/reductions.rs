@@ -4,9 +4,11 @@ use rpoo_engine::{Engine, FindingKind, Goal, Options, Reduce, Report, search};
 use rpoo_ir::Model;
 use rpoo_lts::Budget;
 
-use crate::{GOALS, answer, chosen_seeds, crowd, for_each_model, generator, swarm};
+use crate::{GOALS, agents, answer, chosen_seeds, crowd, for_each_model, generator, swarm};
 
 const MOST_STATES: u64 = 20_000;
+/// Most models of agents are so small that compiling them would take longer than interpreting them.
+const MOST_INTERPRETED_STATES: u64 = 2_000;
 
 #[derive(Debug, Default)]
 struct Tally {
@@ -19,7 +21,7 @@ struct Tally {
 #[test]
 fn reductions_change_no_verdict_on_crowds() {
     let tally = compare_all(56..96, crowd::model);
-    assert!(tally.by_order >= 10 && tally.by_symmetry >= 10 && tally.findings >= 10, "{tally:?}");
+    assert!(tally.has_at_least(10), "{tally:?}");
 }
 
 #[test]
@@ -27,29 +29,40 @@ fn reductions_change_no_verdict_on_other_models() {
     let rich = generator::FIRST_RICH_SEED;
     for write in [generator::model, swarm::model] {
         let tally = compare_all((0..6).chain(rich..rich + 4), write);
-        assert!(tally.verdicts >= 5, "{tally:?}");
+        assert!(chosen_seeds().is_some() || tally.verdicts >= 5, "{tally:?}");
     }
+}
+
+#[test]
+fn reductions_change_no_verdict_on_agents() {
+    let mut tally = Tally::default();
+    for_each_model(chosen_seeds().unwrap_or((0..100).collect()), agents::model, |model| {
+        let options = Options { engine: Engine::Interpreter, start_narrow: true, ..Options::default() };
+        let exact = search(model, GOALS[1], &Options { budget: at_most(MOST_INTERPRETED_STATES), ..options.clone() });
+        if exact.limit.is_none() {
+            tally.compare(&exact, &search(model, GOALS[1], &Options { reduce: Reduce::Always, ..options }));
+        }
+    });
+    println!("{tally:?}");
+    assert!(tally.has_at_least(10), "{tally:?}");
 }
 
 fn compare_all(seeds: impl Iterator<Item = u64>, write: fn(u64) -> String) -> Tally {
     let mut tally = Tally::default();
     for_each_model(chosen_seeds().unwrap_or(seeds.collect()), write, |model| {
         for goal in &GOALS[1..] {
-            let budget = Budget { max_states: Some(MOST_STATES), ..Budget::default() };
-            let exact = search(model, *goal, &Options { budget, ..Options::default() });
+            let exact = search(model, *goal, &Options { budget: at_most(MOST_STATES), ..Options::default() });
             if exact.limit.is_none() {
-                let reduced = reduced(model, *goal);
-                compare(&exact, &reduced);
-                tally.verdicts += 1;
-                tally.findings += u32::from(!exact.complete);
-                let is_smaller = exact.complete && reduced.states < exact.states;
-                tally.by_order += u32::from(is_smaller && reduced.is_partial_order);
-                tally.by_symmetry += u32::from(is_smaller && !reduced.symmetry.is_empty());
+                tally.compare(&exact, &reduced(model, *goal));
             }
         }
     });
     println!("{tally:?}");
     tally
+}
+
+fn at_most(states: u64) -> Budget {
+    Budget { max_states: Some(states), ..Budget::default() }
 }
 
 /// The same on both engines, for any number of threads and in any layout.
@@ -63,8 +76,25 @@ fn reduced(model: &Model, goal: Goal) -> Report {
     report
 }
 
+impl Tally {
+    fn compare(&mut self, exact: &Report, reduced: &Report) {
+        compare(exact, reduced);
+        self.verdicts += 1;
+        self.findings += u32::from(!exact.complete);
+        let is_smaller = exact.complete && reduced.states < exact.states;
+        self.by_order += u32::from(is_smaller && reduced.is_partial_order);
+        self.by_symmetry += u32::from(is_smaller && !reduced.symmetry.is_empty());
+    }
+
+    /// Whether the usual seeds put each reduction to work, and have findings.
+    fn has_at_least(&self, cases: u32) -> bool {
+        chosen_seeds().is_some() || self.by_order.min(self.by_symmetry).min(self.findings) >= cases
+    }
+}
+
 fn compare(exact: &Report, reduced: &Report) {
-    assert_eq!(exact.complete, reduced.complete, "{:?} against {:?}", exact.findings, reduced.findings);
+    let kinds = |report: &Report| Vec::from_iter(report.findings.iter().map(|finding| finding.kind.clone()));
+    assert_eq!(exact.complete, reduced.complete, "{:?} against {:?}", kinds(exact), kinds(reduced));
     if exact.complete {
         let claims = |it: &Report| (it.reached.clone(), it.unfired.clone(), it.pruning.clone(), it.deadlocks > 0);
         assert_eq!(claims(exact), claims(reduced));
@@ -73,7 +103,14 @@ fn compare(exact: &Report, reduced: &Report) {
         return;
     }
     // The engine replays each trace on the interpreter, and judges the state at its end again.
-    let [shortest, length] = [exact, reduced].map(|report| report.findings[0].trace.as_ref().map(Vec::len));
+    let [shortest, length] = [exact, reduced].map(firings_to_finding);
     assert!(if reduced.is_partial_order { length >= shortest } else { length == shortest }, "{length:?}, {shortest:?}");
     assert!(!matches!(reduced.findings[0].kind, FindingKind::Unreachable(_)));
+}
+
+/// A firing that faults is one of them.
+fn firings_to_finding(report: &Report) -> Option<usize> {
+    let finding = &report.findings[0];
+    let is_firing = matches!(finding.kind, FindingKind::Fault { firing: Some(_), .. });
+    finding.trace.as_ref().map(|trace| trace.len() + usize::from(is_firing))
 }
