@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use rpoo_ir::{Builtin, Class, ClassId, Condition, ConditionKind, Domain, Effect, EffectKind, Expr, ExprKind};
-use rpoo_ir::{LocalId, MessageId, Model, Node, Operator, Owner, Quantifier, Type};
+use rpoo_ir::{LocalId, MessageId, Model, Node, Operator, Owner, Quantifier, Transition, Type};
 
 /// The most equal tokens, of more kinds than a state has room for.
 const LARGEST_COUNT: i64 = rpoo_ir::MAX_TOKENS << 25;
@@ -49,16 +49,17 @@ impl<'m> Facts<'m> {
     /// `live` are locals that are known to hold live objects.
     pub fn may_fault(&self, code: Node, live: &[LocalId]) -> bool {
         let mut live = live.to_vec();
-        code.descendants().any(|node| match node {
-            Node::Expr(expr) => {
-                if let ExprKind::Quantified(_, local, domain, _) = &expr.kind
-                    && let Domain::Objects(_) = **domain
-                {
-                    live.push(*local);
-                }
-                self.operation_may_fault(expr, &live)
-            }
-            Node::Domain(Domain::Place(owner, _), _) => self.may_have_ended(owner, &live),
+        code.descendants().any(|node| {
+            live.extend(live_local(node));
+            self.may_fault_itself(node, &live)
+        })
+    }
+
+    /// Whatever its parts do.
+    pub fn may_fault_itself(&self, node: Node, live: &[LocalId]) -> bool {
+        match node {
+            Node::Expr(expr) => self.operation_may_fault(expr, live),
+            Node::Domain(Domain::Place(owner, _), _) => self.may_have_ended(owner, live),
             Node::Domain(..) | Node::Pattern(_) => false,
             Node::Condition(condition) => match &condition.kind {
                 ConditionKind::Take { count, .. } => bounds(&count.ty).0 < 1,
@@ -77,7 +78,7 @@ impl<'m> Facts<'m> {
                 | ConditionKind::For(..) => false,
             },
             Node::Effect(_) => true,
-        })
+        }
     }
 
     fn operation_may_fault(&self, expr: &Expr, live: &[LocalId]) -> bool {
@@ -129,6 +130,21 @@ impl<'m> Facts<'m> {
         let contracts = classes_in(target).into_iter().map(|class| self.model.contract(class, message));
         contracts.flat_map(|contract| contract.requires.iter().flatten()).any(|clause| reads_state(Node::Expr(clause)))
     }
+}
+
+/// The local of a quantifier over live objects. An array of objects also has those that have ended.
+pub fn live_local(node: Node) -> Option<LocalId> {
+    match node {
+        Node::Expr(Expr { kind: ExprKind::Quantified(_, local, domain, _), .. }) => {
+            matches!(**domain, Domain::Objects(_)).then_some(*local)
+        }
+        _ => None,
+    }
+}
+
+/// Whether it is the `init` in which an object chooses its initial values.
+pub fn is_start(transition: &Transition) -> bool {
+    transition.is_implied && transition.name == "init"
 }
 
 /// Whose data an expression reads itself.

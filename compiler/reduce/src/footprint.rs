@@ -66,7 +66,11 @@ impl Footprint {
                 self.needs.insert(Slot::of_message(class, *message));
                 self.takes.insert(Slot::of_message(class, *message));
             }
-            ConditionKind::Call { .. } | ConditionKind::Accept { .. } => self.reaches_out = true,
+            ConditionKind::Call { target, .. } => {
+                self.reaches_out = true;
+                self.tests.extend(needs_link(class, target).then_some(Slot::Links));
+            }
+            ConditionKind::Accept { .. } => self.reaches_out = true,
             ConditionKind::When(_)
             | ConditionKind::Let(..)
             | ConditionKind::Choose(..)
@@ -87,8 +91,7 @@ impl Footprint {
             EffectKind::Assign { variable, .. } => self.writes.extend([Slot::Variable(*variable)]),
             EffectKind::Link(_) | EffectKind::Unlink(_) => self.writes.extend([Slot::Links]),
             EffectKind::Send { target, .. } => {
-                let mut classes = target.iter().flat_map(|target| classes_in(&target.ty));
-                self.tests.extend(classes.any(|other| class.linkable.contains(&other)).then_some(Slot::Links));
+                self.tests.extend(target.iter().any(|target| needs_link(class, target)).then_some(Slot::Links));
             }
             EffectKind::New { .. } | EffectKind::Clone { .. } => self.reaches_out = true,
             EffectKind::End => self.ends = true,
@@ -129,6 +132,11 @@ impl Slot {
     pub fn of_message(class: &Class, message: MessageId) -> Slot {
         if class.inbox.order == InboxOrder::Unordered { Slot::Message(message) } else { Slot::Inbox }
     }
+}
+
+/// Whether a send or a call faults unless the object has a link to its target.
+pub fn needs_link(class: &Class, target: &Expr) -> bool {
+    classes_in(&target.ty).iter().any(|other| class.linkable.contains(other))
 }
 
 /// The variable of `v += natural;`, and where that reads it.

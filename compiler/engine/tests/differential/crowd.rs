@@ -58,6 +58,17 @@ object hub = Hub();
     )
 }
 
+/// So many clients that a search looks for twins among them. Few ever act, since the hub has to call them first.
+pub fn large_model(seed: u64) -> String {
+    let source = model(seed).replace("client[i in 0..2]", "client[i in 0..16]");
+    let (hub, client) = source.split_once("class Client").expect("it has clients");
+    let hub = hub.replace("for c in client { c.tell(1); }", "choose c in client; c.tell(1);");
+    format!(
+        "{hub}class Client{}",
+        client.replace("place Fuel = 1;", "place Fuel; transition wake { _?tell(1); put Fuel; }")
+    )
+}
+
 const INBOXES: &[&str] =
     &["", "", "", "", "inbox fifo;", "inbox fifo_per_sender;", "inbox unordered max 2;", "inbox lossy;"];
 

@@ -9,6 +9,8 @@ use crate::{GOALS, agents, answer, chosen_seeds, crowd, for_each_model, generato
 const MOST_STATES: u64 = 20_000;
 /// Most models of agents are so small that compiling them would take longer than interpreting them.
 const MOST_INTERPRETED_STATES: u64 = 2_000;
+/// A call that may come before its link, and a quantifier that may read an ended object.
+const TELLING_AGENTS: [u64; 2] = [151, 222];
 
 #[derive(Debug, Default)]
 struct Tally {
@@ -25,6 +27,12 @@ fn reductions_change_no_verdict_on_crowds() {
 }
 
 #[test]
+fn reductions_change_no_verdict_on_large_crowds() {
+    let tally = compare_all(0..24, crowd::large_model);
+    assert!(chosen_seeds().is_some() || tally.by_symmetry >= 6, "{tally:?}");
+}
+
+#[test]
 fn reductions_change_no_verdict_on_other_models() {
     let rich = generator::FIRST_RICH_SEED;
     for write in [generator::model, swarm::model] {
@@ -36,7 +44,7 @@ fn reductions_change_no_verdict_on_other_models() {
 #[test]
 fn reductions_change_no_verdict_on_agents() {
     let mut tally = Tally::default();
-    for_each_model(chosen_seeds().unwrap_or((0..100).collect()), agents::model, |model| {
+    for_each_model(chosen_seeds().unwrap_or((0..100).chain(TELLING_AGENTS).collect()), agents::model, |model| {
         let options = Options { engine: Engine::Interpreter, start_narrow: true, ..Options::default() };
         let exact = search(model, GOALS[1], &Options { budget: at_most(MOST_INTERPRETED_STATES), ..options.clone() });
         if exact.limit.is_none() {

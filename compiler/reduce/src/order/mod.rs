@@ -12,7 +12,7 @@ use rpoo_ir::{Class, ClassId, Effect, EffectKind, Expr, InboxOrder, Model, Node}
 use rpoo_ir::{Object, ObjectId, State, Transition};
 use rustc_hash::FxHashMap;
 
-use crate::facts::{Facts, bounds, classes_in, clauses, in_conditions, in_effects, in_exprs};
+use crate::facts::{Facts, bounds, classes_in, clauses, in_conditions, in_effects, in_exprs, is_start};
 use crate::footprint::{Footprint, Slot, Slots};
 use crate::symmetry::{Cell, Symmetry};
 use senders::{Party, Senders};
@@ -22,8 +22,10 @@ use watchers::Watchers;
 /// A set of the transitions of one class.
 pub type Transitions = u128;
 
-/// A place that gets more tokens at once than this may reach the most that it can count, which is a bound like `max`.
-const FEW_TOKENS: i64 = 1 << 16;
+/// A search can get a place to the most that it can count, which is a bound like `max`, if a transition puts more
+/// tokens in it at once than the first of these, or if it starts with more than the second.
+const FEW_TOKENS: i64 = 16;
+const FEW_INITIAL_TOKENS: i64 = rpoo_ir::MAX_TOKENS / 2;
 
 pub struct Independence<'m> {
     model: &'m Model,
@@ -40,9 +42,7 @@ impl<'m> Independence<'m> {
         // The name of a new object depends on which ended ones are still mentioned, and so on the order of any firings.
         let reuses_names = |class| facts.is_made(class) && facts.can_end(class);
         let names_matter = |class| reuses_names(class) && !symmetry.cells().contains(&Cell::Made(class));
-        if model.class_ids().any(names_matter) || has_priority_between_objects(model) {
-            return None;
-        }
+        let may_reorder = !model.class_ids().any(names_matter) && !has_priority_between_objects(model);
         let mut watchers = watchers::of(facts);
         let mut classes = Vec::new();
         for (class, watchers) in model.classes.iter().zip(&mut watchers) {
@@ -56,8 +56,10 @@ impl<'m> Independence<'m> {
             let id = party.class(model);
             let transitions = model.class(id).transitions.iter().zip(&classes[id.0 as usize]);
             let is_unseen = |(transition, traits): (_, &Traits)| {
-                is_unseen(facts, &watchers, id, transition, &traits.footprint)
-                    && senders.is_alone(model, initial, party, transition)
+                is_start(transition)
+                    || may_reorder
+                        && is_unseen(facts, &watchers, id, transition, &traits.footprint)
+                        && senders.is_alone(model, initial, party, transition)
             };
             (party, set_of(transitions.map(is_unseen)))
         });
@@ -73,7 +75,9 @@ impl<'m> Independence<'m> {
 
     /// The fewest of the `enabled` transitions of an object whose firings can go first together, or else none.
     pub fn first(&self, id: ObjectId, object: Object, enabled: Transitions) -> Transitions {
-        stubborn::smallest(self, id, object, enabled)
+        // Until every object has chosen its initial values, nothing else fires and no property is judged.
+        let start = set_of(self.model.class(self.model.class_of(id)).transitions.iter().map(is_start));
+        if enabled & start != 0 { start } else { stubborn::smallest(self, id, object, enabled) }
     }
 }
 
@@ -83,7 +87,7 @@ fn footprints(model: &Model, class: &Class, watchers: &Watchers) -> Vec<Footprin
     let footprint = |transition: &Transition| {
         let mut footprint = Footprint::of(class, transition.nodes().chain(in_exprs(&transition.ensures)));
         footprint.tests.extend(contracts.tests.iter().chain(footprint.puts.intersection(&bounded)));
-        for rival in transition.rivals() {
+        for rival in transition.rivals().iter().filter(|rival| rival.is_own) {
             let rival = Footprint::of(class, in_conditions(&class.transitions[rival.transition].conditions));
             footprint.tests.extend(rival.tests.iter().chain(&rival.needs).copied());
             footprint.tests.extend(rival.receives().then_some(Slot::Inbox));
@@ -99,13 +103,16 @@ fn footprints(model: &Model, class: &Class, watchers: &Watchers) -> Vec<Footprin
 }
 
 fn bounded_places(class: &Class) -> Slots {
-    let effects = class.transitions.iter().map(|transition| &transition.effects).chain([&class.setup]);
-    let flooded = effects.flat_map(|effects| in_effects(effects)).filter_map(|node| match node {
-        Node::Effect(Effect { kind: EffectKind::Put { place, count, .. }, .. }) => {
-            (bounds(&count.ty).1 > FEW_TOKENS).then_some(*place)
-        }
-        _ => None,
-    });
+    let flooded_by = |effects, few| {
+        in_effects(effects).filter_map(move |node| match node {
+            Node::Effect(Effect { kind: EffectKind::Put { place, count, .. }, .. }) => {
+                (bounds(&count.ty).1 > few).then_some(*place)
+            }
+            _ => None,
+        })
+    };
+    let flooded = class.transitions.iter().flat_map(|transition| flooded_by(&transition.effects, FEW_TOKENS));
+    let flooded = flooded.chain(flooded_by(&class.setup, FEW_INITIAL_TOKENS));
     let declared = (0..class.places.len()).filter(|place| class.places[*place].bound.is_some());
     declared.chain(flooded).map(Slot::Place).collect()
 }
@@ -137,8 +144,9 @@ fn has_priority_between_objects(model: &Model) -> bool {
     let mut rivals = model.classes.iter().flat_map(|class| &class.transitions).flat_map(Transition::rivals);
     rivals.any(|rival| {
         let class = model.class(rival.class);
-        !rival.is_own
-            || Footprint::of(class, in_conditions(&class.transitions[rival.transition].conditions)).reaches_out
+        let first = &class.transitions[rival.transition];
+        // Once something else fires, no `init` is enabled again.
+        !is_start(first) && (!rival.is_own || Footprint::of(class, in_conditions(&first.conditions)).reaches_out)
     })
 }
 

@@ -1,8 +1,8 @@
 //! Who looks at an object's state, beside its own transitions.
 
-use rpoo_ir::{ClassId, Domain, Expr, ExprKind, LocalId, MessageKind, Node, Owner, Property, PropertyKind, Quantifier};
+use rpoo_ir::{ClassId, Domain, Expr, ExprKind, MessageKind, Model, Node, Owner, Property, PropertyKind, Quantifier};
 
-use crate::facts::{Facts, classes_in, in_exprs, owner_of};
+use crate::facts::{Facts, classes_in, in_exprs, is_start, owner_of};
 use crate::footprint::{Footprint, Slot, Slots, read_by};
 
 /// For one class.
@@ -58,28 +58,38 @@ impl Watchers {
 
 /// Whether the property is notable in a state just if it is so for one object's own data.
 fn judges_one_object(facts: &Facts, property: &Property) -> bool {
+    let claim = once_started(facts.model, &property.body);
     if property.class.is_some() {
-        return reads_only(&property.body, |owner| matches!(owner, Owner::This));
+        return reads_only(claim, |owner| matches!(owner, Owner::This));
     }
-    if let ExprKind::Quantified(quantifier, local, domain, body) = &property.body.kind
+    if let ExprKind::Quantified(quantifier, local, domain, body) = &claim.kind
         && matches!(**domain, Domain::Objects(_) | Domain::Elements(Expr { kind: ExprKind::Constant(_), .. }))
-        && is_settled_by_one(facts, property.kind, *quantifier, *local, body)
+        && is_settled_by_one(facts, property.kind, *quantifier, claim)
         && reads_only(body, |owner| matches!(other(owner), Some(ExprKind::Local(it)) if it == local))
     {
         return true;
     }
     let mut first = None;
-    reads_only(&property.body, |owner| match other(owner) {
+    reads_only(claim, |owner| match other(owner) {
         Some(ExprKind::Constant(object)) => *first.get_or_insert(object) == object,
         _ => false,
     })
 }
 
+/// A property without the test that keeps it from being judged while objects choose their initial values.
+fn once_started<'a>(model: &Model, body: &'a Expr) -> &'a Expr {
+    let has_starts = model.classes.iter().flat_map(|class| &class.transitions).any(is_start);
+    match &body.kind {
+        ExprKind::If(_, _, claim) if has_starts => claim,
+        _ => body,
+    }
+}
+
 /// A fault for one object is met only if no earlier one ends the quantifier, which in an invariant is a finding too.
-fn is_settled_by_one(facts: &Facts, kind: PropertyKind, quantifier: Quantifier, local: LocalId, body: &Expr) -> bool {
+fn is_settled_by_one(facts: &Facts, kind: PropertyKind, quantifier: Quantifier, claim: &Expr) -> bool {
     match (kind, quantifier) {
         (PropertyKind::Invariant, Quantifier::Forall) => true,
-        (PropertyKind::Reachable, Quantifier::Exists) => !facts.may_fault(Node::Expr(body), &[local]),
+        (PropertyKind::Reachable, Quantifier::Exists) => !facts.may_fault(Node::Expr(claim), &[]),
         _ => false,
     }
 }
