@@ -3,6 +3,7 @@
 //! References can only be compared for equality. So code tells two objects of a class apart only through their
 //! parameters, through a constant that names one of them, or through the order in which it walks them.
 
+mod calls;
 mod colours;
 mod naming;
 mod ranking;

@@ -21,54 +21,74 @@ pub struct Description {
 
 impl Symmetry {
     pub fn describe(&self, object: &Object, order: InboxOrder) -> Description {
-        let mut mentioned = BTreeSet::new();
-        object.visit_references(&mut |other| mentioned.extend(self.cell_of(other).map(|_| other)));
-        let hash = |marked| Blurred { symmetry: self, marked }.object(object, order);
-        Description { own: hash(None), mentions: mentioned.into_iter().map(|it| (it, hash(Some(it)))).collect() }
+        let mut blurred = Blurred { symmetry: self, mentions: Vec::new() };
+        let own = blurred.object(object, order);
+        blurred.mentions.sort_unstable();
+        let sum = |of_one: &[(ObjectId, u64)]| (of_one[0].0, bag(of_one.iter().map(|(_, place)| *place)));
+        Description { own, mentions: blurred.mentions.chunk_by(|a, b| a.0 == b.0).map(sum).collect() }
     }
 }
 
-/// Sees only the cell of an interchangeable object, and whether it is the marked one.
+/// Sees only the cell of an interchangeable object.
 struct Blurred<'a> {
     symmetry: &'a Symmetry,
-    marked: Option<ObjectId>,
+    /// Each with a hash of the parts that it lies in, as far as those are finished.
+    mentions: Vec<(ObjectId, u64)>,
 }
 
 impl Blurred<'_> {
-    fn object(&self, object: &Object, order: InboxOrder) -> u64 {
-        let pending = |it: &Pending| mix((it.message, it.sender.map(|it| self.name(it)), self.values(&it.arguments)));
+    fn object(&mut self, object: &Object, order: InboxOrder) -> u64 {
         let queues = object.inbox.chunk_by(|a, b| match order {
             InboxOrder::Unordered => false,
             InboxOrder::Fifo => true,
             InboxOrder::FifoPerSender => a.sender == b.sender,
         });
-        let places =
-            object.places.iter().map(|it| bag(it.iter().map(|(token, count)| mix((self.value(token), count)))));
-        mix((
-            self.values(&object.parameters),
-            self.values(&object.variables),
-            row(places),
-            bag(queues.map(|queue| row(queue.iter().map(pending)))),
-            bag(object.links.iter().map(|other| self.name(*other))),
-        ))
+        self.row(0..5, |this, part| match part {
+            0 => this.row(&object.parameters, Self::value),
+            1 => this.row(&object.variables, Self::value),
+            2 => this.row(&object.places, |this, marking| {
+                this.bag(marking, |this, (token, count)| mix((this.value(token), count)))
+            }),
+            3 => this.bag(queues.clone(), |this, queue| this.row(queue, Self::pending)),
+            _ => this.bag(&object.links, |this, other| this.name(*other)),
+        })
     }
 
-    fn values(&self, values: &[Value]) -> u64 {
-        row(values.iter().map(|value| self.value(value)))
+    fn pending(&mut self, pending: &Pending) -> u64 {
+        let sender = pending.sender.map(|sender| self.name(sender));
+        mix((pending.message, sender, self.row(&pending.arguments, Self::value)))
     }
 
-    fn value(&self, value: &Value) -> u64 {
+    fn value(&mut self, value: &Value) -> u64 {
         match value {
             Value::Ref(object) => self.name(*object),
-            Value::Set(elements) => bag(elements.iter().map(|element| self.value(element))),
-            Value::Tuple(parts) | Value::List(parts) => self.values(parts),
-            Value::Variant(tag, payload) => mix((tag, self.values(payload))),
+            Value::Set(elements) => self.bag(&elements[..], Self::value),
+            Value::Tuple(parts) | Value::List(parts) => self.row(&parts[..], Self::value),
+            Value::Variant(tag, payload) => mix((tag, self.row(&payload[..], Self::value))),
             Value::Bool(_) | Value::Int(_) | Value::String(_) => mix(value),
         }
     }
 
-    fn name(&self, object: ObjectId) -> u64 {
-        mix((self.symmetry.cell_of(object).ok_or(object), self.marked == Some(object)))
+    fn name(&mut self, object: ObjectId) -> u64 {
+        let cell = self.symmetry.cell_of(object);
+        self.mentions.extend(cell.map(|_| (object, 0)));
+        mix(cell.ok_or(object))
+    }
+
+    fn row<T>(&mut self, parts: impl IntoIterator<Item = T>, hash: impl Fn(&mut Self, T) -> u64) -> u64 {
+        row((1..).zip(parts).map(|(position, part)| self.part(position, |this| hash(this, part))))
+    }
+
+    fn bag<T>(&mut self, parts: impl IntoIterator<Item = T>, hash: impl Fn(&mut Self, T) -> u64) -> u64 {
+        bag(parts.into_iter().map(|part| self.part(0, |this| hash(this, part))))
+    }
+
+    /// Tells the mentions inside a part what it looks like, and where it stands.
+    fn part(&mut self, position: u64, hash: impl FnOnce(&mut Self) -> u64) -> u64 {
+        let earlier = self.mentions.len();
+        let own = hash(self);
+        self.mentions[earlier..].iter_mut().for_each(|(_, place)| *place = blend(*place, mix((own, position))));
+        own
     }
 }
 

@@ -7,9 +7,6 @@ use rpoo_ir::ObjectId;
 
 use super::naming::{blend, mix};
 
-/// Enough to untie sixteen groups of objects that mention each other.
-const MOST_ROUNDS: usize = 32;
-
 /// The **members** of all cells, numbered cell by cell.
 pub struct Ranking {
     members: Vec<Member>,
@@ -18,6 +15,10 @@ pub struct Ranking {
     /// By cell, with unused names last, and then by colour.
     order: Vec<(u32, u64, u32)>,
     positions: Vec<usize>,
+    /// For each member, one that is nearer to the head of its group.
+    groups: Vec<usize>,
+    /// For each group of tied members: a hash of their colours, and the first of them.
+    heads: Vec<(u64, usize)>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -28,13 +29,22 @@ struct Member {
     /// It is alive or mentioned. Other names count for nothing, so the room that a layout has for them does not.
     is_used: bool,
     has_edge: bool,
+    /// Another member has its colour.
+    is_tied: bool,
 }
 
 impl Ranking {
     /// Takes the cell of each member, ascending.
     pub fn new(cells: impl Iterator<Item = usize>) -> Ranking {
         let members = Vec::from_iter(cells.map(|cell| Member { cell: cell as u32, ..Member::default() }));
-        Ranking { positions: vec![0; members.len()], members, edges: Vec::new(), order: Vec::new() }
+        Ranking {
+            positions: vec![0; members.len()],
+            members,
+            edges: Vec::new(),
+            order: Vec::new(),
+            groups: Vec::new(),
+            heads: Vec::new(),
+        }
     }
 
     /// Starts on another state.
@@ -71,22 +81,79 @@ impl Ranking {
         &self.positions
     }
 
+    /// The used members that nothing has told apart, as of the last [`Self::rank`]. Each set is ascending.
+    pub fn ties(&self) -> impl Iterator<Item = Vec<usize>> {
+        let ties = self.order.chunk_by(is_tie).filter(|tie| tie.len() > 1 && self.members[tie[0].2 as usize].is_used);
+        ties.map(|tie| tie.iter().map(|entry| entry.2 as usize).collect())
+    }
+
     pub fn rank(&mut self) {
         let mut colours_before = 0;
         self.sort();
-        for _ in 0..if self.edges.is_empty() { 0 } else { MOST_ROUNDS } {
-            let classes = || self.order.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1));
-            let mut ties = classes().filter(|class| class.len() > 1).flatten().map(|entry| entry.2 as usize);
-            let Some(tied) = ties.find(|member| self.members[*member].has_edge) else { break };
-            let colours = classes().count();
-            if std::mem::replace(&mut colours_before, colours) == colours {
-                // Nothing tells the tied ones apart, so any of them may come first.
-                self.mark(tied, 1);
+        // At least every second round adds a colour, unless hashes collide.
+        for _ in 0..if self.edges.is_empty() { 0 } else { 2 * self.members.len() } {
+            let colours = self.note_ties();
+            let is_stable = std::mem::replace(&mut colours_before, colours) == colours;
+            if !self.members.iter().any(|member| member.is_tied && member.has_edge) || is_stable && !self.break_ties() {
+                break;
             }
             self.refine();
             self.sort();
         }
+        self.note_positions();
+    }
+
+    fn note_positions(&mut self) {
         self.order.iter().enumerate().for_each(|(position, entry)| self.positions[entry.2 as usize] = position);
+    }
+
+    /// Gives the number of colours.
+    fn note_ties(&mut self) -> usize {
+        let mut colours = 0;
+        for tie in self.order.chunk_by(is_tie) {
+            tie.iter().for_each(|entry| self.members[entry.2 as usize].is_tied = tie.len() > 1);
+            colours += 1;
+        }
+        colours
+    }
+
+    /// In each group of tied members that mention each other, gives one a colour of its own. Nothing tells it from
+    /// those that it is tied with, so any will do. False if there is no group: then no order of a tie matters.
+    fn break_ties(&mut self) -> bool {
+        self.note_positions();
+        self.groups.clear();
+        self.groups.extend(0..self.members.len());
+        for index in 0..self.edges.len() {
+            let (from, to, _) = self.edges[index];
+            if self.members[from].is_tied && self.members[to].is_tied {
+                let mut heads = [self.head(from), self.head(to)];
+                heads.sort_unstable_by_key(|head| self.positions[*head]);
+                self.groups[heads[1]] = heads[0];
+            }
+        }
+        self.heads.clear();
+        for member in 0..self.members.len() {
+            let head = self.head(member);
+            self.heads.extend((head != member).then(|| (mix(self.members[member].colour), head)));
+        }
+        self.heads.sort_unstable_by_key(|(_, head)| *head);
+        self.heads.dedup_by(|later, first| {
+            first.0 = first.0.wrapping_add(if later.1 == first.1 { later.0 } else { 0 });
+            later.1 == first.1
+        });
+        self.heads.sort_unstable_by_key(|&(colours, head)| (colours, self.positions[head]));
+        for rank in 0..self.heads.len() {
+            self.mark(self.heads[rank].1, mix(rank));
+        }
+        !self.heads.is_empty()
+    }
+
+    fn head(&mut self, mut member: usize) -> usize {
+        while self.groups[member] != member {
+            self.groups[member] = self.groups[self.groups[member]];
+            member = self.groups[member];
+        }
+        member
     }
 
     #[inline]
@@ -113,4 +180,8 @@ impl Ranking {
         self.order.extend((0..).zip(&self.members).map(entry));
         self.order.sort_unstable();
     }
+}
+
+fn is_tie(one: &(u32, u64, u32), other: &(u32, u64, u32)) -> bool {
+    (one.0, one.1) == (other.0, other.1)
 }

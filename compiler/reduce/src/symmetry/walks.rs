@@ -1,10 +1,10 @@
 //! Loops and quantifiers whose result depends on the order of the objects that they walk.
 
 use rpoo_ir::{Builtin, Class, ClassId, Condition, ConditionKind, Domain, Effect, EffectKind, Expr, ExprKind};
-use rpoo_ir::{InboxOrder, LocalId, Node, Operator, Owner, Quantifier, Rival, Type, Value};
+use rpoo_ir::{InboxOrder, LocalId, Node, Operator, Owner, Quantifier, Receipt, Type, Value};
 
-use super::Root;
-use crate::facts::{Facts, bounds, classes_in, in_conditions, in_effects};
+use super::{Root, calls};
+use crate::facts::{Facts, bounds, classes_in, in_conditions, in_effects, live_local};
 use crate::footprint::{Footprint, Slot, read_by};
 
 /// The classes whose objects this code tells apart by their order.
@@ -17,7 +17,7 @@ pub fn ordered_classes(facts: &Facts, root: Root) -> Vec<ClassId> {
     for node in root.code.descendants() {
         let (domain, is_harmless) = match node {
             Node::Expr(expr @ Expr { kind: ExprKind::Quantified(quantifier, local, domain, body), .. }) => {
-                live.extend(matches!(**domain, Domain::Objects(_)).then_some(*local));
+                live.extend(live_local(node));
                 let is_harmless = match quantifier {
                     Quantifier::Count => true,
                     Quantifier::Sum => bounds(&body.ty).0 >= i32::MIN.into() && bounds(&body.ty).1 <= i32::MAX.into(),
@@ -39,12 +39,7 @@ pub fn ordered_classes(facts: &Facts, root: Root) -> Vec<ClassId> {
             Node::Condition(Condition { kind: ConditionKind::For(_, domain, body), .. }) => {
                 (domain, class.is_some_and(|class| conditions_commute(facts, class, body)))
             }
-            Node::Condition(Condition { kind: ConditionKind::Yield(rivals), .. }) => {
-                if rivals.iter().any(|rival| may_fault(facts, rival)) {
-                    return facts.model.class_ids().collect();
-                }
-                continue;
-            }
+            // A priority stops at the first way through a rival, but the rival itself meets a fault on any other.
             _ => continue,
         };
         if !is_harmless {
@@ -101,22 +96,16 @@ fn has_keys(entries: &Expr, local: LocalId) -> bool {
     }
 }
 
-/// A priority stops at the first way through its rival.
-fn may_fault(facts: &Facts, rival: &Rival) -> bool {
-    let conditions = facts.model.class(rival.class).transitions[rival.transition].conditions.iter();
-    let mut own = conditions.filter(|condition| !matches!(condition.kind, ConditionKind::Yield(_)));
-    own.any(|condition| facts.may_fault(Node::Condition(condition), &[]))
-}
-
+/// A turn that blocks hides a fault of a later one, so none may fault.
 fn conditions_commute(facts: &Facts, class: &Class, body: &[Condition]) -> bool {
     let is_ordered = |node| match node {
         Node::Condition(Condition { kind: ConditionKind::Take { keep, .. }, .. }) => *keep,
-        Node::Condition(Condition { kind: ConditionKind::Receive { .. }, .. }) => {
-            class.inbox.order != InboxOrder::Unordered
+        Node::Condition(Condition { kind: ConditionKind::Receive { receipt, .. }, .. }) => {
+            class.inbox.order != InboxOrder::Unordered || matches!(receipt, Receipt::StaysIf(_))
         }
         _ => false,
     };
-    !in_conditions(body).any(is_ordered) && !body.iter().any(|it| facts.may_fault(Node::Condition(it), &[]))
+    !in_conditions(body).any(is_ordered) && calls::run_in_any_order(facts, class, body)
 }
 
 /// Whether the turns of a loop give the same state in any order, and fault in all orders or in none.

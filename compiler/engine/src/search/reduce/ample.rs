@@ -46,21 +46,17 @@ impl<'m> Ample<'m> {
         })
     }
 
-    /// Of the successors that the stepper has just written, keeps at the front those that go first, or else those
-    /// that do not. Returns their length, or `None` if none can go first.
-    pub fn keep(&mut self, first: bool, stepper: &Stepper, parent: &[u64], successors: &mut [u64]) -> Option<usize> {
-        let (words, mut firings) = (parent.len(), std::mem::take(&mut self.firings));
+    /// Of the successors that the stepper has just written, keeps those that go first, or else those that do not.
+    /// Gives the object whose firings go first. If there is none, all are kept.
+    pub fn keep(&mut self, first: bool, stepper: &Stepper, parent: &[u64], kept: &mut Vec<usize>) -> Option<ObjectId> {
+        let mut firings = std::mem::take(&mut self.firings);
         stepper.list_initiators(&mut firings);
-        let kept = self.fewest(&firings, parent).map(|(object, transitions)| {
-            let is_kept = |(id, transition): (ObjectId, usize)| (id == object && has(transitions, transition)) == first;
-            let kept = (0..firings.len()).filter(|index| is_kept(firings[*index]));
-            kept.fold(0, |end, index| {
-                successors.copy_within(index * words..(index + 1) * words, end);
-                end + words
-            })
-        });
+        let fewest = self.fewest(&firings, parent);
+        if let Some((object, transitions)) = fewest {
+            kept.retain(|index| (firings[*index].0 == object && has(transitions, firings[*index].1)) == first);
+        }
         self.firings = firings;
-        kept
+        fewest.map(|(object, _)| object)
     }
 
     /// The object with the fewest firings that can go first, and their transitions.

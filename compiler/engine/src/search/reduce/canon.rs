@@ -54,7 +54,56 @@ impl<'m> Canon<'m> {
         names.zip(self.berths.iter().map(|berth| berth.id)).collect()
     }
 
+    /// Where the interchangeable objects lie. A **member** is an index into these.
+    pub fn members(&self) -> &[Berth] {
+        &self.berths[..self.members]
+    }
+
+    /// In the last state that it has seen.
+    pub fn live_members(&self) -> usize {
+        self.entries[..self.members]
+            .iter()
+            .flatten()
+            .filter(|entry| self.catalogue.entry(**entry).own.is_some())
+            .count()
+    }
+
+    /// The sets of members that can trade names in any way without changing this state, each ascending.
+    pub fn twins(&mut self, state: &[u64]) -> Vec<Vec<usize>> {
+        self.rank(state);
+        let mut ties = Vec::from_iter(self.ranking.ties());
+        // Equal colours prove nothing. One exchange and one rotation generate all permutations.
+        ties.retain(|tie| self.is_kept_by_rotation(&tie[..2]) && (tie.len() == 2 || self.is_kept_by_rotation(tie)));
+        ties
+    }
+
+    /// Whether the state that was ranked last stays the same when each of these takes the name of the next.
+    fn is_kept_by_rotation(&mut self, members: &[usize]) -> bool {
+        let mut names = Vec::from_iter(0..self.members);
+        members.iter().zip(members.iter().cycle().skip(1)).for_each(|(member, next)| names[*member] = *next);
+        self.entries.iter().flatten().enumerate().all(|(index, entry)| {
+            let renamed = self.catalogue.rename(&self.layout, &self.reductions.symmetry, *entry, &names);
+            self.entries[names.get(index).copied().unwrap_or(index)] == Some(renamed)
+        })
+    }
+
     fn apply(&mut self, state: &mut [u64]) {
+        self.rank(state);
+        let names = self.ranking.positions();
+        if names.is_sorted() {
+            return;
+        }
+        for (index, entry) in self.entries.iter().flatten().enumerate() {
+            let renamed = self.catalogue.rename(&self.layout, &self.reductions.symmetry, *entry, names);
+            let name = names.get(index).copied().unwrap_or(index);
+            if self.entries[name] != Some(renamed) {
+                self.berths[name].write(self.catalogue.value(renamed), state);
+            }
+        }
+    }
+
+    #[inline]
+    fn rank(&mut self, state: &[u64]) {
         let (layout, symmetry, catalogue) = (&*self.layout, &self.reductions.symmetry, &mut self.catalogue);
         if catalogue.make_room() {
             self.entries.fill(None);
@@ -75,13 +124,5 @@ impl<'m> Canon<'m> {
         }
         catalogue.lessons.note_made_objects(made);
         self.ranking.rank();
-        let names = self.ranking.positions();
-        if names.is_sorted() {
-            return;
-        }
-        for (index, entry) in self.entries.iter().flatten().enumerate() {
-            let renamed = catalogue.rename(layout, symmetry, *entry, names);
-            self.berths[names.get(index).copied().unwrap_or(index)].write(catalogue.value(renamed), state);
-        }
     }
 }

@@ -7,6 +7,7 @@ mod lessons;
 mod lift;
 mod policy;
 mod proviso;
+mod twins;
 
 use crate::compiled::Compiled;
 use crate::stepper::Stepper;
@@ -16,6 +17,7 @@ use lessons::Lessons;
 pub use lift::real_path;
 pub use policy::search;
 pub use proviso::Ledger;
+use twins::Twins;
 
 /// Which successors of a state are stored.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -29,9 +31,13 @@ pub enum Pass {
 }
 
 /// One thread's part in the reductions.
+#[derive(Default)]
 pub struct Reducer<'m> {
     ample: Option<Ample<'m>>,
     canon: Option<Canon<'m>>,
+    twins: Option<Twins>,
+    /// The successors of the last parent that were kept, by their positions.
+    pub kept: Vec<usize>,
     /// The parents in this batch that have lost successors.
     cut: Vec<usize>,
     /// The key of each such parent in this level, followed by that of a successor that it has kept.
@@ -46,25 +52,21 @@ impl<'m> Reducer<'m> {
     /// `None` if the search is exact.
     pub fn new(compiled: &Compiled<'m>) -> Option<Box<Reducer<'m>>> {
         compiled.reductions.as_ref()?;
-        let (ample, canon) = (Ample::new(compiled), Canon::new(compiled));
-        Some(Box::new(Reducer {
-            ample,
-            canon,
-            cut: Vec::new(),
-            debts: Vec::new(),
-            has_cut: false,
-            lessons: Lessons::default(),
-        }))
+        let mut reducer = Box::<Reducer>::default();
+        reducer.adopt(compiled);
+        Some(reducer)
     }
 
     /// Moves to a wider layout.
     pub fn adopt(&mut self, compiled: &Compiled<'m>) {
         self.lessons = self.take_lessons();
-        (self.ample, self.canon) = (Ample::new(compiled), Canon::new(compiled));
+        self.ample = Ample::new(compiled);
+        self.canon = Canon::new(compiled);
+        self.twins = self.canon.as_ref().and_then(|canon| Twins::new(canon, compiled.layout.words()));
     }
 
     pub fn selects(&self) -> bool {
-        self.ample.is_some()
+        self.ample.is_some() || self.twins.is_some()
     }
 
     pub fn begin_batch(&mut self) {
@@ -74,10 +76,20 @@ impl<'m> Reducer<'m> {
     /// Drops some of the successors that the stepper has just written for the parent with this index in the batch.
     /// Returns the length of the others.
     pub fn select(&mut self, pass: Pass, stepper: &Stepper, parent: (usize, &[u64]), successors: &mut [u64]) -> usize {
+        let (index, parent) = parent;
+        let words = parent.len();
+        self.kept.clear();
+        self.kept.extend(0..successors.len() / words);
         let ample = self.ample.as_mut().filter(|_| pass != Pass::All);
-        let kept = ample.and_then(|ample| ample.keep(pass == Pass::First, stepper, parent.1, successors));
-        self.cut.extend((kept.is_some() && pass == Pass::First).then_some(parent.0));
-        kept.unwrap_or(successors.len())
+        let first = ample.and_then(|ample| ample.keep(pass == Pass::First, stepper, parent, &mut self.kept));
+        self.cut.extend((first.is_some() && pass == Pass::First).then_some(index));
+        if let (Some(twins), Some(canon)) = (&mut self.twins, &mut self.canon) {
+            twins.thin_out(canon, (parent, successors), first, &mut self.kept);
+        }
+        for (position, kept) in self.kept.iter().enumerate().filter(|(position, kept)| position != *kept) {
+            successors.copy_within(kept * words..(kept + 1) * words, position * words);
+        }
+        self.kept.len() * words
     }
 
     pub fn rename(&mut self, successors: &mut [u64]) {
