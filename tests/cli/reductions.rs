@@ -211,3 +211,157 @@ fn a_race_is_found_whatever_makes_it_one() {
         assert!(report["findings"][0]["trace"].is_array(), "{members} {early} {late} {third}: {report}");
     }
 }
+
+#[test]
+fn a_call_may_come_before_its_link() {
+    let report = reduced(
+        "class Server { sync message ask(); transition answer { ?ask(); } }
+         class Agent {
+             links Server;
+             message go();
+             place Fresh = 1;
+             transition connect { take Fresh; link server; }
+             transition call { ?go(); server!ask(); }
+         }
+         class Boss { place Fresh = 1; transition order { take Fresh; agent.go(); } }
+         object agent = Agent(); object boss = Boss(); object server = Server();
+         final: true;",
+    );
+    assert_eq!(report["findings"][0]["message"], "agent sends `ask` to server without a link to it");
+}
+
+#[test]
+fn a_quantifier_over_an_array_may_read_an_ended_object() {
+    let report = reduced(
+        "class Node(id: 0..2) {
+             var done: bool = false;
+             transition work { when id == 0 && !done; done = true; }
+             transition quit { when id == 1; end; }
+         }
+         object node[i in 0..2] = Node(i);
+         reachable someone: exists(n in node: n.done);
+         final: true;",
+    );
+    assert_eq!(report["findings"][0]["message"], "cannot read node[1], which has ended");
+}
+
+#[test]
+fn taking_tokens_first_does_not_hide_that_a_place_overflows() {
+    let report = reduced(
+        "class Tank {
+             message pour();
+             place Water = 2147483647;
+             place Fuel = 1;
+             transition drain { take Fuel; take Water; }
+             transition fill { ?pour(); put Water; }
+         }
+         class Tap { place Fuel = 1; transition open { take Fuel; tank.pour(); } }
+         object tank = Tank(); object tap = Tap();
+         final: true;",
+    );
+    assert_eq!(report["findings"][0]["kind"], "fault", "{report}");
+}
+
+/// The counters make the exact search lose the race before it gets to the finding.
+#[test]
+fn an_object_with_many_choices_does_not_put_off_a_finding_until_a_limit() {
+    let scratch = Scratch::new();
+    let model = scratch.file(
+        "model.rpoo",
+        "const COUNTERS = 1;
+         const STEPS = 1;
+         class Logger {
+             var lines: List<0..4> = [];
+             transition write(level in 0..4) { when len(lines) < 40; lines = push(lines, level); }
+         }
+         class Counter(id: int) { var n: int = 0; transition count { when n < 1; n = id + 1; } }
+         class Half { var height: int = 0; transition rise { when height < STEPS; height += 1; } }
+         object logger = Logger(); object left = Half(); object right = Half();
+         object counter[i in 0..COUNTERS] = Counter(i);
+         invariant apart: left.height + right.height < 2 * STEPS;
+         final: true;",
+    );
+    for (flags, length) in [(&["--reduce"][..], 2), (&["-DCOUNTERS=4", "-DSTEPS=3"], 6)] {
+        let (code, report) = check(&[&model, "--max-states", "20000000"], flags);
+        assert_eq!((code, report["findings"][0]["trace"].as_array().map(Vec::len)), (Some(1), Some(length)));
+    }
+}
+
+#[test]
+fn objects_choose_their_initial_values_in_one_order() {
+    let report = reduced(
+        "class Voter(weight: int) { var yes: bool in bool; }
+         object voter[i in 0..8] = Voter(i);
+         reachable all: sum(v in Voter: if v.yes { v.weight } else { 0 }) == 28;
+         final: true;",
+    );
+    assert_eq!((&report["states"], &report["findings"]), (&json!(511), &json!([])));
+}
+
+#[test]
+fn a_broadcast_keeps_symmetry_unless_its_order_shows() {
+    let sets = |members: &str, answer: &str, log: &str| {
+        let report = reduced(&format!(
+            "class Process {{
+                 {members}
+                 var age: 0..=2 = 0;
+                 transition reset {{ when age == 1; age = 0; }}
+                 transition grow {{ ?tick(); {answer} age = min(age + 1, 2); }}
+             }}
+             class Ticker {{ place Fuel = 2; transition round {{ take Fuel; for p in process {{ p!tick(); }} }} }}
+             class Log {{ {log} message note() from Process; transition drop {{ _?note(); }} }}
+             object process[i in 0..3] = Process(); object ticker = Ticker(); object log = Log();
+             final: true;"
+        ));
+        report["interchangeable"].as_array().unwrap().iter().filter(|set| set["objects"].is_array()).count()
+    };
+    let tick = "sync message tick();";
+    assert_eq!(sets(tick, "", ""), 1);
+    assert_eq!(sets(tick, "when age < 2; log.note();", ""), 1);
+    assert_eq!(sets(tick, "log.note();", "inbox fifo_per_sender;"), 1);
+    assert_eq!(sets(tick, "log.note();", "inbox fifo;"), 0);
+    assert_eq!(sets(tick, "when 2 / (2 - age) == 1;", ""), 0);
+    assert_eq!(sets(tick, "new Log();", ""), 0);
+    assert_eq!(sets("sync message tick() requires age < 2;", "", ""), 0);
+}
+
+/// Each has one state for each way to share out the objects, however many there are.
+#[test]
+fn hundreds_of_interchangeable_objects_leave_only_the_states_that_differ() {
+    let lock = "
+        class Lock {
+            message want() from Client;
+            message release() from Client;
+            var holder: Option<Client> = None;
+            transition grant { when holder == None; c?want(); holder = Some(c); c.granted(); }
+            transition free { _?release(); holder = None; }
+        }
+        class Client {
+            message granted();
+            var at: 0..3 = 0;
+            transition ask { when at == 0; at = 1; lock.want(); }
+            transition enter { ?granted(); at = 2; }
+            transition leave { when at == 2; at = 0; lock.release(); }
+        }
+        object lock = Lock(); object client[i in 0..300] = Client();
+        invariant mutex: count(c in client: c.at == 2) <= 1;";
+    let pairs = "
+        class Peer {
+            sync message pair() from Peer;
+            var mate: Option<Peer> = None;
+            transition offer { when mate == None; choose other in peer; other!pair(); mate = Some(other); }
+            transition agree { other?pair(); when mate == None; mate = Some(other); }
+        }
+        object peer[i in 0..80] = Peer();
+        final: true;";
+    let made = "
+        class Lamp { var lit: bool = false; transition flip { lit = !lit; } }
+        class Shop { place Room = 100; transition make { take Room; new Lamp(); } }
+        object shop = Shop();
+        invariant few: count(lamp in Lamp: lamp.lit) <= 100;";
+    let scratch = Scratch::new();
+    for (source, states) in [(lock, 5 * 300 + 1), (pairs, 80 / 2 + 1), (made, 101 * 102 / 2)] {
+        let (code, report) = check(&[&scratch.file("model.rpoo", source)], &["--max-states", "1000000"]);
+        assert_eq!((code, &report["states"]), (Some(0), &json!(states)), "{source}");
+    }
+}

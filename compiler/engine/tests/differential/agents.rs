@@ -91,12 +91,27 @@ pub const THEMES: [Theme; 5] = [
     },
     Theme {
         ids: &["i"],
-        agent: &["$ when id == 0; x = 1;", "$ when id == 0; x = 2;", "when id == 1; end;", "when id == 1; _?go(); end;"],
-        claims: &["exists(a in agent: a.x != 0)", "exists(a in agent: a.x > 0 || size(a.P) > $)", "exists(a in agent: a.x >= $)"],
+        agent: &[
+            "$ when id == 0; x = 1;",
+            "$ when id == 0; x = 2;",
+            "when id == 1; end;",
+            "when id == 1; _?go(); end;",
+        ],
+        claims: &[
+            "exists(a in agent: a.x != 0)",
+            "exists(a in agent: a.x > 0 || size(a.P) > $)",
+            "exists(a in agent: a.x >= $)",
+        ],
         ..PLAIN
     },
     Theme {
-        agent: &["$ x = 1;", "_?go(); assert x != 2;", "_?go(); when x == 0; end;", "$ unlink server;", "$ boss.report();"],
+        agent: &[
+            "$ x = 1;",
+            "_?go(); assert x != 2;",
+            "_?go(); when x == 0; end;",
+            "$ unlink server;",
+            "$ boss.report();",
+        ],
         boss: &[
             "$ let twin = clone agent[0]; twin.go();",
             "$ _?report(); let twin = clone agent[1]; twin.go();",

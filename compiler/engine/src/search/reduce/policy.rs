@@ -3,6 +3,7 @@
 //! A reduced firing costs several exact ones, so reductions that leave little out would slow a search down. The
 //! reduced search goes first, and a small model ends there. Then an exact one is held against it at the same depth.
 //! If that is cheaper it takes the lead, and the reduced one follows with a small share in case it gains further on.
+//! While the reduced one leads, the exact one follows it, so a finding that partial order puts off is still met early.
 //! Cost is counted and not timed, so the choice is the same in every run.
 
 use std::sync::Arc;
@@ -14,7 +15,7 @@ use rpoo_lts::Limit;
 use rpoo_reduce::Reductions;
 use rustc_hash::FxHashSet;
 
-use super::Reducer;
+use super::{Reducer, lessons};
 use crate::compiled::Compiled;
 use crate::hunt::Hunters;
 use crate::search::{Going, Search, features};
@@ -22,8 +23,12 @@ use crate::{Goal, Options, Reduce, Report};
 
 /// Effort is counted in exact transitions. This much takes about as long as compiling.
 const HEAD_START: u64 = 1 << 19;
-/// The follower gets the leader's effort divided by this.
+/// The head start ends before a level that would take it beyond this.
+const LONGEST_HEAD_START: u64 = 16 * HEAD_START;
+/// A reduced search that follows gets the leader's effort divided by this.
 const FOLLOWERS_SHARE: u64 = 32;
+/// An exact search that follows gets the transitions of the reduced one divided by this.
+const EXACT_FOLLOWERS_SHARE: u64 = 16;
 /// What an exact search gets in the hope of a shorter trace, or of a finding that was put off.
 const SECOND_LOOK: u64 = 1 << 22;
 /// For unpacking a value of an object that was not met before.
@@ -38,6 +43,7 @@ struct Racer<'a, 'm> {
     costs: Vec<u64>,
     last_level: u64,
     values: FxHashSet<u64>,
+    scale: usize,
     is_overgrown: bool,
 }
 
@@ -57,23 +63,34 @@ pub fn search<'a, 'm>(
     let mut compiled = Compiled::new(model, initial, Features { labels, ..exact_features }, options)?;
     let spare = compiled.clone();
     compiled.reductions = Some(Arc::new(reductions));
-    let reduced = Racer::new(Search::with(compiled, initial, goal, options, usize::MAX)?.beside(hunters));
-    let start_exact = || {
-        let compiled = spare.clone().with_features(exact_features)?;
-        Search::with(compiled, initial, goal, options, usize::MAX).map(|search| Racer::new(search.beside(hunters)))
+    let scale = lessons::scale(model, initial);
+    let start = |compiled| {
+        Search::with(compiled, initial, goal, options, usize::MAX).map(|it| Racer::new(it.beside(hunters), scale))
     };
-    let mut winner = if options.reduce == Reduce::Always { reduced } else { race(reduced, start_exact) };
-    winner.run_to_the_end();
-    if winner.is_overgrown {
-        drop(winner);
-        return Ok(start_exact()?.search.finish(Ok(true), started));
+    let start_exact = || start(spare.clone().with_features(exact_features)?);
+    let mut reduced = start(compiled)?;
+    reduced.run_while(|reduced| reduced.effort() < HEAD_START && reduced.next_cost() < LONGEST_HEAD_START);
+    let mut exact = reduced.is_going().then(start_exact).and_then(Result::ok);
+    if let Some(mut rival) = exact.take() {
+        if options.reduce != Reduce::Always && exact_wins(&mut reduced, &mut rival) {
+            drop(reduced);
+            return Ok(rival.search.finish(rival.going, started));
+        }
+        exact = rival.is_going().then_some(rival);
     }
-    let is_final = winner.search.compiled.reductions.is_none() || options.reduce == Reduce::Always;
-    let report = winner.into_report(started);
+    lead(&mut reduced, &mut exact);
+    let has_follower_ended = exact.as_ref().is_some_and(|exact| exact.going == Ok(false));
+    if !hunters.has_ended_search() && (reduced.is_overgrown || has_follower_ended) {
+        drop(reduced);
+        let exact = exact.map_or_else(start_exact, Ok)?;
+        return Ok(exact.search.finish(exact.going, started));
+    }
+    let report = reduced.into_report(started);
+    let is_final = options.reduce == Reduce::Always && report.limit.is_none();
     if is_final || hunters.has_ended_search() || report.complete || report.limit == Some(Limit::Interrupted) {
         return Ok(report);
     }
-    let Ok(mut exact) = start_exact() else { return Ok(report) };
+    let Ok(mut exact) = exact.map_or_else(start_exact, Ok) else { return Ok(report) };
     exact.run_while(|exact| exact.next_cost() < SECOND_LOOK);
     let second = (exact.going == Ok(false)).then(|| exact.into_report(started));
     Ok(second.filter(|second| second.findings.iter().any(|finding| finding.trace.is_some())).unwrap_or(report))
@@ -88,14 +105,12 @@ fn weight(reductions: &Reductions) -> u64 {
     }
 }
 
-/// Gives the search that has ended, or that is to go on alone.
-fn race<'a, 'm>(mut reduced: Racer<'a, 'm>, start_exact: impl Fn() -> Result<Racer<'a, 'm>, Limit>) -> Racer<'a, 'm> {
-    reduced.run_while(|reduced| reduced.effort() < HEAD_START);
-    let Some(mut exact) = reduced.is_going().then(start_exact).and_then(Result::ok) else { return reduced };
+/// Whether the exact search has ended, or is to go on alone.
+fn exact_wins(reduced: &mut Racer, exact: &mut Racer) -> bool {
     while exact.is_going() && reduced.is_going() {
         let level_with_it = exact.costs.get(reduced.costs.len() - 1).copied();
         if level_with_it.unwrap_or_else(|| exact.next_cost()) > reduced.cost() {
-            return reduced;
+            return false;
         }
         if level_with_it.is_some() && FOLLOWERS_SHARE * reduced.effort() < exact.effort() {
             reduced.step();
@@ -105,14 +120,37 @@ fn race<'a, 'm>(mut reduced: Racer<'a, 'm>, start_exact: impl Fn() -> Result<Rac
         }
     }
     match exact.going {
-        Ok(true) if reduced.going == Ok(false) => reduced,
-        Ok(_) | Err(Limit::Interrupted) => exact,
-        Err(_) => reduced,
+        Ok(true) => reduced.going != Ok(false),
+        Ok(false) | Err(Limit::Interrupted) => true,
+        Err(_) => false,
+    }
+}
+
+/// Until either search ends. The exact one takes its share before each level, since that may be the one to use up the
+/// memory, and drops out at a limit.
+fn lead(reduced: &mut Racer, exact: &mut Option<Racer>) {
+    // Symmetry alone puts nothing off.
+    let puts_off = reduced.search.compiled.reductions.as_ref().is_some_and(|it| it.independence.is_some());
+    exact.take_if(|_| !puts_off && reduced.is_going());
+    while reduced.is_going() {
+        if let Some(follower) = exact {
+            let share = reduced.next_cost() / reduced.weight / EXACT_FOLLOWERS_SHARE;
+            follower.run_while(|follower| follower.next_cost() < share);
+            if follower.going == Ok(false) {
+                return;
+            }
+            reduced.search.show_progress();
+        }
+        exact.take_if(|follower| follower.going.is_err());
+        // Nothing is compared with it any more, so it keeps only the accounts for its next level.
+        reduced.values.clear();
+        reduced.costs.drain(..reduced.costs.len().saturating_sub(1));
+        reduced.step();
     }
 }
 
 impl<'a, 'm> Racer<'a, 'm> {
-    fn new(search: Search<'a, 'm>) -> Self {
+    fn new(search: Search<'a, 'm>, scale: usize) -> Self {
         let weight = search.compiled.reductions.as_deref().map_or(1, weight);
         Racer {
             search,
@@ -121,6 +159,7 @@ impl<'a, 'm> Racer<'a, 'm> {
             costs: vec![0],
             last_level: 1,
             values: FxHashSet::default(),
+            scale,
             is_overgrown: false,
         }
     }
@@ -149,22 +188,14 @@ impl<'a, 'm> Racer<'a, 'm> {
         self.going = self.search.step();
         let may_give_up = self.going == Ok(true) && self.search.options.reduce != Reduce::Always;
         for lessons in self.search.reducers().map(Reducer::take_lessons) {
+            self.is_overgrown |= may_give_up && lessons.is_overgrown(self.scale);
             self.values.extend(lessons.values);
-            self.is_overgrown |= may_give_up && lessons.is_overgrown;
         }
         self.costs.push(self.cost());
     }
 
     fn run_while(&mut self, may_go_on: impl Fn(&Self) -> bool) {
         while self.is_going() && may_go_on(self) {
-            self.step();
-        }
-    }
-
-    /// Nothing is compared any more, so no accounts are kept.
-    fn run_to_the_end(&mut self) {
-        while self.is_going() {
-            (self.costs, self.values) = Default::default();
             self.step();
         }
     }
