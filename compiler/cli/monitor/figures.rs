@@ -2,13 +2,30 @@
 
 use rpoo_monitor::Estimate;
 
+use crate::Verdict;
 use crate::console::counted;
 
 pub fn figures(property: &Estimate) -> String {
     let confidence = property.interval.map(|[low, high]| {
         format!(" (95 % interval {} to {}, {})", rounded(low, 3), rounded(high, 3), counted(property.runs, "run"))
     });
-    format!("{}, required {}{}", rounded(property.value, 9), property.requirement, confidence.unwrap_or_default())
+    let value = rounded(property.value, 9);
+    let figures = format!("{value}, required {}{}", property.requirement, confidence.unwrap_or_default());
+    property.undecided.iter().fold(figures, |figures, why| format!("{figures}, but {why}"))
+}
+
+/// Its name, its verdict and its figures.
+pub fn sentence(property: &Estimate) -> String {
+    let verb = match verdict(property) {
+        Verdict::Holds => "holds",
+        Verdict::Found => "is violated",
+        Verdict::Incomplete => "is undecided",
+    };
+    format!("{} {verb}: {}", property.name, figures(property))
+}
+
+pub fn verdict(property: &Estimate) -> Verdict {
+    property.verdict().map_or(Verdict::Incomplete, |holds| if holds { Verdict::Holds } else { Verdict::Found })
 }
 
 /// To so many significant digits. A value below 1 is never shown as 1.

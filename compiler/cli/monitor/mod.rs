@@ -31,7 +31,7 @@ use std::sync::atomic::AtomicBool;
 
 pub use rpoo_monitor::{Change, Estimate, Mismatch, Status};
 
-pub(crate) use self::figures::figures;
+pub(crate) use self::figures::{figures, sentence, verdict};
 pub(crate) use self::session::{Failure, Session};
 pub use self::settings::Settings;
 use crate::Error;

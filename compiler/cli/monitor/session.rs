@@ -10,11 +10,11 @@ use rpoo_engine::Options;
 use rpoo_lts::{Budget, Limit};
 use rpoo_monitor::{Change, Checkpoint, Monitor, Pace, Report, Status, Stray};
 
-use super::Settings;
 use super::delivery::{Delivery, Subscriber};
 use super::load::load;
 use super::log::{Log, Piece, Place};
 use super::state::{Saved, StateFile};
+use super::{Settings, sentence};
 use crate::console::{self, counted};
 use crate::testing::explain;
 use crate::{Error, Verdict};
@@ -69,6 +69,9 @@ impl Session {
             place = saved.log;
         }
         let log = loaded.log.map(|path| Log::new(path, place.clone()));
+        if log.is_some() {
+            monitor.expect_log();
+        }
         if state.is_some() && log.as_ref().is_some_and(Log::is_stream) {
             return Err(Error::new("--state needs a log that is a file: a pipe cannot be read again").into());
         }
@@ -109,13 +112,7 @@ impl Session {
     pub fn read(&mut self, stop: &AtomicBool) -> Result<(), Failure> {
         let outcome = self.read_to_end(stop);
         self.end(outcome, stop)?;
-        match &self.log {
-            _ if stop.load(Relaxed) => Err(Limit::Interrupted.into()),
-            Some(log) if self.monitor.is_log_foreign() => {
-                Err(Error::new(format!("no event of {} is in the model", log.path().display())).into())
-            }
-            _ => Ok(()),
-        }
+        if stop.load(Relaxed) { Err(Limit::Interrupted.into()) } else { Ok(()) }
     }
 
     /// Reads until it is stopped, or a pipe is closed.
@@ -185,6 +182,10 @@ impl Session {
         for report in self.monitor.take_reports() {
             match report {
                 Report::Change(change) => changes.push(change),
+                Report::Decidedness { runs, estimate } => {
+                    let level = if estimate.undecided.is_some() { "warning" } else { "note" };
+                    _ = writeln!(notes, "{level}: after run {runs}, {}", sentence(&estimate));
+                }
                 Report::Title(line) => {
                     _ = writeln!(notes, "note: {path}:{line}: taken for a title, since no event of it is in the model");
                 }

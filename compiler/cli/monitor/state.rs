@@ -34,11 +34,14 @@ impl StateFile {
         Ok(StateFile { path: path.to_owned(), output })
     }
 
-    /// `None` if the file is missing or empty, as one from `mktemp` is.
+    /// `None` if the file is missing. An empty one may have had counts before a crash or a full disk.
     pub fn read(&self) -> Result<Option<Saved>, Error> {
-        let text = if self.path.exists() { files::read(&self.path)? } else { String::new() };
-        if text.trim().is_empty() {
+        if self.path.try_exists().is_ok_and(|exists| !exists) {
             return Ok(None);
+        }
+        let text = files::read(&self.path)?;
+        if text.trim().is_empty() {
+            return Err(self.refusal("it is empty, so any counts that it had are lost"));
         }
         let damaged = |error| self.refusal(&format!("it is damaged, or no state file ({error})"));
         match serde_json::from_str(&text).map_err(damaged)? {

@@ -5,7 +5,7 @@ use rpoo_ir::{Expr, ExprKind, PropertyKind, Span, TemporalKind, Type, Value};
 
 use super::exhibit::{Exhibit, Group, why_failed};
 use super::{FURTHER_STATES, Request};
-use crate::monitor::{Failure, Session, figures};
+use crate::monitor::{Failure, Session, figures, verdict};
 use crate::outcome::{Claim, Found};
 use crate::pictures::Run;
 use crate::{Model, Outcome, Verdict};
@@ -64,7 +64,7 @@ impl Checks {
         let status = chain.as_ref().map_err(why_failed).and_then(|it| it.status().map_err(|why| why_failed(&why)));
         for (index, probability) in model.ir().probabilities.iter().enumerate() {
             let (verdict, detail) = match status.as_ref().map(|status| &status.properties[index]) {
-                Ok(estimate) => (if estimate.holds { Verdict::Holds } else { Verdict::Found }, figures(estimate)),
+                Ok(estimate) => (verdict(estimate), figures(estimate)),
                 Err((_, reason)) => (Verdict::Incomplete, reason.clone()),
             };
             let (name, span) = (probability.name.clone(), Some(probability.target.span));

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::chain::EdgeId;
+use crate::counts::Counts;
 use crate::monitor::Progress;
 use crate::tally::Tally;
 use crate::{Chain, Monitor, Rules};
@@ -13,20 +14,34 @@ pub struct Checkpoint {
     model: u64,
     rules: Rules,
     progress: Progress,
-    counts: Counts,
+    counts: SavedCounts,
+    /// Without it, any of the counts may be those of mismatched runs.
+    mismatched: Option<Mismatched>,
     /// The numbered lines of a run in JSON Lines that has not ended.
     open_run: Option<Vec<(u64, String)>>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Counts {
-    Totals {
-        runs: u64,
-        taken: Vec<(EdgeId, u64)>,
-    },
+enum SavedCounts {
+    Totals(Totals),
     /// The edges of each run in the window.
     Window(Vec<Box<[EdgeId]>>),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Mismatched {
+    /// The totals without them.
+    Others(Totals),
+    /// Their positions in the window, ascending.
+    Positions(Vec<usize>),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Totals {
+    runs: u64,
+    taken: Vec<(EdgeId, u64)>,
 }
 
 impl Checkpoint {
@@ -36,50 +51,90 @@ impl Checkpoint {
 
 impl Monitor {
     pub fn checkpoint(&self) -> Checkpoint {
-        let counts = if self.rules.window.is_some() {
-            Counts::Window(self.tally.recent.iter().cloned().collect())
+        let Counts { all, matched, recent, .. } = &self.counts;
+        let (counts, mismatched) = if self.rules.window.is_some() {
+            let positions = (0..recent.len()).filter(|&position| recent[position].is_mismatched);
+            let runs = recent.iter().map(|run| run.edges.clone());
+            (SavedCounts::Window(runs.collect()), Some(Mismatched::Positions(positions.collect())))
         } else {
-            let taken = (0..).zip(&self.tally.taken).map(|(edge, &count)| (edge, count as u64));
-            Counts::Totals { runs: self.tally.runs, taken: taken.filter(|&(_, count)| count > 0).collect() }
+            (SavedCounts::Totals(Totals::of(all)), matched.as_ref().map(Totals::of).map(Mismatched::Others))
         };
-        let (model, progress) = (self.chain.fingerprint(), self.progress.clone());
-        Checkpoint { model, rules: self.rules, progress, counts, open_run: self.dialogue.open_lines() }
+        Checkpoint {
+            model: self.chain.fingerprint(),
+            rules: self.rules,
+            progress: self.progress.clone(),
+            counts,
+            mismatched,
+            open_run: self.dialogue.open_lines(),
+        }
     }
 
     /// For a monitor that has read nothing. The error says what is wrong with the checkpoint.
     pub fn resume(&mut self, checkpoint: Checkpoint) -> Result<(), &'static str> {
-        const DAMAGED: &str = "it is damaged";
         if checkpoint.model != self.chain.fingerprint() {
             return Err("it was written for a model with other states or transitions");
         }
         if checkpoint.rules != self.rules {
             return Err("it was written with another --window or --mismatch");
         }
-        match (checkpoint.counts, self.rules.window) {
-            (Counts::Totals { runs, taken }, None) => self.tally.restore(&self.chain, runs, &taken).ok_or(DAMAGED)?,
-            (Counts::Window(runs), Some(_)) if runs.iter().all(|run| self.chain.is_way(run)) => {
-                runs.iter().for_each(|run| self.tally.add(&self.chain, run));
-            }
-            _ => return Err(DAMAGED),
-        }
+        self.progress = checkpoint.progress;
+        let restored = match (checkpoint.counts, self.rules.window) {
+            (SavedCounts::Totals(totals), None) => self.restore_totals(&totals, checkpoint.mismatched),
+            (SavedCounts::Window(runs), Some(_)) => self.restore_window(&runs, checkpoint.mismatched),
+            _ => None,
+        };
+        restored.ok_or("it is damaged")?;
         if let Some(lines) = &checkpoint.open_run {
             self.dialogue.reopen(&self.chain, lines);
         }
-        self.progress = checkpoint.progress;
         Ok(())
+    }
+
+    fn restore_totals(&mut self, totals: &Totals, mismatched: Option<Mismatched>) -> Option<()> {
+        let Monitor { chain, counts, progress, .. } = self;
+        counts.all = totals.tally(chain)?;
+        counts.mismatched = progress.mismatched_runs;
+        counts.matched = match mismatched {
+            Some(Mismatched::Others(totals)) => Some(totals.tally(chain)?),
+            Some(Mismatched::Positions(_)) => return None,
+            None => {
+                let runs = totals.runs.min(progress.runs.checked_sub(progress.mismatched_runs)?);
+                (counts.mismatched > 0).then(|| Tally { runs, ..counts.all.clone() })
+            }
+        };
+        Some(())
+    }
+
+    fn restore_window(&mut self, runs: &[Box<[EdgeId]>], mismatched: Option<Mismatched>) -> Option<()> {
+        let positions = match mismatched {
+            Some(Mismatched::Positions(positions)) => positions,
+            Some(Mismatched::Others(_)) => return None,
+            // They may be the newest runs, which stay in the window longest.
+            None => (runs.len().saturating_sub(self.progress.mismatched_runs as usize)..runs.len()).collect(),
+        };
+        for (position, run) in runs.iter().enumerate() {
+            self.chain.is_way(run).then_some(())?;
+            self.counts.add(&self.chain, run, positions.binary_search(&position).is_ok());
+        }
+        Some(())
     }
 }
 
-impl Tally {
-    fn restore(&mut self, chain: &Chain, runs: u64, taken: &[(EdgeId, u64)]) -> Option<()> {
-        for &(edge, count) in taken {
-            *self.taken.get_mut(edge as usize)? = count as f64;
+impl Totals {
+    fn of(tally: &Tally) -> Totals {
+        let taken = (0..).zip(&tally.taken).map(|(edge, &count)| (edge, count as u64));
+        Totals { runs: tally.runs, taken: taken.filter(|&(_, count)| count > 0).collect() }
+    }
+
+    fn tally(&self, chain: &Chain) -> Option<Tally> {
+        let mut tally = Tally { runs: self.runs, ..Tally::new(chain) };
+        for &(edge, count) in &self.taken {
+            *tally.taken.get_mut(edge as usize)? = count as f64;
         }
         for state in chain.states() {
-            self.departures[state as usize] = self.taken[chain.edges.range(state)].iter().sum::<f64>() as u64;
+            tally.departures[state as usize] = tally.taken[chain.edges.range(state)].iter().sum::<f64>() as u64;
         }
-        self.runs = runs;
-        Some(())
+        Some(tally)
     }
 }
 

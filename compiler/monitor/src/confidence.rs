@@ -2,9 +2,11 @@
 //!
 //! The interval is Wilson's, for the number of independent trials that the log is worth. If all runs are complete,
 //! that is their number. It is less if the value hangs on a state that few runs left, which the delta method measures.
+//! That method sees no variance where all runs went one way, so `evidence` widens the interval for such states.
 
 use rpoo_lts::StateId;
 
+use crate::evidence::Solved;
 use crate::solve::Solution;
 use crate::tally::Estimated;
 
@@ -15,12 +17,12 @@ const NEGLIGIBLE: f64 = 1e-9;
 const MIN_SWEEPS: usize = 8;
 const MAX_WORK: usize = 1 << 22;
 
-/// `None` if no run has been counted.
-pub(crate) fn interval(chain: Estimated, solution: &Solution, source: StateId) -> Option<[f64; 2]> {
-    let runs = Some(chain.tally.runs).filter(|&runs| runs > 0)?;
-    let value = solution.values[source as usize];
-    let trials = runs.min(chain.tally.departures[source as usize]) as f64;
-    Some(wilson(value, effective_trials(chain, solution, source).map_or(trials, |effective| effective.min(trials))))
+pub(crate) fn interval(solved: Solved, source: StateId) -> [f64; 2] {
+    let evidence = solved.evidence(source);
+    let effective = effective_trials(solved.chain, solved.solution, source);
+    let trials = effective.map_or(evidence.trials, |effective| effective.min(evidence.trials));
+    // Wilson's interval reaches as far as Z² more trials would, if none so far has gone the other way.
+    evidence.widen(wilson(evidence.value, trials), Z * Z)
 }
 
 fn wilson(value: f64, trials: f64) -> [f64; 2] {

@@ -1,11 +1,14 @@
 //! Computes the value of a property, and judges it.
 
 use std::cmp::Ordering;
+use std::sync::OnceLock;
 
 use rpoo_ir::Comparison;
 use rpoo_lts::{Budget, Limit, StateId};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::counts::Counts;
+use crate::evidence::{Prospects, Solved};
 use crate::solve::{self, Question, Role, Solution};
 use crate::tally::Estimated;
 use crate::{Chain, Property, confidence};
@@ -15,13 +18,17 @@ use crate::{Chain, Property, confidence};
 const EQUAL_WITHIN: f64 = 1e-9;
 
 /// The value of a property, and its verdict.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[non_exhaustive]
 pub struct Estimate {
     pub name: String,
     /// With several states to start from, that of the one that is worst for the property.
     pub value: f64,
+    /// False also if there is no verdict, which JSON writes as `null`.
+    #[serde(deserialize_with = "is_true")]
     pub holds: bool,
+    /// Why the log gives no verdict, if it gives none.
+    pub undecided: Option<String>,
     /// Such as `< 0.2`.
     pub requirement: String,
     /// The runs behind the value.
@@ -30,16 +37,46 @@ pub struct Estimate {
     pub interval: Option<[f64; 2]>,
 }
 
+impl Estimate {
+    /// Whether the property holds, if the log says so or says the opposite.
+    pub fn verdict(&self) -> Option<bool> {
+        self.undecided.is_none().then_some(self.holds)
+    }
+}
+
+impl Serialize for Estimate {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Estimate { name, value, undecided, requirement, runs, interval, .. } = self;
+        let json = serde_json::json!({
+            "name": name, "value": value, "holds": self.verdict(), "undecided": undecided,
+            "requirement": requirement, "runs": runs, "interval": interval,
+        });
+        json.serialize(serializer)
+    }
+}
+
+fn is_true<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
+    Ok(Option::deserialize(deserializer)? == Some(true))
+}
+
 /// A property, ready to be solved again and again.
 pub(crate) struct Goal {
     pub property: Property,
     roles: Vec<Role>,
+    prospects: OnceLock<Prospects>,
 }
 
 pub(crate) struct Judgement {
     solution: Solution,
     source: StateId,
-    pub holds: bool,
+    holds: bool,
+    pub undecided: Option<String>,
+}
+
+impl Judgement {
+    pub fn verdict(&self) -> Option<bool> {
+        self.undecided.is_none().then_some(self.holds)
+    }
 }
 
 impl Goal {
@@ -47,33 +84,85 @@ impl Goal {
         let mut roles = vec![Role::Open; chain.state_count()];
         property.avoiding.iter().flatten().for_each(|&state| roles[state as usize] = Role::Avoided);
         property.target.iter().for_each(|&state| roles[state as usize] = Role::Target);
-        Goal { property, roles }
+        Goal { property, roles, prospects: OnceLock::new() }
     }
 
-    pub fn judge(&self, chain: Estimated, budget: &Budget) -> Result<Judgement, Limit> {
+    pub fn judge(&self, chain: &Chain, counts: &Counts, budget: &Budget) -> Result<Judgement, Limit> {
         let Property { comparison, bound, .. } = self.property;
-        let sources = self.property.from.as_deref().unwrap_or(std::slice::from_ref(&chain.chain.initial));
-        let question = Question { roles: &self.roles, sources, scale: if bound > 0.0 { bound } else { 1.0 } };
-        let solution = match self.property.within {
-            Some(steps) => solve::reach_within(chain, question, steps, budget)?,
-            None => solve::reach(chain, question, budget)?,
-        };
+        let solution = self.solve(Estimated { chain, tally: &counts.all }, budget)?;
         let badness = |state: &StateId| badness(solution.values[*state as usize], comparison, bound);
-        let source = sources.iter().copied().max_by(|a, b| badness(a).total_cmp(&badness(b)));
+        let source = self.sources(chain).iter().copied().max_by(|a, b| badness(a).total_cmp(&badness(b)));
         let source = source.expect("loading refuses a property without a state to start from");
         let holds = comparison.accepts(compare(solution.values[source as usize], solution.error, bound));
-        Ok(Judgement { solution, source, holds })
+        let undecided = self.overturning_range(chain, counts, holds, budget)?.map(|[low, high]| {
+            let runs = if counts.mismatched == 1 { "run".to_owned() } else { format!("{} runs", counts.mismatched) };
+            format!("the {runs} that left the model could make the value anything from {low:.3} to {high:.3}")
+        });
+        Ok(Judgement { solution, source, holds, undecided })
     }
 
     pub fn estimate(&self, chain: Estimated, judgement: &Judgement) -> Estimate {
+        let has_runs = chain.tally.runs > 0;
+        let solved = has_runs.then(|| self.solved(chain, &judgement.solution));
         Estimate {
             name: self.property.name.clone(),
             value: judgement.solution.values[judgement.source as usize],
-            holds: judgement.holds,
+            holds: judgement.verdict() == Some(true),
+            undecided: judgement.undecided.clone(),
             requirement: format!("{} {}", self.property.comparison, self.property.bound),
             runs: chain.tally.runs,
-            interval: confidence::interval(chain, &judgement.solution, judgement.source),
+            interval: solved.map(|solved| confidence::interval(solved, judgement.source)),
         }
+    }
+
+    /// The values that the mismatched runs could give, whatever they really did, if one of them has another verdict.
+    fn overturning_range(
+        &self,
+        chain: &Chain,
+        counts: &Counts,
+        holds: bool,
+        budget: &Budget,
+    ) -> Result<Option<[f64; 2]>, Limit> {
+        if counts.mismatched == 0 {
+            return Ok(None);
+        }
+        let matched = Estimated { chain, tally: counts.of_matched() };
+        let solution = self.solve(matched, budget)?;
+        let mut overturning = None;
+        for &source in self.sources(chain) {
+            budget.check(0)?;
+            let range = self.solved(matched, &solution).evidence(source).range_after(counts.mismatched as f64);
+            let [least, greatest] = range.map(|value| compare(value, solution.error, self.property.bound));
+            let possible = [Ordering::Less, Ordering::Equal, Ordering::Greater].into_iter();
+            let mut possible = possible.filter(|ordering| (least..=greatest).contains(ordering));
+            let is_firm = possible.all(|ordering| self.property.comparison.accepts(ordering) == holds);
+            // A property must hold from every state, and is violated from any one.
+            match (holds, is_firm) {
+                (true, true) => {}
+                (true, false) => return Ok(Some(range)),
+                (false, true) => return Ok(None),
+                (false, false) => overturning = overturning.or(Some(range)),
+            }
+        }
+        Ok(overturning)
+    }
+
+    fn sources<'a>(&'a self, chain: &'a Chain) -> &'a [StateId] {
+        self.property.from.as_deref().unwrap_or(std::slice::from_ref(&chain.initial))
+    }
+
+    fn solve(&self, chain: Estimated, budget: &Budget) -> Result<Solution, Limit> {
+        let scale = if self.property.bound > 0.0 { self.property.bound } else { 1.0 };
+        let question = Question { roles: &self.roles, sources: self.sources(chain.chain), scale };
+        match self.property.within {
+            Some(steps) => solve::reach_within(chain, question, steps, budget),
+            None => solve::reach(chain, question, budget),
+        }
+    }
+
+    fn solved<'a>(&'a self, chain: Estimated<'a>, solution: &'a Solution) -> Solved<'a> {
+        let prospects = self.prospects.get_or_init(|| Prospects::new(chain.chain, &self.roles));
+        Solved { chain, solution, roles: &self.roles, prospects, within: self.property.within }
     }
 }
 

@@ -116,6 +116,13 @@ impl Follower {
         if events.is_empty() { silent } else { events }
     }
 
+    /// Whether only silent edges can follow.
+    pub fn is_at_end(&self, chain: &Chain) -> bool {
+        let is_at_rest = |position: &Position| matches!(position, Position::At(_));
+        let mut edges = self.nearby(chain, usize::MAX).into_iter().flat_map(|state| chain.edges_of(state));
+        self.frontiers[self.current as usize].iter().all(is_at_rest) && edges.all(|edge| chain.label(edge).is_silent)
+    }
+
     /// The made objects that are surely alive until the next event. `None` in the middle of a firing.
     pub fn lasting(&mut self, chain: &Chain, actions: &Actions) -> Option<&[ObjectId]> {
         if !self.lasting.contains_key(&self.current) {

@@ -3,14 +3,16 @@
 //! 1. `load` makes a [`Chain`] and its properties from a model, an `.aut` file or the files of LoTuS.
 //! 2. `log` cuts lines into events, and the `follower` finds the edges that a run took.
 //! 3. The `tally` counts them, which gives each edge its weight.
-//! 4. `solve` computes reachability probabilities, and `estimate` judges them.
+//! 4. `solve` computes reachability probabilities, and `estimate` judges them, as far as the `evidence` allows.
 //!
 //! A [`Monitor`] ties these together. It is handed lines and hands back [`Report`]s; it reads no file.
 
 mod chain;
 mod checkpoint;
 mod confidence;
+mod counts;
 mod estimate;
+mod evidence;
 mod export;
 mod follower;
 mod load;
@@ -20,6 +22,7 @@ mod report;
 mod run;
 mod solve;
 mod tally;
+mod visits;
 
 pub use chain::{Chain, Property};
 pub use checkpoint::{Checkpoint, fingerprint};

@@ -5,10 +5,11 @@ use std::num::NonZero;
 use rpoo_lts::{Budget, Limit};
 use serde::{Deserialize, Serialize};
 
+use crate::counts::Counts;
 use crate::estimate::{Goal, Judgement};
 use crate::log::{self, Dialogue, Spoken};
 use crate::run::{Run, Setting};
-use crate::tally::{Estimated, Tally};
+use crate::tally::Estimated;
 use crate::{Chain, Change, Property, Report, Status};
 
 /// How many lines at the top of a file may be titles.
@@ -49,10 +50,13 @@ pub struct Monitor {
     pub(crate) chain: Chain,
     pub(crate) goals: Vec<Goal>,
     pub(crate) rules: Rules,
-    pub(crate) tally: Tally,
+    pub(crate) counts: Counts,
     pub(crate) progress: Progress,
     pub(crate) dialogue: Dialogue,
+    has_log: bool,
     pace: Option<Pace>,
+    /// By goal: whether it had no verdict at the last check.
+    was_undecided: Vec<bool>,
     budget: Budget,
     run: Run,
     reports: Vec<Report>,
@@ -60,8 +64,8 @@ pub struct Monitor {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Progress {
-    runs: u64,
-    mismatched_runs: u64,
+    pub runs: u64,
+    pub mismatched_runs: u64,
     unchecked_runs: u64,
     has_known_event: bool,
     /// The last line of the current file that was read, and how many more may be titles.
@@ -75,8 +79,10 @@ pub(crate) struct Progress {
 impl Monitor {
     pub fn new(chain: Chain, properties: Vec<Property>, rules: Rules, budget: &Budget) -> Monitor {
         Monitor {
+            was_undecided: vec![false; properties.len()],
+            has_log: false,
             goals: properties.into_iter().map(|property| Goal::new(&chain, property)).collect(),
-            tally: Tally::new(&chain, rules.window.map(NonZero::get)),
+            counts: Counts::new(&chain, rules.window.map(NonZero::get)),
             chain,
             rules,
             progress: Progress { titles_left: MAX_TITLES, ..Progress::default() },
@@ -86,6 +92,11 @@ impl Monitor {
             run: Run::default(),
             reports: Vec::new(),
         }
+    }
+
+    /// From now on, a verdict needs runs. Otherwise the model's own probabilities give one.
+    pub fn expect_log(&mut self) {
+        self.has_log = true;
     }
 
     /// Reads whole lines. After an error, it is not known how many of them were counted.
@@ -128,9 +139,10 @@ impl Monitor {
         }
         progress.unchecked_runs = 0;
         let judgements = self.judge()?;
-        let is_change =
-            |(goal, judgement): (&Goal, &Judgement)| judgement.holds == self.is_violated(&goal.property.name);
-        if self.goals.iter().zip(&judgements).any(is_change) {
+        let is_news = |((goal, judgement), &was_undecided): ((&Goal, &Judgement), &bool)| {
+            judgement.undecided.is_some() != was_undecided || self.is_change(&goal.property.name, judgement.verdict())
+        };
+        if self.goals.iter().zip(&judgements).zip(&self.was_undecided).any(is_news) {
             self.report_changes(&self.status_of(&judgements));
         }
         Ok(())
@@ -145,9 +157,14 @@ impl Monitor {
         Ok(self.status_of(&self.judge()?))
     }
 
-    /// Whether there were events, and the model knew none of them. Such a log is most likely another model's.
-    pub fn is_log_foreign(&self) -> bool {
-        !self.progress.has_known_event && (self.progress.mismatched_runs > 0 || self.dialogue.has_unseen)
+    /// Why the log can decide nothing at all, if that is so.
+    pub fn lack_of_runs(&self) -> Option<&'static str> {
+        match self.progress {
+            _ if !self.has_log || self.counts.of_matched().runs > 0 => None,
+            Progress { runs: 0, .. } => Some("the log has no run"),
+            Progress { has_known_event: false, .. } => Some("no event of the log is in the model"),
+            _ => Some("no run that counts has an event and keeps to the model"),
+        }
     }
 
     pub fn has_open_run(&self) -> bool {
@@ -160,7 +177,7 @@ impl Monitor {
     }
 
     pub(crate) fn estimated(&self) -> Estimated<'_> {
-        Estimated { chain: &self.chain, tally: &self.tally }
+        Estimated { chain: &self.chain, tally: &self.counts.all }
     }
 
     fn read_labels(&mut self, line: &str) -> Result<(), Limit> {
@@ -172,28 +189,43 @@ impl Monitor {
             return Ok(());
         }
         if !run.has_known_event && progress.titles_left > 0 {
-            progress.titles_left -= 1;
-            self.reports.push(Report::Title(progress.line));
+            self.take_for_title();
             return Ok(());
         }
         self.count_run()
     }
 
     fn read_protocol(&mut self, line: &str) -> Result<(), Limit> {
-        let ended = self.dialogue.hear(&self.chain, self.progress.line, line);
-        ended.map_or(Ok(()), |spoken| self.read_spoken(&spoken))
+        match self.dialogue.hear(&self.chain, self.progress.line, line) {
+            Some(spoken) if spoken.is_stray_line() && self.progress.titles_left > 0 => self.take_for_title(),
+            Some(spoken) => self.read_spoken(&spoken)?,
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn take_for_title(&mut self) {
+        self.progress.titles_left -= 1;
+        self.reports.push(Report::Title(self.progress.line));
     }
 
     fn read_spoken(&mut self, spoken: &Spoken) -> Result<(), Limit> {
         self.run.begin(&self.chain);
         let setting = Setting { chain: &self.chain, mismatch: self.rules.mismatch, budget: &self.budget };
         spoken.visit(|line, said| self.run.take_said(setting, line, said))?;
+        // Such a line may be a remark of the program, unless the run lacks events that the line could have held.
+        if let Some((line, said)) = spoken.first_unknown()
+            && !self.run.is_complete(&self.chain)
+        {
+            self.run.take_said(setting, line, said)?;
+        }
         self.count_run()
     }
 
     fn count_run(&mut self) -> Result<(), Limit> {
         let Monitor { run, progress, .. } = self;
-        self.tally.add(&self.chain, run.counted_edges(self.rules.mismatch));
+        let is_mismatched = run.stray.is_some();
+        self.counts.add(&self.chain, run.counted_edges(self.rules.mismatch), is_mismatched);
         if let Some(stray) = run.stray.take() {
             progress.mismatched_runs += 1;
             self.reports.push(Report::Stray(stray));
@@ -206,7 +238,12 @@ impl Monitor {
     }
 
     fn judge(&self) -> Result<Vec<Judgement>, Limit> {
-        self.goals.iter().map(|goal| goal.judge(self.estimated(), &self.budget)).collect()
+        let judge = |goal: &Goal| {
+            let mut judgement = goal.judge(&self.chain, &self.counts, &self.budget)?;
+            judgement.undecided = self.lack_of_runs().map(str::to_owned).or(judgement.undecided);
+            Ok(judgement)
+        };
+        self.goals.iter().map(judge).collect()
     }
 
     fn status_of(&self, judgements: &[Judgement]) -> Status {
@@ -219,24 +256,30 @@ impl Monitor {
         }
     }
 
-    fn is_violated(&self, name: &str) -> bool {
-        self.progress.violated.iter().any(|violated| violated == name)
+    fn is_change(&self, name: &str, verdict: Option<bool>) -> bool {
+        verdict == Some(self.progress.violated.iter().any(|violated| violated == name))
     }
 
+    /// A property without a verdict is no change: its subscribers keep the last one that it had.
     fn report_changes(&mut self, status: &Status) {
-        for estimate in &status.properties {
-            if estimate.holds == self.is_violated(&estimate.name) {
+        let mut violated = Vec::new();
+        for (index, estimate) in status.properties.iter().enumerate() {
+            let was_undecided = std::mem::replace(&mut self.was_undecided[index], estimate.undecided.is_some());
+            if self.is_change(&estimate.name, estimate.verdict()) {
                 self.progress.changes += 1;
-                let (sequence, changed) = (self.progress.changes, estimate.name.clone());
                 self.reports.push(Report::Change(Change {
-                    sequence,
-                    changed,
+                    sequence: self.progress.changes,
+                    changed: estimate.name.clone(),
                     holds: estimate.holds,
                     status: status.clone(),
                 }));
+            } else if was_undecided != estimate.undecided.is_some() {
+                self.reports.push(Report::Decidedness { runs: status.runs, estimate: estimate.clone() });
+            }
+            if estimate.verdict().map_or(self.progress.violated.contains(&estimate.name), |holds| !holds) {
+                violated.push(estimate.name.clone());
             }
         }
-        let violated = status.properties.iter().filter(|estimate| !estimate.holds);
-        self.progress.violated = violated.map(|estimate| estimate.name.clone()).collect();
+        self.progress.violated = violated;
     }
 }

@@ -15,6 +15,11 @@ pub enum Report {
     Title(u64),
     Stray(Stray),
     Change(Change),
+    /// A property has lost its verdict after so many runs, or has the one of its last change again.
+    Decidedness {
+        runs: u64,
+        estimate: Estimate,
+    },
 }
 
 /// The first event of a run that the model does not allow.

@@ -66,6 +66,11 @@ impl Run {
         self.take(setting, line, Event { text: &said.text, symbol })
     }
 
+    /// Whether the model has no event left for it.
+    pub fn is_complete(&self, chain: &Chain) -> bool {
+        self.events > 0 && self.follower.is_at_end(chain)
+    }
+
     /// Once the run has ended.
     pub fn counted_edges(&mut self, mismatch: Mismatch) -> &[EdgeId] {
         self.follower.edges_taken(&mut self.edges);

@@ -1,22 +1,18 @@
-//! Counts how often each edge was taken, over all runs or the last few.
-
-use std::collections::VecDeque;
+//! Counts how often some runs took each edge.
 
 use rpoo_lts::StateId;
 
 use crate::Chain;
 use crate::chain::EdgeId;
 
+#[derive(Clone)]
 pub(crate) struct Tally {
     /// By edge. Whole numbers, which the solver takes as weights.
     pub taken: Vec<f64>,
     /// By state.
     pub departures: Vec<u64>,
-    /// The runs that count and took an edge.
+    /// The runs that took an edge.
     pub runs: u64,
-    window: Option<usize>,
-    /// With a window: the runs in it, oldest first.
-    pub recent: VecDeque<Box<[EdgeId]>>,
 }
 
 /// A chain with the weights that a tally gives it.
@@ -27,24 +23,12 @@ pub(crate) struct Estimated<'a> {
 }
 
 impl Tally {
-    pub fn new(chain: &Chain, window: Option<usize>) -> Tally {
-        let (taken, departures) = (vec![0.0; chain.weights.len()], vec![0; chain.state_count()]);
-        Tally { taken, departures, runs: 0, window, recent: VecDeque::new() }
+    pub fn new(chain: &Chain) -> Tally {
+        Tally { taken: vec![0.0; chain.weights.len()], departures: vec![0; chain.state_count()], runs: 0 }
     }
 
-    /// `run` is a way from the initial state. An empty one still takes its place in the window.
-    pub fn add(&mut self, chain: &Chain, run: &[EdgeId]) {
-        self.count(chain, run, 1);
-        let Some(window) = self.window else { return };
-        self.recent.push_back(run.into());
-        if self.recent.len() > window
-            && let Some(oldest) = self.recent.pop_front()
-        {
-            self.count(chain, &oldest, -1);
-        }
-    }
-
-    fn count(&mut self, chain: &Chain, run: &[EdgeId], change: i8) {
+    /// Adds a way from the initial state, or with a `change` of -1 takes it back.
+    pub fn count(&mut self, chain: &Chain, run: &[EdgeId], change: i8) {
         let mut state = chain.initial;
         for &edge in run {
             self.taken[edge as usize] += f64::from(change);

@@ -190,17 +190,65 @@ fn the_interval_covers_the_true_value_19_times_in_20() {
     let is_covered = |_: &u32| {
         let mut monitor = monitor(&weights, "eventually(3) < 0.5");
         for _ in 0..100 {
-            let next = |&state: &usize| {
-                let targets: Vec<usize> =
-                    weights[state].iter().flat_map(|&(to, weight)| vec![to; weight as usize]).collect();
-                rng.choice(targets)
-            };
-            let run: String = std::iter::successors(Some(0), next).skip(1).map(|to| format!("to{to},")).collect();
-            monitor.read(&run).unwrap();
+            monitor.read(&random_run(&weights, 0.0, rng)).unwrap();
         }
         let [low, high] = monitor.status().unwrap().properties[0].interval.unwrap();
         (low..=high).contains(&truth)
     };
     let covered = (0..400).filter(is_covered).count();
     assert!((368..=392).contains(&covered), "{covered} of 400");
+}
+
+/// Labels of a run that ends where the chain does, or after each step with the probability `stopping`.
+fn random_run(weights: &Weights, stopping: f64, rng: &mut Rng) -> String {
+    let next = |&state: &usize| {
+        let targets = Vec::from_iter(weights[state].iter().flat_map(|&(to, weight)| vec![to; weight as usize]));
+        rng.choice(targets).filter(|_| state == 0 || stopping == 0.0 || rng.f64() >= stopping)
+    };
+    std::iter::successors(Some(0), next).skip(1).map(|to| format!("to{to},")).collect()
+}
+
+/// State 4 is the target, and 5 the other end.
+fn forks() -> Weights {
+    vec![vec![(1, 2), (2, 2), (5, 1)], vec![(3, 1), (5, 1)], vec![(4, 1), (5, 2)], vec![(4, 1), (5, 1)], vec![], vec![]]
+}
+
+#[test]
+fn the_interval_covers_the_true_value_where_nearly_all_runs_stop_early() {
+    let rng = &mut Rng::with_seed(2);
+    for property in ["eventually(4) < 0.5", "eventually(4, within: 2) < 0.5", "eventually(4, from: 1) < 0.5"] {
+        let truth = estimate(&forks(), property).value;
+        let is_covered = |_: &u32| {
+            let mut monitor = monitor(&forks(), property);
+            (0..200).for_each(|_| monitor.read(&random_run(&forks(), 0.97, rng)).unwrap());
+            let [low, high] = monitor.status().unwrap().properties[0].interval.unwrap();
+            (low..=high).contains(&truth)
+        };
+        let covered = (0..200).filter(is_covered).count();
+        assert!(covered >= 188, "{property}: {covered} of 200");
+    }
+}
+
+#[test]
+fn a_verdict_stands_whatever_the_mismatched_runs_really_did() {
+    let rng = &mut Rng::with_seed(3);
+    let ways = ["to5", "to1,to5", "to1,to3,to4", "to1,to3,to5", "to2,to4", "to2,to5"];
+    let mut verdicts = [0; 3];
+    for _ in 0..600 {
+        let property = format!("eventually(4) < {}", rng.f64() * 0.6);
+        let stopping = rng.choice([0.0, 0.3, 0.8]).unwrap();
+        let log = Vec::from_iter((0..rng.usize(1..80)).map(|_| random_run(&forks(), stopping, rng))).join("\n");
+        let mismatched = rng.usize(1..8);
+        let verdict = |more: &str| {
+            let mut monitor = monitor(&forks(), &property);
+            monitor.read(&format!("{log}\n{}", format!("{more}\n").repeat(mismatched))).unwrap();
+            monitor.status().unwrap().properties[0].verdict()
+        };
+        let given = verdict("to2,what,to5");
+        verdicts[given.map_or(2, usize::from)] += 1;
+        let is_firm = ways.iter().all(|way| verdict(way) == verdict(ways[0]));
+        assert!(given.is_none() || is_firm && given == verdict(ways[0]), "{property}, {mismatched}:\n{log}");
+        assert!(given.is_some() || !is_firm || stopping > 0.0 || log.lines().count() < 40, "{property}:\n{log}");
+    }
+    assert!(verdicts.iter().all(|&count| count > 60), "{verdicts:?}");
 }

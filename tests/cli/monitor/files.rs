@@ -109,6 +109,19 @@ fn a_state_file_of_the_first_version_resumes() {
 }
 
 #[test]
+fn a_state_file_that_does_not_say_which_runs_left_the_model_gives_no_more_than_it_knows() {
+    let shop = Shop::new([GOOD, BAD, GOOD, GOOD].concat());
+    let totals = STATE_1.replace(r#""runs":3,"mismatched_runs":0"#, r#""runs":3,"mismatched_runs":2"#);
+    assert_counts(&shop.run(&["--state", &shop.scratch.file("totals", &totals)]).exits(3).json(), 5, 2, 0.4);
+
+    let window = totals.replace(r#""window":null"#, r#""window":3"#);
+    let window =
+        window.replace(r#""totals":{"runs":3,"taken":[[0,3],[2,1],[3,2],[4,1]]}"#, r#""window":[[0,3],[0,2,4]]"#);
+    let state = shop.scratch.file("window", window.replace(r#""mismatched_runs":2"#, r#""mismatched_runs":1"#));
+    assert_counts(&shop.run(&["--state", &state, "--window", "3"]).exits(0).json(), 5, 1, 0.0);
+}
+
+#[test]
 fn a_state_file_that_does_not_fit_is_refused_and_kept() {
     let shop = Shop::new(GOOD);
     let other = shop.scratch.file("other.aut", "des (0, 1, 2)\n(0, order, 3)\n");
@@ -118,7 +131,7 @@ fn a_state_file_that_does_not_fit_is_refused_and_kept() {
         .exits(2)
         .reports("other states");
     shop.run(&["--state", &shop.log]).exits(2).reports("an input of this run");
-    for (text, why) in [(r#"{"version": 2}"#, "needs a later rpoo"), (&STATE_1[..80], "damaged")] {
+    for (text, why) in [(r#"{"version": 2}"#, "needs a later rpoo"), (&STATE_1[..80], "damaged"), ("", "it is empty")] {
         shop.run(&["--state", &shop.scratch.file("state.json", text)]).exits(2).reports(why);
         assert_eq!(fs::read_to_string(&state).unwrap(), text);
     }

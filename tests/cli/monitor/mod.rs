@@ -8,6 +8,9 @@ mod lotus_data;
 mod models;
 #[cfg(unix)]
 mod notifying;
+#[cfg(unix)]
+mod rotation;
+mod verdicts;
 
 use serde_json::Value as Json;
 

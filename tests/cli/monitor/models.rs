@@ -140,7 +140,7 @@ fn the_log_of_an_action_may_hold_its_protocol() {
         assert_values(&run(&[]).json(), &[0.5]);
         assert_counts(&run(&["--log", &log]).json(), 4, 0, 0.25);
     }
-    rpoo(&["monitor", &model, "--log", &bare, "--engine", "interpreter"]).exits(2).reports("no event of");
+    rpoo(&["monitor", &model, "--log", &bare, "--engine", "interpreter"]).exits(3).prints("no event of");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 
 use super::following::{Following, PATIENCE, Running, append};
 use super::{BAD, GOOD, LOST, SERVICE, Shop};
-use crate::support::{Scratch, root};
+use crate::support::{Scratch, command, root};
 
 fn sequences(path: &str) -> Vec<u64> {
     let sequence = |line| serde_json::from_str::<Json>(line).unwrap()["sequence"].as_u64().unwrap();
@@ -60,6 +60,35 @@ fn what_a_handler_never_takes_is_kept_or_shown() {
         run(&["--exec", &format!("cat >> '{heard}'"), "--state", &state]).exits(0);
         assert_eq!(sequences(&heard), [1, 2]);
     }
+}
+
+#[test]
+fn a_change_that_meets_a_closed_pipe_is_kept() {
+    let shop = Shop::new(GOOD);
+    let state = shop.scratch.path("state");
+    let arguments = shop.arguments(&["--window", "1", "--state", &state]);
+    let mut monitor = Running(command(&arguments).arg("--follow").stderr(Stdio::null()).spawn().unwrap());
+    drop(monitor.0.stdout.take());
+    append(&shop.log, BAD);
+    let began = std::time::Instant::now();
+    while monitor.0.try_wait().unwrap().is_none() {
+        assert!(began.elapsed() < PATIENCE);
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    assert_eq!(monitor.0.wait().unwrap().code(), Some(3));
+    Following::start(&arguments).changes_after(2, false);
+}
+
+#[test]
+fn a_property_without_a_verdict_raises_no_alarm_and_ends_none() {
+    // The stray `refund` leaves its run open, and the window is back to a verdict two runs later.
+    let stray = |run: &str| run.replace('\n', ",refund\n");
+    let shop = Shop::new([GOOD, &stray(BAD), GOOD, GOOD, BAD, &stray(GOOD), GOOD, GOOD].concat());
+    let heard = shop.scratch.path("heard");
+    let run = shop.run(&["--window", "2", "--exec", &format!("cat >> '{heard}'")]).exits(0);
+    run.reports("warning: after run 2, lost is undecided").reports("note: after run 4, lost holds");
+    let runs = |line| serde_json::from_str::<Json>(line).unwrap()["runs"].clone();
+    assert_eq!(Vec::from_iter(fs::read_to_string(heard).unwrap().lines().map(runs)), [5, 8]);
 }
 
 #[test]

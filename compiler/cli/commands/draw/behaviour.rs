@@ -32,6 +32,9 @@ pub fn chain(arguments: &Arguments) -> Result<(Graph, Vec<PathBuf>), Failure> {
         (Settings { log: arguments.log.clone(), defines, ..Settings::default() }, small(arguments));
     let _watching = watcher::watch(&options.budget.watch);
     let session = Session::read_whole(path, &settings, &options)?;
+    if let Some(why) = session.monitor.lack_of_runs() {
+        return Err(Failure::Stopped((Verdict::Incomplete, format!("There is nothing to estimate from: {why}."))));
+    }
     let model = has_extension(path, "rpoo").then(|| Model::compile(path, &settings.defines, false)).transpose()?;
     let captions = model.map(|model| Captions::of(model.ir(), &options));
     Ok((pictures::chain(&session.monitor, &captions.unwrap_or_default()), session.inputs.clone()))

@@ -3,8 +3,10 @@
 mod handler;
 mod output;
 
+use std::io::{self, Write};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -13,7 +15,7 @@ use rpoo_monitor::{Format, Mismatch, Rules};
 
 use crate::files::{OutputFile, has_extension};
 use crate::flags::{Shared, parse_time};
-use crate::monitor::{Failure, Session, Settings};
+use crate::monitor::{Failure, Session, Settings, verdict};
 use crate::testing::report_stop;
 use crate::{Error, Verdict, console, watcher};
 
@@ -91,7 +93,14 @@ fn monitor(arguments: &Arguments) -> Result<Verdict, Failure> {
     let inputs = || session.inputs.iter().chain(&arguments.state).map(PathBuf::as_path);
     let exports = arguments.export.iter().map(|path| OutputFile::new(path, inputs())).collect::<Result<Vec<_>, _>>()?;
     if is_following {
-        session.subscribe(Box::new(move |change| Ok(console::print(output::change(change, as_json))?)));
+        let watch = Arc::clone(&options.budget.watch);
+        session.subscribe(Box::new(move |change| {
+            // A change that nobody can read is not delivered, and later ones would fare no better.
+            let mut stdout = io::stdout().lock();
+            let written = writeln!(stdout, "{}", output::change(change, as_json)).and_then(|()| stdout.flush());
+            watch.interrupted.fetch_or(written.is_err(), Relaxed);
+            written.map_err(|error| format!("cannot write to standard output: {error}").into())
+        }));
     }
     for command in arguments.exec.clone() {
         session.subscribe(Box::new(move |change| handler::run(&command, change)));
@@ -107,14 +116,19 @@ fn monitor(arguments: &Arguments) -> Result<Verdict, Failure> {
         (false, true) => console::print(output::json(&status, &session.strays))?,
         (false, false) => console::print(output::text(&status, session.has_log()))?,
     }
+    if let Some(why) = session.monitor.lack_of_runs().filter(|_| status.properties.is_empty()) {
+        console::note(format!("warning: {why}"));
+    }
     for (file, format) in exports.iter().zip(formats) {
         file.write(|output| session.monitor.export(format, output))?;
     }
-    Ok(match status.properties.iter().all(|property| property.holds) {
+    let any = |wanted| status.properties.iter().any(|property| verdict(property) == wanted);
+    let is_incomplete = any(Verdict::Incomplete) || session.has_undelivered || session.monitor.lack_of_runs().is_some();
+    Ok(match any(Verdict::Found) {
         _ if stop.load(Relaxed) => Verdict::Incomplete,
-        false => Verdict::Found,
-        true if session.has_undelivered => Verdict::Incomplete,
-        true => Verdict::Holds,
+        true => Verdict::Found,
+        false if is_incomplete => Verdict::Incomplete,
+        false => Verdict::Holds,
     })
 }
 

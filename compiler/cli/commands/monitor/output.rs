@@ -4,7 +4,7 @@ use rpoo_monitor::{Change, Status, Stray};
 use serde_json::{Value as Json, json};
 
 use crate::console::counted;
-use crate::monitor::figures;
+use crate::monitor::{figures, sentence};
 
 pub fn json(status: &Status, strays: &[Stray]) -> Json {
     let mut json = json!(status);
@@ -20,9 +20,7 @@ pub fn text(status: &Status, has_log: bool) -> String {
         0 => format!("{runs}."),
         mismatched => format!("{runs}, of which {mismatched} left the model."),
     };
-    let lines = status.properties.iter().map(|property| {
-        format!("\n{} {}: {}", property.name, if property.holds { "holds" } else { "is violated" }, figures(property))
-    });
+    let lines = status.properties.iter().map(|property| format!("\n{}", sentence(property)));
     heading + &String::from_iter(lines)
 }
 

@@ -16,7 +16,7 @@ pub struct Place {
     pub offset: u64,
     /// Of the bytes before the offset.
     fingerprint: u64,
-    /// A file that was last [`modified`] before this is an earlier log, however like this one it looks.
+    /// A file that was last [`modified`] before this holds nothing unread, however like this one it looks.
     pub not_before: u64,
 }
 
@@ -30,6 +30,14 @@ impl Place {
     /// The start of the file that comes after this place's.
     pub fn start_of_next(&self, file: &Metadata) -> Place {
         Place { file: Some(identity(file)), not_before: self.not_before.saturating_add(1), ..Place::default() }
+    }
+
+    pub fn end_of(file: &File) -> io::Result<Place> {
+        let mut bytes = Vec::new();
+        let mut reader = file;
+        let start = reader.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(REMEMBERED_BYTES)))?;
+        reader.take(REMEMBERED_BYTES).read_to_end(&mut bytes)?;
+        Ok(Place { offset: start + bytes.len() as u64, fingerprint: fingerprint(&bytes), ..Place::default() })
     }
 
     /// Up to `bytes` from here on, or `None` if the file has not got this place. One read gives both the evidence
@@ -70,6 +78,11 @@ pub fn modified(file: &Metadata) -> u64 {
     nanoseconds(file.modified())
 }
 
+/// Like [`modified`], or 0 where the file system does not keep it.
+pub fn created(file: &Metadata) -> u64 {
+    nanoseconds(file.created())
+}
+
 fn nanoseconds(time: io::Result<SystemTime>) -> u64 {
     time.ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).map_or(0, |age| age.as_nanos() as u64)
 }
@@ -82,7 +95,7 @@ pub fn identity(file: &Metadata) -> u64 {
 
 #[cfg(not(unix))]
 pub fn identity(file: &Metadata) -> u64 {
-    nanoseconds(file.created())
+    created(file)
 }
 
 /// Whether a file that is open has no name any more.

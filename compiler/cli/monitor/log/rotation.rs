@@ -2,57 +2,147 @@
 
 use std::cmp::Reverse;
 use std::fs::{self, File, Metadata};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Place;
-use super::place::{identity, modified};
+use super::place::{created, identity, modified};
+
+/// In nanoseconds. A copy may be finished this long after the monitor has read lines that it lacks.
+const COPYING_TIME: u64 = 1_000_000_000;
 
 pub type Found = (PathBuf, File);
 
-/// The file in which the place was taken, under its new name.
-pub fn renamed(log: &Path, place: &Place) -> Option<Found> {
-    let same = neighbours(log).into_iter().filter(|(_, file)| Some(identity(file)) == place.file);
-    // The number of a deleted file is given out again, so a file of which nothing was read must be named like the log.
-    same.filter(|(path, _)| place.offset > 0 || is_named_after(path, log)).find_map(|(path, _)| open_at(path, place))
+/// A plain file beside the log that is named after it.
+struct Neighbour {
+    path: PathBuf,
+    metadata: Metadata,
+    /// Whether only a number or a date tells its name from the log's, as with the files of a tool for rotation.
+    is_numbered: bool,
 }
 
-/// The newest copy that has the place.
+/// The file in which the place was taken, under its new name.
+pub fn renamed(log: &Path, place: &Place) -> Option<Found> {
+    // The number of a deleted file is given out again, so a file of which nothing was read must be named like the log.
+    let files = files_beside(log, |path| place.offset > 0 || is_named_after(path, log));
+    let mut same = files.filter(|(_, file)| Some(identity(file)) == place.file);
+    same.find_map(|(path, _)| File::open(&path).ok().filter(|file| place.is_in(file)).map(|file| (path, file)))
+}
+
+/// The copy in which to go on, now that the log has lost the place.
 pub fn copied(log: &Path, place: &Place) -> Option<Found> {
-    let mut copies = neighbours(log);
-    copies.retain(|(path, file)| place.offset > 0 && modified(file) >= place.not_before && is_named_after(path, log));
-    copies.sort_by_key(|(_, file)| Reverse(modified(file)));
-    copies.into_iter().find_map(|(path, _)| open_at(path, place))
+    let copies = since(log, place);
+    let (numbered, others): (Vec<_>, Vec<_>) = copies.iter().partition(|copy| copy.is_numbered);
+    // Runs repeat, so several may have the place. Each rotation holds other runs, while the newest backup holds most.
+    let others = others.into_iter().rev().filter(|_| place.offset > 0);
+    numbered.into_iter().chain(others).find_map(|copy| copy.open_at(place))
+}
+
+/// The copy in which to go on if the log was cut although it seems to have the place: at its start, or with the same
+/// bytes written again. A new copy proves the cut if the log does not begin with it.
+pub fn copied_unnoticed(path: &Path, log: &File, place: &Place) -> io::Result<Option<Found>> {
+    let own = log.metadata()?;
+    let mut copies = since(path, place);
+    // A file that is older than the log was the log before it, and some writer still adds to it.
+    copies.retain(|copy| copy.is_numbered && created(&copy.metadata) >= created(&own));
+    let mut copies = Vec::from_iter(copies.iter().filter_map(|copy| copy.open_at(place)));
+    for (_, copy) in &copies {
+        if !Place::end_of(copy)?.is_in(log) {
+            return Ok(Some(copies.swap_remove(0)));
+        }
+    }
+    Ok(None)
+}
+
+/// The oldest rotated file that holds only runs from after the place, when the file of the place is gone.
+pub fn later(log: &Path, place: &Place) -> Option<Found> {
+    let is_later = |copy: &&Neighbour| modified(&copy.metadata) > place.not_before.saturating_add(COPYING_TIME);
+    since(log, place).iter().filter(|copy| copy.is_numbered).filter(is_later).find_map(Neighbour::open)
 }
 
 /// The file that was rotated next after `finished`: the oldest newer one whose name differs only in its numbers.
 pub fn successor(log: &Path, finished: &Metadata) -> Option<Found> {
     let neighbours = neighbours(log);
-    let finished = neighbours.iter().find(|(_, file)| identity(file) == identity(finished))?;
-    // Of two that are as old, `.1` is the newer and `.2` the older.
-    let age = |(path, file): &(PathBuf, Metadata)| (modified(file), Reverse(path.clone()));
-    let shape = |path: &Path| name(path).replace(|character: char| character.is_ascii_digit(), "");
-    let alike = neighbours.iter().filter(|(path, _)| is_named_after(path, log) && shape(path) == shape(&finished.0));
-    let (path, _) = alike.filter(|other| age(other) > age(finished)).min_by_key(|other| age(other))?;
-    Some((path.clone(), File::open(path).ok()?))
+    let mut later = match neighbours.iter().position(|file| identity(&file.metadata) == identity(finished)) {
+        Some(position) => {
+            let own = shape(&neighbours[position].path);
+            Vec::from_iter(neighbours[position + 1..].iter().filter(|file| shape(&file.path) == own))
+        }
+        None => {
+            let is_later = |file: &&Neighbour| file.is_numbered && modified(&file.metadata) > modified(finished);
+            Vec::from_iter(neighbours.iter().filter(is_later))
+        }
+    }
+    .into_iter();
+    later.find_map(Neighbour::open)
 }
 
-fn open_at(path: PathBuf, place: &Place) -> Option<Found> {
-    File::open(&path).ok().filter(|file| place.is_in(file)).map(|file| (path, file))
+/// A time after every rotation so far.
+pub fn after_all(log: &Path) -> u64 {
+    let rotated = neighbours(log).into_iter().filter(|file| file.is_numbered);
+    rotated.map(|file| modified(&file.metadata).saturating_add(1)).max().unwrap_or(0)
+}
+
+impl Neighbour {
+    fn open(&self) -> Option<Found> {
+        Some((self.path.clone(), File::open(&self.path).ok()?))
+    }
+
+    fn open_at(&self, place: &Place) -> Option<Found> {
+        self.open().filter(|(_, file)| place.is_in(file))
+    }
+}
+
+/// Those that may hold runs from after the place, oldest first.
+fn since(log: &Path, place: &Place) -> Vec<Neighbour> {
+    neighbours(log).into_iter().filter(|file| modified(&file.metadata) >= place.not_before).collect()
+}
+
+/// Oldest first.
+fn neighbours(log: &Path) -> Vec<Neighbour> {
+    let files = files_beside(log, |path| is_named_after(path, log));
+    let files = files.map(|(path, metadata)| Neighbour { is_numbered: is_numbered(&path, log), path, metadata });
+    let mut files = Vec::from_iter(files);
+    // Of two that are as old, `.1` is the newer and `.2` the older.
+    files.sort_by_key(|file| (modified(&file.metadata), Reverse(file.path.clone())));
+    files
+}
+
+fn files_beside(log: &Path, is_wanted: impl Fn(&Path) -> bool) -> impl Iterator<Item = (PathBuf, Metadata)> {
+    let entries = fs::read_dir(log.with_file_name(".")).into_iter().flatten().flatten();
+    entries.filter_map(move |entry| {
+        let path = Some(log.with_file_name(entry.file_name())).filter(|path| path != log && is_wanted(path))?;
+        Some((path, entry.metadata().ok().filter(Metadata::is_file)?))
+    })
 }
 
 /// `runs1.csv.1` is named after `runs1.csv`, and `runs10.csv.1` is not.
 fn is_named_after(path: &Path, log: &Path) -> bool {
-    let stem = log.file_stem().unwrap_or_default().to_string_lossy();
-    name(path).strip_prefix(&*stem).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
+    after_stem(path, log).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
+}
+
+/// `runs.csv.1`, `runs.1.csv` and `runs-2026-05-01.csv` are, but `runs-2.csv` may be the log of a second process.
+fn is_numbered(path: &Path, log: &Path) -> bool {
+    const DIGITS_OF_A_DATE: usize = 6;
+    let rest = after_stem(path, log).unwrap_or_default();
+    let extension = after_stem(log, log).unwrap_or_default();
+    let (mark, least_digits) = match (rest.strip_prefix(&extension), rest.strip_suffix(&extension)) {
+        (Some(mark), _) if !extension.is_empty() => (mark, 1),
+        (_, Some(mark)) => (mark, if mark.starts_with('.') { 1 } else { DIGITS_OF_A_DATE }),
+        _ => return false,
+    };
+    let is_of_a_number = |character: char| character.is_ascii_digit() || ".-_:T".contains(character);
+    mark.chars().all(is_of_a_number) && mark.matches(|it: char| it.is_ascii_digit()).count() >= least_digits
+}
+
+fn after_stem(path: &Path, log: &Path) -> Option<String> {
+    name(path).strip_prefix(&*log.file_stem()?.to_string_lossy()).map(str::to_owned)
+}
+
+fn shape(path: &Path) -> String {
+    name(path).replace(|character: char| character.is_ascii_digit(), "")
 }
 
 fn name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-/// The other plain files of the folder.
-fn neighbours(log: &Path) -> Vec<(PathBuf, Metadata)> {
-    let entries = fs::read_dir(log.with_file_name(".")).into_iter().flatten().flatten();
-    let files = entries.filter_map(|entry| Some((log.with_file_name(entry.file_name()), entry.metadata().ok()?)));
-    files.filter(|(path, file)| file.is_file() && path != log).collect()
 }

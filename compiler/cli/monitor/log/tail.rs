@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
-use super::place::{identity, is_deleted, modified};
+use super::place::{created, identity, is_deleted, modified};
 use super::rotation::{self, Found};
 use super::{Piece, Place, lines};
 use crate::console;
@@ -17,40 +17,59 @@ pub struct Tail {
     pub place: Place,
     pub unfinished_bytes: usize,
     file: Option<File>,
+    /// The time and the length that the log had when its folder was last searched for a new copy.
+    searched: Option<(u64, u64)>,
 }
 
 impl Tail {
     pub fn new(path: PathBuf, place: Place) -> Tail {
-        Tail { path, rotated_path: None, place, unfinished_bytes: 0, file: None }
+        Tail { path, rotated_path: None, place, unfinished_bytes: 0, file: None, searched: None }
     }
 
     pub fn next(&mut self, bytes: usize, is_last: bool) -> io::Result<Piece> {
         let Some(file) = &self.file else { return self.find_place(bytes, is_last) };
         // A writer keeps to the old file until it reopens the log, which shows when the new one has content.
-        // Looking before reading ensures that the old one is read to its end.
+        // Looking before reading ensures that the old one is read to its end. Nobody writes to a copy.
         let own = file.metadata()?;
-        let is_superseded = self.path.metadata().is_ok_and(|new| identity(&new) != identity(&own) && new.len() > 0);
+        let other = self.path.metadata().ok().filter(|log| identity(log) != identity(&own));
+        let is_superseded = other.as_ref().is_some_and(|log| log.len() > 0 || created(log) < created(&own));
         if is_superseded && is_deleted(&own) && self.adopt_replacement()? {
             return self.next(bytes, is_last);
         }
-        match self.read_lines(bytes, is_last || is_superseded)? {
-            None => {
-                self.file = None;
-                self.find_place(bytes, is_last)
-            }
-            Some(text) if !text.is_empty() => {
-                self.place.not_before = self.place.not_before.max(modified(&own));
-                Ok(Piece::Lines(text))
-            }
-            Some(_) if is_superseded || self.path.exists() && self.rotated_path.is_some() => {
-                match rotation::successor(&self.path, &own) {
-                    Some((path, file)) => self.begin(Some(path), file),
-                    None if is_superseded => self.open_log()?.map_or(Ok(idle(is_last)), |file| self.begin(None, file)),
-                    None => Ok(idle(is_last)),
-                }
-            }
-            Some(_) => Ok(idle(is_last)),
+        let before = self.place.clone();
+        let Some(text) = self.read_lines(bytes, is_last || is_superseded)? else {
+            self.file = None;
+            return self.find_place(bytes, is_last);
+        };
+        if other.is_none()
+            && let Some(copy) = self.unnoticed_copy(&before)?
+        {
+            self.place = before;
+            self.go_on_in(copy)?;
+            return self.next(bytes, is_last);
         }
+        if self.place.offset + self.unfinished_bytes as u64 >= own.len() {
+            self.place.not_before = self.place.not_before.max(modified(&own));
+        }
+        if !text.is_empty() {
+            return Ok(Piece::Lines(text));
+        }
+        let may_have_successor = is_superseded || other.is_some() && self.rotated_path.is_some();
+        match may_have_successor.then(|| rotation::successor(&self.path, &own)).flatten() {
+            Some((path, file)) => self.begin(Some(path), file),
+            None if is_superseded => self.open_log()?.map_or(Ok(idle(is_last)), |file| self.begin(None, file)),
+            None => Ok(idle(is_last)),
+        }
+    }
+
+    /// Asked after each reading of the log, since lines that were read after a cut must wait for those of the copy.
+    fn unnoticed_copy(&mut self, place: &Place) -> io::Result<Option<Found>> {
+        let Some(log) = self.file.as_ref().filter(|_| self.rotated_path.is_none()) else { return Ok(None) };
+        let now = log.metadata().map(|log| Some((modified(&log), log.len())))?;
+        if std::mem::replace(&mut self.searched, now) == now {
+            return Ok(None);
+        }
+        rotation::copied_unnoticed(&self.path, log, place)
     }
 
     /// `None` if the file has not got the place any more.
@@ -87,8 +106,12 @@ impl Tail {
             (None, Some(log)) => {
                 if self.place.file.is_some() {
                     let path = self.path.display();
-                    console::note(format!("note: {path} was cut or replaced, and is read from its start"));
+                    console::note(format!("note: {path} was cut or replaced, and no copy holds what it had"));
+                    if let Some((path, file)) = rotation::later(&self.path, &self.place) {
+                        return self.begin(Some(path), file);
+                    }
                 }
+                self.place.not_before = self.place.not_before.max(rotation::after_all(&self.path));
                 return self.begin(None, log);
             }
             (None, None) => return Ok(idle(is_last)),
@@ -107,13 +130,16 @@ impl Tail {
 
     fn go_on_in(&mut self, (path, file): Found) -> io::Result<()> {
         self.place.file = Some(identity(&file.metadata()?));
-        (self.rotated_path, self.file) = ((path != self.path).then_some(path), Some(file));
+        self.rotated_path = (path != self.path).then_some(path);
+        self.file = Some(file);
+        self.searched = None;
         Ok(())
     }
 
     fn begin(&mut self, rotated_path: Option<PathBuf>, file: File) -> io::Result<Piece> {
-        (self.place, self.unfinished_bytes) = (self.place.start_of_next(&file.metadata()?), 0);
-        (self.rotated_path, self.file) = (rotated_path, Some(file));
+        self.place = self.place.start_of_next(&file.metadata()?);
+        self.unfinished_bytes = 0;
+        self.go_on_in((rotated_path.unwrap_or_else(|| self.path.clone()), file))?;
         Ok(Piece::NewFile)
     }
 

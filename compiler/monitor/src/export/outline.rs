@@ -32,7 +32,7 @@ impl Monitor {
                 label: &chain.label(edge).text,
                 target: chain.target(edge),
                 probability: weight / total,
-                taken: self.tally.taken[edge as usize] as u64,
+                taken: self.counts.all.taken[edge as usize] as u64,
             });
             let properties = self.goals.iter().map(|goal| &goal.property);
             let aiming_here = properties.filter(|property| property.target.binary_search(&state).is_ok());
@@ -40,7 +40,7 @@ impl Monitor {
                 name: chain.names.get(state as usize).map_or(state.to_string(), |name| name.id.to_string()),
                 is_initial: state == chain.initial,
                 target_of: aiming_here.map(|property| &*property.name).collect(),
-                departures: self.tally.departures[state as usize],
+                departures: self.counts.all.departures[state as usize],
                 edges: edges.collect(),
             }
         })

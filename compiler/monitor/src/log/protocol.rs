@@ -13,12 +13,11 @@ use crate::Chain;
 const MAX_RUN_BYTES: usize = 64 << 20;
 /// Logs repeat their lines, so what they mean is remembered for this much text.
 const MAX_REMEMBERED_BYTES: usize = 1 << 18;
+const NO_KEY: &str = "has no key of the protocol, such as `input` or `output`";
 const NO_ARRAY: &str = "opens a JSON array (write one object a line, as `jq -c '.[]'` does)";
 
 #[derive(Default)]
 pub(crate) struct Dialogue {
-    /// Whether it has passed over a message that the boundary hides.
-    pub has_unseen: bool,
     open: Option<Spoken>,
     remembered: FxHashMap<Arc<str>, Arc<Heard>>,
     remembered_bytes: usize,
@@ -29,6 +28,7 @@ pub(crate) struct Dialogue {
 pub(crate) struct Spoken {
     lines: Vec<(u64, Arc<Heard>)>,
     bytes: usize,
+    has_unknown: bool,
 }
 
 struct Heard {
@@ -42,8 +42,8 @@ enum Meaning {
     Accepted,
     /// An output, or a line that is not of the protocol.
     Event(Box<Said>),
-    /// A message of the protocol of coordinated atomic actions.
-    Unseen,
+    /// A JSON object without any key of the protocol.
+    Unknown(Box<Said>),
     Nothing,
 }
 
@@ -53,12 +53,14 @@ pub(crate) fn opens_json_array(line: &str) -> bool {
 }
 
 impl Dialogue {
-    /// Gives the run that this line ends.
+    /// Gives the run that this line ends. An unknown line outside any run is one of its own.
     pub fn hear(&mut self, chain: &Chain, number: u64, line: &str) -> Option<Spoken> {
         let heard = self.understand(chain, line);
         match heard.meaning {
             Meaning::Start => return self.open.replace(Spoken::default()),
-            Meaning::Unseen => self.has_unseen = true,
+            Meaning::Unknown(_) if self.open.is_none() => {
+                return Some(Spoken { lines: vec![(number, heard)], bytes: 0, has_unknown: true });
+            }
             Meaning::Nothing => {}
             _ => self.open.get_or_insert_default().push(number, heard),
         }
@@ -94,10 +96,11 @@ impl Dialogue {
             Ok(Some(Line::Input(actions))) => Meaning::Input(actions.into_iter().map(said).collect()),
             Ok(Some(Line::Accepted)) => Meaning::Accepted,
             Ok(Some(Line::Output(action))) if chain.actions.as_ref().is_some_and(|it| it.is_protocol(&action)) => {
-                Meaning::Unseen
+                Meaning::Nothing
             }
             Ok(Some(Line::Output(action))) => Meaning::Event(said(action).into()),
-            Ok(_) => Meaning::Nothing,
+            Ok(Some(_)) => Meaning::Nothing,
+            Ok(None) => Meaning::Unknown(Said::of_bad_line(line, NO_KEY.to_owned()).into()),
             Err(why) => Meaning::of_bad_line(line, format!("is not a line of the protocol: {why}")),
         };
         self.remembered_bytes += line.len();
@@ -131,7 +134,7 @@ impl Spoken {
                 Meaning::Input(actions) => Some((*number, &actions[..])),
                 Meaning::Accepted => waiting.pop_front(),
                 Meaning::Event(said) => Some((*number, std::slice::from_ref(&**said))),
-                Meaning::Start | Meaning::Unseen | Meaning::Nothing => None,
+                Meaning::Start | Meaning::Unknown(_) | Meaning::Nothing => None,
             };
             if let Some((number, actions)) = happening {
                 actions.iter().try_for_each(|said| visit(number, said))?;
@@ -140,8 +143,21 @@ impl Spoken {
         Ok(())
     }
 
+    pub fn first_unknown(&self) -> Option<(u64, &Said)> {
+        self.lines.iter().find_map(|(number, heard)| match &heard.meaning {
+            Meaning::Unknown(said) => Some((*number, &**said)),
+            _ => None,
+        })
+    }
+
+    /// Whether it is an unknown line that stood outside any run.
+    pub fn is_stray_line(&self) -> bool {
+        self.has_unknown && self.bytes == 0
+    }
+
     fn push(&mut self, number: u64, mut heard: Arc<Heard>) {
-        if self.bytes > MAX_RUN_BYTES {
+        let is_unknown = matches!(heard.meaning, Meaning::Unknown(_));
+        if self.bytes > MAX_RUN_BYTES || is_unknown && std::mem::replace(&mut self.has_unknown, true) {
             return;
         }
         self.bytes += heard.text.len();
