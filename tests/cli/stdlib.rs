@@ -233,12 +233,17 @@ fn the_conference_as_capsules_accepts_the_published_traces() {
 }
 
 #[test]
-fn the_conference_as_capsules_is_the_net_in_fewer_lines() {
+fn the_conference_as_capsules_conforms_to_the_net_in_fewer_lines() {
     assert_answer(&[CONFERENCE], "holds");
     assert_answer(&[CONFERENCE, "-D", "COPIES=1", "--engine", "interpreter"], "holds");
     for (one, other) in [(CONFERENCE, NET), (NET, CONFERENCE)] {
         rpoo(&["conforms", one, other, "-D", "COPIES=1"]).exits(0);
     }
+    rpoo(&["conforms", CONFERENCE, NET]).exits(0);
+    // The net may pass on the second review first.
+    let reverse = rpoo(&["conforms", NET, CONFERENCE, "--json"]).exits(1).json();
+    let is_record = |step: &serde_json::Value| step.as_str().unwrap().starts_with("coordinator:conference.record(");
+    assert!(is_record(reverse["witness"].as_array().unwrap().last().unwrap()) && is_record(&reverse["allowed"][0]));
     let code =
         |path| read(path).lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("//")).count();
     assert!(code(CONFERENCE) * 5 < code(NET) * 3);
