@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use crate::{Error, files};
 
-/// PIPE saves its nets as `.xml`.
+/// PIPE saves its nets as `.xml`. TAPAAL's `.tapn` is taken for one only to be told what to do.
 pub fn is_net(path: &Path) -> bool {
-    files::has_extension(path, "pnml") || files::has_extension(path, "xml")
+    ["pnml", "xml", "tapn"].iter().any(|extension| files::has_extension(path, extension))
 }
 
 /// Positions in the model are in the text that `rpoo import` prints, and must not pass for positions in the XML.
@@ -17,5 +17,8 @@ pub fn source_name(path: &Path) -> PathBuf {
 /// `net` picks one by its id, if the file holds several.
 pub fn translate(path: &Path, net: Option<&str>) -> Result<String, Error> {
     let file = files::read_bytes(path).map_err(|error| files::unreadable(path, error))?;
+    if files::has_extension(path, "tapn") {
+        return Err(Error::new(format!("{}: {}", path.display(), rpoo_pnml::TAPAAL_ADVICE)));
+    }
     rpoo_pnml::translate(&file, net).map_err(|error| Error::new(format!("{}:{error}", path.display())))
 }

@@ -1,5 +1,6 @@
 //! Petri nets in PNML: `rpoo import`, and nets as the model of other commands.
 
+mod dialects;
 mod editors;
 mod random;
 mod refusals;

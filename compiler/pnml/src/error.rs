@@ -27,4 +27,8 @@ impl Error {
     pub(crate) fn unsupported(node: Node, role: &str) -> Self {
         Error::at(node, format!("<{}> is not supported {role}", node.tag_name().name()))
     }
+
+    pub(crate) fn unsupported_attribute(node: Node, name: &str) -> Self {
+        Error::at(node, format!("the attribute `{name}` is not supported in <{}>", node.tag_name().name()))
+    }
 }

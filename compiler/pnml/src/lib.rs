@@ -11,6 +11,7 @@ mod write;
 pub mod xml;
 
 pub use error::Error;
+pub use read::TAPAAL_ADVICE;
 
 /// Gives the source of a model with one state for each marking and one firing for each enabled binding.
 ///

@@ -82,8 +82,8 @@ pub(crate) struct Transition {
     pub tests: Vec<Test>,
     /// Emptied between the inputs and the outputs.
     pub resets: Vec<PlaceId>,
-    /// It may fire only while no transition with a higher one is enabled.
-    pub priority: u64,
+    /// It may fire only while no transition with a higher one is enabled. Without any, it neither yields nor outranks.
+    pub priority: Option<u64>,
 }
 
 /// A condition on a place that removes nothing.

@@ -89,19 +89,54 @@ pub(crate) fn integer_attribute(node: Node, name: &str) -> Result<i64> {
     value.map(i64::from).map_err(|_| Error::at(node, format!("{} is not an integer of 32 bits", quoted(text))))
 }
 
-/// What a label says. The standard puts it in `<text>`, PIPE in `<value>`, in an attribute or in the label itself.
+/// What a caption says. The standard puts it in `<text>`, PIPE in `<value>`, in an attribute or in the label itself.
 pub(crate) fn label_text(label: Node) -> String {
     if let Some(value) = label.attribute("value") {
         return value.trim().to_owned();
     }
-    let holder = elements(label).find(|&child| matches!(tag(child), "text" | "value")).unwrap_or(label);
-    let text: String = holder.children().filter(Node::is_text).filter_map(|piece| piece.text()).collect();
-    text.trim().to_owned()
+    own_text(elements(label).find(|&child| matches!(tag(child), "text" | "value")).unwrap_or(label))
 }
 
 /// The label with this tag and its text, unless it is missing or blank.
 pub(crate) fn label<'a>(node: Node<'a, 'a>, name: &str) -> Result<Option<(Node<'a, 'a>, String)>> {
-    Ok(child(node, name)?.map(|label| (label, label_text(label))).filter(|(_, text)| !text.is_empty()))
+    let Some(label) = child(node, name)? else { return Ok(None) };
+    if let Some(structure) = child(label, "structure")?.filter(|&structure| !is_blank(structure)) {
+        return Err(Error::unsupported(structure, &format!("in <{name}>")));
+    }
+    Ok(Some((label, checked_text(label)?)).filter(|(_, text)| !text.is_empty()))
+}
+
+/// The text of a label that bears on the behaviour, so that no part of it may go unread but its `<structure>`.
+pub(crate) fn checked_text(label: Node) -> Result<String> {
+    let role = || format!("in <{}>", tag(label));
+    let mut texts = vec![own_text(label), label.attribute("value").unwrap_or_default().trim().to_owned()];
+    for part in elements(label) {
+        match tag(part) {
+            "graphics" | "toolspecific" | "structure" => {}
+            "text" | "value" => match elements(part).next() {
+                Some(inner) => return Err(Error::unsupported(inner, &role())),
+                None => texts.push(own_text(part)),
+            },
+            // Early PNML wraps the number of tokens once more. A second wrapper would be a second token.
+            "token" if tag(label) == "initialMarking" && child(label, "token")?.is_some() => {
+                let text = Some(checked_text(part)?).filter(|text| !text.is_empty());
+                texts.push(text.ok_or_else(|| Error::unsupported(part, "without a number"))?);
+            }
+            _ => return Err(Error::unsupported(part, &role())),
+        }
+    }
+    texts.retain(|text| !text.is_empty());
+    texts.dedup();
+    let unread = label.attributes().find(|attribute| attribute.name() != "value" && attribute.namespace().is_none());
+    match (texts.as_slice(), unread) {
+        ([one, other, ..], _) => {
+            Err(Error::at(label, format!("<{}> says both {} and {}", tag(label), quoted(one), quoted(other))))
+        }
+        ([], Some(attribute)) if elements(label).all(|part| tag(part) != "structure") => {
+            Err(Error::unsupported_attribute(label, attribute.name()))
+        }
+        _ => Ok(texts.pop().unwrap_or_default()),
+    }
 }
 
 /// The syntax tree of the high-level label with this tag.
@@ -111,11 +146,26 @@ pub(crate) fn structure<'a>(node: Node<'a, 'a>, name: &str) -> Result<Option<Nod
 
 /// The text of a high-level label is only a comment, so text alone is refused.
 pub(crate) fn structure_of<'a>(label: Node<'a, 'a>) -> Result<Option<Node<'a, 'a>>> {
-    match child(label, "structure")?.filter(|&structure| elements(structure).next().is_some()) {
-        Some(structure) => only_element(structure).map(Some),
-        None if label_text(label).is_empty() => Ok(None),
-        None => Err(Error::unsupported(label, "as text alone, without a <structure>")),
+    match term_of(label)? {
+        None if !checked_text(label)?.is_empty() => {
+            Err(Error::unsupported(label, "as text alone, without a <structure>"))
+        }
+        term => Ok(term),
     }
+}
+
+/// What the `<structure>` of a label holds.
+pub(crate) fn term_of<'a>(label: Node<'a, 'a>) -> Result<Option<Node<'a, 'a>>> {
+    child(label, "structure")?.filter(|&structure| !is_blank(structure)).map(only_element).transpose()
+}
+
+fn is_blank(node: Node) -> bool {
+    elements(node).next().is_none() && own_text(node).is_empty()
+}
+
+fn own_text(node: Node) -> String {
+    let text: String = node.children().filter(Node::is_text).filter_map(|piece| piece.text()).collect();
+    text.trim().to_owned()
 }
 
 /// What people call a net, a node or a declaration: its name, or else its id.

@@ -58,6 +58,8 @@ fn a_capacity_counts_what_a_firing_leaves() {
 fn an_inhibitor_arc_blocks_from_its_weight_on() {
     let filling = |inhibitor| net(&[place("a", 0), transition("t"), arc("t", "a", 1), inhibitor]);
     assert_counts(&filling(pipe_arc("a", "t", "Default,3", "inhibitor")), [4, 3, 1]);
+    assert_counts(&filling(pipe_arc("a", "t", "Default,0", "inhibitor")), [2, 1, 1]);
+    assert_counts(&filling(pipe_arc("a", "t", "Default,0,Red,0", "inhibitor")), [2, 1, 1]);
     assert_counts(&filling(pipe_arc("a", "t", "", "inhibition")), [2, 1, 1]);
     assert_counts(&filling(labelled_arc("a", "t", &text("arctype", "inhibitor"))), [2, 1, 1]);
     assert_counts(&filling(r#"<arc source="a" target="t" type="inhibitor"/>"#.to_owned()), [2, 1, 1]);

@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use roxmltree::Node;
 
-use super::nodes::refuse_too_many;
+use super::nodes::{number, refuse_too_many};
 use super::pages::Target;
 use super::{Reader, refuse_unknown};
 use crate::error::{Error, Result};
 use crate::multiset::{Component, Multiset, Tokens};
 use crate::net::{Atom, PlaceId, Test, Transition, VariableId};
-use crate::xml::{label, quoted};
+use crate::xml::{child, label, quoted};
 
 #[derive(Clone, Copy)]
 pub(super) struct Arc<'a> {
@@ -35,7 +35,7 @@ impl<'a> Reader<'a> {
     pub fn arcs_by_transition(&self) -> Result<Vec<Vec<Arc<'a>>>> {
         let mut arcs = vec![Vec::new(); self.contents.transitions.len()];
         for &node in &self.contents.arcs {
-            refuse_unknown(node, &["inscription", "hlinscription", "type", "arctype", "arcpath", "tagged"])?;
+            refuse_unknown(node, &["inscription", "hlinscription", "type", "arctype", "arcpath"])?;
             let (source, target) = (self.contents.target(node, "source")?, self.contents.target(node, "target")?);
             let (transition, place, kind) = match (source, target, kind(node)?) {
                 (Target::Refined, Target::Place(_), _) | (Target::Place(_), Target::Refined, _) => continue,
@@ -45,6 +45,12 @@ impl<'a> Reader<'a> {
                 }
                 (Target::Transition(_), Target::Place(_), _) => {
                     return Err(Error::at(node, "a read, inhibitor or reset arc must start at a place"));
+                }
+                (Target::Transition(_), Target::Transition(_), _) => {
+                    return Err(Error::at(
+                        node,
+                        "an arc between transitions, as for a priority in TINA, is not supported",
+                    ));
                 }
                 _ => return Err(Error::at(node, "an arc must join a place and a transition")),
             };
@@ -64,10 +70,18 @@ impl<'a> Reader<'a> {
         let mut resets = BTreeSet::new();
         for &arc in arcs {
             let sort = self.places[arc.place].sort.clone();
+            if let Some(limit) = self.limit_on_all_colours(arc)? {
+                transition.tests.push(Test::SizeBelow(arc.place, limit));
+                continue;
+            }
             let tokens = self.tokens(arc.node, ["hlinscription", "inscription"], &sort, mentioned)?;
             match (arc.kind, tokens) {
                 (Kind::Reset, _) => drop(resets.insert(arc.place)),
                 (Kind::Inhibitor, None) => transition.tests.push(Test::SizeBelow(arc.place, 1)),
+                // PIPE saves an inhibitor arc that was given no weight with a 0 for each class.
+                (Kind::Inhibitor, Some(tokens)) if tokens.is_empty() && child(arc.node, "hlinscription")?.is_none() => {
+                    transition.tests.push(Test::SizeBelow(arc.place, 1));
+                }
                 (kind, tokens) => {
                     let tokens = self.weight(arc, tokens)?;
                     match kind {
@@ -92,6 +106,17 @@ impl<'a> Reader<'a> {
         transition.outputs = merged(outputs, node)?;
         transition.resets.extend(resets);
         Ok(())
+    }
+
+    /// In TAPAAL, which gives the type of an arc as an attribute, an inhibitor arc counts the tokens of all colours.
+    /// It is saved with a term that means nothing, and with its weight in `<inscription>` unless that is 1.
+    fn limit_on_all_colours(&self, arc: Arc) -> Result<Option<u64>> {
+        let is_coloured = self.places[arc.place].sort != self.classes.sort();
+        let has_both = child(arc.node, "hlinscription")?.is_some() && child(arc.node, "inscription")?.is_some();
+        if arc.kind != Kind::Inhibitor || !arc.node.has_attribute("type") || !(is_coloured || has_both) {
+            return Ok(None);
+        }
+        Ok(Some(number(arc.node, "inscription")?.unwrap_or(1).max(1)))
     }
 
     /// Fills in a missing inscription, and works out a difference between constants.
@@ -174,7 +199,7 @@ fn kind(arc: Node) -> Result<Kind> {
         let kind = match name.to_ascii_lowercase().as_str() {
             "normal" | "" => continue,
             "read" | "test" => Kind::Read,
-            "inhibitor" | "inhibition" => Kind::Inhibitor,
+            "inhibitor" | "inhibition" | "tapninhibitor" => Kind::Inhibitor,
             "reset" => Kind::Reset,
             _ => return Err(Error::at(arc, format!("arcs of the type {} are not supported", quoted(name)))),
         };

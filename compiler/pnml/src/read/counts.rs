@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::limits::MAX_COUNT;
 use crate::multiset::{Component, Multiset};
 use crate::net::{Atom, Scalar, ScalarId};
-use crate::xml::{label, quoted, tag};
+use crate::xml::{child, label, quoted, tag, term_of};
 
 /// PIPE's kinds of token. If a net uses more than one, they become the colours of all its places.
 pub(super) struct TokenClasses {
@@ -28,6 +28,10 @@ impl TokenClasses {
         let mut used = IndexSet::new();
         let markings = contents.places.iter().map(|&place| (place, "initialMarking"));
         for (node, name) in markings.chain(contents.arcs.iter().map(|&arc| (arc, "inscription"))) {
+            let plain = child(node, name)?;
+            if plain.map(term_of).transpose()?.flatten().is_some() {
+                continue;
+            }
             let Some((label, text)) = label(node, name)? else {
                 if name == "inscription" && !used.contains(default) && super::arcs::is_normal(node)? {
                     used.insert(default.to_owned());

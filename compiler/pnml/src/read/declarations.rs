@@ -60,6 +60,12 @@ impl<'a> Declarations<'a> {
         components.ok_or_else(|| Error::at(reference, format!("no variable has the id {}", quoted(id))))
     }
 
+    /// TAPAAL calls the one value of a dot sort `dot`, and declares no constant for it.
+    pub fn is_dot(&self, id: &str) -> bool {
+        let is_dot_sort = self.sorts.get(id).is_some_and(|sort| sort.as_ref().is_some_and(Vec::is_empty));
+        !self.constants.contains_key(id) && (id == "dot" || is_dot_sort)
+    }
+
     pub fn constant(&mut self, node: Node) -> Result<Operand> {
         match tag(node) {
             "useroperator" => {
@@ -171,7 +177,12 @@ impl<'a> Declarations<'a> {
         if constants.is_empty() {
             return Err(Error::at(node, format!("<{}> needs at least one <{kind}>", tag(node))));
         }
-        let scalar = self.add(Scalar::enumeration(name, constants.iter().copied().map(display_name).collect()));
+        let mut names = Vec::from_iter(constants.iter().copied().map(display_name));
+        // TAPAAL names every constant after its sort.
+        if names.iter().all(|own| *own == name) {
+            names = constants.iter().map(|it| it.attribute("id").unwrap_or_default().to_owned()).collect();
+        }
+        let scalar = self.add(Scalar::enumeration(name, names));
         for (&constant, value) in constants.iter().zip(self.scalars[scalar].values()) {
             define(&mut self.constants, constant, Operand { scalar, atom: Atom::Constant(value) })?;
         }

@@ -3,15 +3,19 @@
 mod arcs;
 mod counts;
 mod declarations;
+mod extensions;
 mod guards;
 mod nodes;
 mod pages;
+mod priorities;
 mod terms;
 
 use roxmltree::{Document, Node};
 
 use self::counts::TokenClasses;
 use self::declarations::Declarations;
+pub use self::extensions::TAPAAL_ADVICE;
+use self::extensions::refuse_unknown;
 use self::pages::Contents;
 use crate::error::{Error, Result};
 use crate::limits::Allowance;
@@ -48,6 +52,7 @@ fn select<'a>(root: Node<'a, 'a>, wanted: Option<&str>) -> Result<Node<'a, 'a>> 
     if tag(root) != "pnml" {
         return Err(Error::at(root, format!("this is not PNML: it starts with <{}>, not <pnml>", tag(root))));
     }
+    extensions::refuse_tapaal_project(root)?;
     if let Some(other) = elements(root).find(|&child| !matches!(tag(child), "net" | "toolspecific")) {
         return Err(Error::unsupported(other, "outside a <net>"));
     }
@@ -66,21 +71,5 @@ fn select<'a>(root: Node<'a, 'a>, wanted: Option<&str>) -> Result<Node<'a, 'a>> 
                 format!("the file holds {} nets ({}); pick one with `rpoo import --net ID`", nets.len(), ids());
             Err(Error::at(*second, message))
         }
-    }
-}
-
-/// Refuses what a place, a transition or an arc carries beyond these labels and its looks.
-fn refuse_unknown(node: Node, labels: &[&str]) -> Result<()> {
-    // Other dialects, such as TAPAAL's and ProM's data nets, keep behaviour in attributes.
-    const BEHAVIOUR: [&str; 7] =
-        ["initialMarking", "capacity", "invariant", "guard", "priority", "weight", "inscription"];
-    let role = || format!("in <{}>", tag(node));
-    if let Some(name) = BEHAVIOUR.into_iter().find(|&name| node.has_attribute(name)) {
-        return Err(Error::at(node, format!("the attribute `{name}` is not supported {}", role())));
-    }
-    let is_known = |name| matches!(name, "name" | "graphics" | "toolspecific") || labels.contains(&name);
-    match elements(node).find(|&child| !is_known(tag(child))) {
-        Some(unknown) => Err(Error::unsupported(unknown, &role())),
-        None => Ok(()),
     }
 }

@@ -6,13 +6,14 @@ use roxmltree::Node;
 
 use super::counts::count;
 use super::pages::Target;
+use super::priorities::priorities;
 use super::terms::Terms;
 use super::{Reader, refuse_unknown};
 use crate::error::{Error, Result};
 use crate::limits::{MAX_COUNT, MAX_VARIABLES};
 use crate::multiset::Multiset;
 use crate::net::{Marking, Place, ScalarId, Transition, VariableId};
-use crate::xml::{display_name, elements, label, label_text, quoted, structure, tag};
+use crate::xml::{checked_text, child, display_name, elements, label, quoted, structure, tag, term_of};
 
 impl<'a> Reader<'a> {
     pub fn place(&mut self, node: Node<'a, 'a>) -> Result<Place> {
@@ -54,7 +55,22 @@ impl<'a> Reader<'a> {
         if let Some(term) = structure(node, high_level)? {
             return self.terms(mentioned).multiset(term, sort).map(Some);
         }
-        let Some((label, text)) = label(node, plain)? else { return Ok(None) };
+        let Some(label) = child(node, plain)? else { return Ok(None) };
+        let text = checked_text(label)?;
+        if let Some(term) = term_of(label)? {
+            let tokens = self.terms(mentioned).multiset(term, sort)?;
+            let size = tokens.size(&self.declarations.scalars_of(sort));
+            if text.parse().is_ok_and(|count| size != Some(count)) {
+                return Err(Error::at(
+                    label,
+                    format!("the <structure> of <{plain}> does not come to its text, {text}"),
+                ));
+            }
+            return Ok(Some(tokens));
+        }
+        if text.is_empty() {
+            return Ok(None);
+        }
         let tokens = self.classes.tokens(label, &text, &self.declarations.scalars)?;
         if !tokens.is_empty() && sort != self.classes.sort() {
             return Err(Error::at(label, format!("a coloured place needs <{high_level}>, not <{plain}>")));
@@ -76,11 +92,10 @@ impl<'a> Reader<'a> {
 
     pub fn transitions(&mut self) -> Result<Vec<Transition>> {
         let nodes = self.contents.transitions.iter().zip(self.arcs_by_transition()?);
-        let transitions = nodes.map(|(&node, arcs)| {
+        let transitions = nodes.zip(priorities(&self.contents.transitions)?).map(|((&node, arcs), priority)| {
             // PIPE's timing says how fast a transition fires, not whether it can.
             refuse_unknown(node, &["condition", "priority", "timed", "rate", "infiniteServer", "orientation"])?;
-            let mut transition =
-                Transition { name: display_name(node), priority: priority(node)?, ..Transition::default() };
+            let mut transition = Transition { name: display_name(node), priority, ..Transition::default() };
             let mut mentioned = BTreeSet::new();
             self.connect(&mut transition, node, &arcs, &mut mentioned)?;
             if let Some(guard) = structure(node, "condition")? {
@@ -100,10 +115,11 @@ impl<'a> Reader<'a> {
     /// Every transition will repeat the conditions of those that outrank it.
     fn check_priorities(&self, transitions: &[Transition]) -> Result<()> {
         let mut below = BTreeMap::<u64, u64>::new();
-        transitions.iter().for_each(|transition| *below.entry(transition.priority).or_default() += 1);
+        let ranks = transitions.iter().filter_map(|transition| transition.priority);
+        ranks.for_each(|priority| *below.entry(priority).or_default() += 1);
         below.values_mut().fold(0, |lower, level| lower + std::mem::replace(level, lower));
         for (transition, &node) in transitions.iter().zip(&self.contents.transitions) {
-            let outranked = below[&transition.priority];
+            let outranked = transition.priority.map_or(0, |priority| below[&priority]);
             if outranked > 0 && !(transition.variables.is_empty() && transition.guards.is_empty()) {
                 return Err(Error::at(node, "a higher <priority> is not supported with variables or a guard"));
             }
@@ -119,7 +135,7 @@ impl<'a> Reader<'a> {
             let mut marking = vec![0; self.places.len()];
             for entry in elements(node).filter(|&entry| tag(entry) == "place") {
                 match self.contents.target(entry, "idref")? {
-                    Target::Place(place) => marking[place] = count(entry, &label_text(entry))?,
+                    Target::Place(place) => marking[place] = count(entry, &checked_text(entry)?)?,
                     _ => return Err(Error::at(entry, "a final marking names a transition")),
                 }
             }
@@ -129,20 +145,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// As in PIPE, timed transitions all rank below the immediate ones.
-fn priority(transition: Node) -> Result<u64> {
-    match label(transition, "timed")? {
-        Some((label, text)) if truth(label, &text)? => Ok(0),
-        _ => Ok(1 + number(transition, "priority")?.unwrap_or(1)),
-    }
-}
-
-fn number(node: Node, name: &str) -> Result<Option<u64>> {
-    if let Some(unread) =
-        elements(node).filter(|&child| tag(child) == name).flat_map(elements).find(|&part| tag(part) == "structure")
-    {
-        return Err(Error::unsupported(unread, &format!("in <{name}>")));
-    }
+pub(super) fn number(node: Node, name: &str) -> Result<Option<u64>> {
     label(node, name)?.map(|(label, text)| count(label, &text)).transpose()
 }
 

@@ -27,6 +27,9 @@ struct Prefix {
 
 impl<'a> Terms<'_, 'a> {
     pub fn multiset(&mut self, node: Node<'a, 'a>, sort: &[ScalarId]) -> Result<Multiset> {
+        if tag(node) == "numberconstant" && sort.is_empty() {
+            return Ok(Multiset::of(counts::count(node, attribute(node, "value")?.trim())?, Vec::new()));
+        }
         let Prefix { multiset, width } = self.prefix(node, sort, 0)?;
         if width < sort.len() {
             return Err(Error::at(node, format!("this has {width} of the {} components of its place", sort.len())));
@@ -150,6 +153,7 @@ impl<'a> Terms<'_, 'a> {
         let depth = deeper(depth, node)?;
         match tag(node) {
             "dotconstant" => Ok(Vec::new()),
+            "useroperator" if self.declarations.is_dot(attribute(node, "declaration")?) => Ok(Vec::new()),
             "variable" => {
                 let components = self.declarations.variable(node)?;
                 self.mentioned.extend(components);

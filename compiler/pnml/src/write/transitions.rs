@@ -12,9 +12,9 @@ use crate::net::{PlaceId, Test, Transition};
 
 impl Writer<'_> {
     pub(super) fn transitions(&self) -> String {
-        let lowest = self.net.transitions.iter().map(|transition| transition.priority).min();
+        let lowest = self.net.transitions.iter().filter_map(|transition| transition.priority).min();
         let mut rivals: Vec<_> = (self.net.transitions.iter())
-            .filter(|transition| Some(transition.priority) > lowest)
+            .filter(|transition| transition.priority > lowest)
             .map(|transition| (transition.priority, self.is_disabled(transition)))
             .collect();
         rivals.sort_by_key(|&(priority, _)| Reverse(priority));
@@ -25,7 +25,8 @@ impl Writer<'_> {
             let in_effects = changed.clone().flat_map(|(_, tokens)| tokens.variables()).collect();
             let mut statements =
                 self.ordered(&transition.variables, self.conditions(transition, &unchanged), in_effects);
-            let higher = rivals.iter().take_while(|&&(priority, _)| priority > transition.priority);
+            let yields_to = |other| transition.priority.is_some() && other > transition.priority;
+            let higher = rivals.iter().take_while(|&&(priority, _)| yields_to(priority));
             statements.extend(higher.map(|(_, condition)| condition.clone()));
             statements.extend(self.removals(transition));
             statements.extend(changed.flat_map(|(place, tokens)| self.effects(Change::Add, *place, tokens)));
