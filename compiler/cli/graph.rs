@@ -1,14 +1,17 @@
 //! `check` and `explore` on a graph that is wholly in memory: an `.aut` model, or one that is relabelled or minimised.
 
+mod constrained;
+
 use std::path::Path;
 use std::time::Instant;
 
 use clap::ValueEnum;
-use rpoo_engine::{Goal, Options};
-use rpoo_lts::{Equivalence, Graph, LabelRules};
+use rpoo_engine::{Goal, Halt, Options};
+use rpoo_lts::{Equivalence, Graph, LabelRules, PRUNED};
 use rpoo_testing::Stop;
 use serde_json::{Value as Json, json};
 
+pub use self::constrained::ConstrainedSpace;
 use crate::console::{self, counted};
 use crate::files::OutputFile;
 use crate::flags::Shared;
@@ -22,9 +25,12 @@ pub struct Reduction {
     /// Give the smallest graph that is bisimilar in this sense
     #[arg(long, value_enum)]
     minimize: Option<Bisimilarity>,
-    /// Label the graph as a tester sees it: ?input, !output and i
+    /// Label the graph as a tester sees it: ?input, !output and tau
     #[arg(long)]
     steps: bool,
+    /// The label that -o gives internal transitions: tau for mCRL2, i for CADP
+    #[arg(long, value_name = "LABEL", default_value = "tau", value_parser = ["tau", "i"])]
+    internal: String,
     #[command(flatten)]
     label_files: LabelFiles,
 }
@@ -78,7 +84,7 @@ impl Reduction {
         if self.minimize == Some(Bisimilarity::Branching) && subject.model().is_some() && !self.relabels() {
             console::note("note: no firing counts as internal without --steps or --hide");
         }
-        file.map(|file| file.write(|out| graph.write_aut(out, &options.budget))).transpose()?;
+        file.map(|file| file.write(|out| graph.write_aut(out, &self.internal, &options.budget))).transpose()?;
         summary.print(Verdict::Holds, shared.json)
     }
 
@@ -89,6 +95,13 @@ impl Reduction {
     fn reduce(&self, subject: &Subject, rules: &LabelRules, options: &Options) -> Result<Graph, Stop> {
         let graph = if self.steps || rules.io.is_some() {
             subject.observed(rules, options)?.to_graph()?
+        } else if let Some(model) = subject.model() {
+            let space = ConstrainedSpace::new(model.ir(), options);
+            let graph = space.and_then(|mut space| Graph::unfold(&mut space, String::clone));
+            rules.apply(graph.map_err(|halt| match halt {
+                Halt::Limit(limit) => Stop::Limit(limit),
+                Halt::Fault(_) => unreachable!("the search before this has found no fault"),
+            })?)
         } else {
             rules.apply(subject.graph(options)?)
         };
@@ -111,7 +124,8 @@ pub fn check(shared: &Shared, finds_deadlock: bool, trace_out: Option<&Path>) ->
     };
     summary.count("", &graph);
     let Some(deadlock) = graph.deadlocks().next().filter(|_| finds_deadlock) else {
-        summary.lines.extend(finds_deadlock.then(|| "Everything holds: no deadlock.".to_owned()));
+        let within = if is_pruned(&graph) { " within the constraint that the file was written with" } else { "" };
+        summary.lines.extend(finds_deadlock.then(|| format!("Everything holds{within}: no deadlock.")));
         return summary.print(Verdict::Holds, shared.json);
     };
     let way = graph.way_to(deadlock);
@@ -126,6 +140,10 @@ pub fn check(shared: &Shared, finds_deadlock: bool, trace_out: Option<&Path>) ->
     let message = "deadlock: the state has no transition";
     summary.json["findings"] = json!([{ "kind": "deadlock", "name": "", "message": message, "trace": way }]);
     summary.print(Verdict::Found, shared.json)
+}
+
+fn is_pruned(graph: &Graph) -> bool {
+    graph.labels().iter().any(|label| label == PRUNED)
 }
 
 /// The result in words, and with the keys that a `.rpoo` model gives.
@@ -144,6 +162,9 @@ impl Summary {
     }
 
     fn count(&mut self, heading: &str, graph: &Graph) {
+        if is_pruned(graph) {
+            self.json["complete"] = false.into();
+        }
         let counts = [
             ("states", "state", graph.state_count()),
             ("transitions", "transition", graph.transition_count()),

@@ -80,6 +80,57 @@ fn what_explore_writes_reads_back() {
 }
 
 #[test]
+fn a_file_that_is_cut_short_is_refused() {
+    let files = [("cut.aut", "des (0, 4, 3)\n(0, \"?coin\", 1)\n(1, \"!tea\", 0)\n"), ("m.aut", DRINKS)];
+    for command in ["conforms cut.aut cut.aut", "check cut.aut", "synth m.aut --purpose cut.aut", "monitor cut.aut"] {
+        with_files(&files, command)
+            .exits(2)
+            .reports("cut.aut:1: the header says 4 transitions, but the file has only 2");
+    }
+}
+
+#[test]
+fn what_explore_writes_suits_mcrl2_and_on_request_cadp() {
+    let scratch = Scratch::new();
+    let model = r#"
+        class Greeter {
+            output say(text: string);
+            var is_ready: bool = false;
+            transition think { when !is_ready; is_ready = true; }
+            transition speak { when is_ready; is_ready = false; env.say("\""); }
+        }
+        object greeter = Greeter();"#;
+    let (model, written) = (scratch.file("m.rpoo", model), scratch.path("m.aut"));
+    for (flags, internal) in [(&[][..], "tau"), (&["--internal", "i"], "i")] {
+        rpoo(&[&["explore", &model, "--steps", "-o", &written], flags].concat()).exits(0);
+        let expected = format!("des (0, 2, 2)\n(0, \"{internal}\", 1)\n(1, \"!greeter:env.say('\\x22')\", 0)\n");
+        assert_eq!(fs::read_to_string(&written).unwrap(), expected);
+        rpoo(&["conforms", &written, &model]).exits(0);
+    }
+}
+
+#[test]
+fn a_pruned_state_is_written_as_no_deadlock() {
+    let scratch = Scratch::new();
+    let model = "class Clock { var time: int = 0; transition tick { time += 1; } }
+        object clock = Clock();
+        constraint early: clock.time <= 1;";
+    let (model, written) = (scratch.file("m.rpoo", model), scratch.path("m.aut"));
+    let hide = scratch.file("m.hide", "hide\n.*");
+    let whole = "des (0, 3, 3)\n(0, \"clock:tick\", 1)\n(1, \"clock:tick\", 2)\n(2, \"PRUNED_BY_CONSTRAINT\", 2)\n";
+    for (flags, expected) in [
+        (&[][..], whole),
+        (&["--minimize", "strong"], whole),
+        (&["--minimize", "branching", "--hide", &hide], "des (0, 1, 1)\n(0, \"PRUNED_BY_CONSTRAINT\", 0)\n"),
+    ] {
+        rpoo(&[&["explore", &model, "-o", &written, "--max-states", "100"], flags].concat()).exits(0);
+        assert_eq!(fs::read_to_string(&written).unwrap(), expected);
+        rpoo(&["check", &written]).exits(0).prints("within the constraint");
+        assert_eq!(rpoo(&["check", &written, "--json"]).json()["complete"], false);
+    }
+}
+
+#[test]
 fn check_finds_the_nearest_deadlock_and_it_replays() {
     let model = aut(&["0, a, 1", "1, b, 0", "1, tau, 2"]);
     let files = [("m.aut", &*model), ("t.trace", "a\ni"), ("long.trace", "a\ni\ni")];

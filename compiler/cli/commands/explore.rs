@@ -1,16 +1,15 @@
 //! `rpoo explore`: builds the whole state space, counts it, and writes it.
 
-use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
 
-use rpoo_engine::{Goal, Halt, Options, Space};
+use rpoo_engine::{Goal, Halt, Options};
 use rpoo_lts::{AutWriter, StateId, TransitionSystem};
 
 use crate::cluster::Spread;
 use crate::files::{OutputFile, has_extension};
 use crate::flags::Shared;
-use crate::graph::Reduction;
+use crate::graph::{ConstrainedSpace, Reduction};
 use crate::{Error, Model, Outcome, Verdict, console, watcher};
 
 const EXAMPLES: &str = "\
@@ -57,7 +56,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     let watching = watcher::watch(&options.budget.watch);
     let mut outcome = Outcome::search(&model, Goal::Explore, &options);
     if let Some(file) = output.filter(|_| outcome.verdict() == Verdict::Holds)
-        && let Some(halt) = write_space(&model, &options, outcome.transitions(), &file)?
+        && let Some(halt) = write_space(&model, &options, &file)?
     {
         outcome.halt(halt);
     }
@@ -71,30 +70,30 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
 }
 
 /// The search keeps no edges, so this unfolds the model again, numbering the states breadth first.
-fn unfold<'a>(model: &'a Model, options: &Options) -> Result<Space<'a>, Halt> {
-    let mut space = Space::constrained(model.ir(), options)?;
+/// Gives also the number of edges.
+fn unfold<'a>(model: &'a Model, options: &Options) -> Result<(ConstrainedSpace<'a>, u64), Halt> {
+    let mut space = ConstrainedSpace::new(model.ir(), options)?;
     let mut next = 0;
+    let mut transitions = 0;
     while next < space.known_states() {
-        space.edges(next as StateId)?;
+        transitions += space.edges(next as StateId)?.len() as u64;
         next += 1;
     }
-    Ok(space)
+    Ok((space, transitions))
 }
 
 /// Returns what stopped the writing, if a limit did.
-fn write_space(model: &Model, options: &Options, transitions: u64, file: &OutputFile) -> Result<Option<Halt>, Error> {
-    let mut space = match unfold(model, options) {
-        Ok(space) => space,
+fn write_space(model: &Model, options: &Options, file: &OutputFile) -> Result<Option<Halt>, Error> {
+    let (mut space, transitions) = match unfold(model, options) {
+        Ok(unfolded) => unfolded,
         Err(halt) => return Ok(Some(halt)),
     };
     let written = file.write(|output| {
         let mut writer = AutWriter::new(output, transitions, space.known_states() as u64)?;
-        let mut labels = HashMap::new();
         for state in 0..space.known_states() as StateId {
             options.budget.check(0).map_err(io::Error::other)?;
             for edge in space.edges(state).map_err(|_| io::ErrorKind::Other)?.to_vec() {
-                let show = || model.ir().show_label(space.label(edge.label)).to_string();
-                writer.edge(state, labels.entry(edge.label).or_insert_with(show), edge.target)?;
+                writer.edge(state, space.label(edge.label), edge.target)?;
             }
         }
         Ok(())

@@ -9,6 +9,8 @@ use crate::{Buckets, Edge, LabelId, StateId, TransitionSystem};
 
 /// The label of internal transitions. `tau` is read as this too.
 pub const INTERNAL: &str = "i";
+/// The label of a loop on a state that a constraint has kept from being expanded, so that it is no deadlock.
+pub const PRUNED: &str = "PRUNED_BY_CONSTRAINT";
 
 /// Every state is reachable, and states are numbered breadth first from 0.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use std::str::Chars;
 
 use regex::Regex;
 
-/// Matches whole labels. `? + | ( ) { }` are ordinary characters; as in GNU tools, `\|` separates alternatives.
+/// Matches whole labels. `? + | ( ) { }` are ordinary characters; with a backslash they are GNU's operators.
 #[derive(Clone, Debug)]
 pub struct LabelPattern {
     regex: Regex,
@@ -42,32 +42,43 @@ impl LabelPattern {
 struct Translator<'p> {
     input: Peekable<Chars<'p>>,
     output: String,
-    open_groups: usize,
-    /// Whether something precedes that can be repeated. If not, `*` is itself and `^` is an anchor.
-    has_operand: bool,
+    /// Where each starts in the output.
+    open_groups: Vec<usize>,
+    /// Where that starts which a repetition would repeat. Without any, `*` is itself and `^` is an anchor.
+    operand: Option<usize>,
 }
 
 impl Translator<'_> {
     fn run(pattern: &str) -> Result<String, String> {
-        let mut this =
-            Translator { input: pattern.chars().peekable(), output: String::new(), open_groups: 0, has_operand: false };
+        let input = pattern.chars().peekable();
+        let mut this = Translator { input, output: String::new(), open_groups: Vec::new(), operand: None };
         while let Some(character) = this.input.next() {
             match character {
                 '\\' => this.escape()?,
                 '[' => this.brackets()?,
                 '.' => this.operand("."),
-                '*' if this.has_operand => this.output.push('*'),
-                '^' if !this.has_operand => this.output.push('^'),
+                '*' => this.repeat("*"),
+                '^' if this.operand.is_none() => this.output.push('^'),
                 '$' if this.at_end_of_branch() => this.output.push('$'),
                 _ => this.operand(&literal(character)),
             }
         }
-        if this.open_groups > 0 { Err(r"a `\(` is not closed".into()) } else { Ok(this.output) }
+        if this.open_groups.is_empty() { Ok(this.output) } else { Err(r"a `\(` is not closed".into()) }
     }
 
     fn operand(&mut self, text: &str) {
+        self.operand = Some(self.output.len());
         self.output.push_str(text);
-        self.has_operand = true;
+    }
+
+    /// The group keeps a `?` after another repetition from making that one lazy.
+    fn repeat(&mut self, operator: &str) {
+        let Some(start) = self.operand else { return self.operand(&regex::escape(operator)) };
+        if operator == "?" {
+            self.output.insert_str(start, "(?:");
+            self.output.push(')');
+        }
+        self.output.push_str(operator);
     }
 
     fn at_end_of_branch(&self) -> bool {
@@ -78,16 +89,25 @@ impl Translator<'_> {
     fn escape(&mut self) -> Result<(), String> {
         match self.input.next().ok_or("it ends with a backslash")? {
             opening @ ('(' | '|') => {
-                self.open_groups += usize::from(opening == '(');
+                self.open_groups.extend((opening == '(').then_some(self.output.len()));
                 self.output.push(opening);
-                self.has_operand = false;
+                self.operand = None;
             }
             ')' => {
-                self.open_groups = self.open_groups.checked_sub(1).ok_or(r"a `\)` has no `\(`")?;
-                self.operand(")");
+                self.operand = Some(self.open_groups.pop().ok_or(r"a `\)` has no `\(`")?);
+                self.output.push(')');
             }
             '{' => self.interval()?,
+            '+' => self.repeat("+"),
+            '?' => self.repeat("?"),
+            class @ ('w' | 'W' | 's' | 'S') => self.operand(&format!(r"\{class}")),
+            boundary @ ('b' | 'B' | '<' | '>') => self.output += &format!(r"(?:\{boundary})"),
+            '`' => self.output.push('^'),
+            '\'' => self.output.push('$'),
             digit @ '1'..='9' => return Err(format!(r"back-references such as `\{digit}` are not supported")),
+            other if other.is_ascii_alphanumeric() => {
+                return Err(format!(r"`\{other}` means nothing; a digit is `[0-9]`, and a backslash is `\\`"));
+            }
             other => self.operand(&literal(other)),
         }
         Ok(())
@@ -95,13 +115,14 @@ impl Translator<'_> {
 
     fn interval(&mut self) -> Result<(), String> {
         let bounds: String = self.input.by_ref().take_while(|&character| character != '}').collect();
+        let bounds = if bounds.starts_with(',') { format!("0{bounds}") } else { bounds };
         let is_valid = |bounds: &&str| match bounds.split_once(',') {
             None | Some((_, "")) => bounds.trim_end_matches(',').parse::<u16>().is_ok(),
             Some((min, max)) => matches!((min.parse::<u16>(), max.parse::<u16>()), (Ok(min), Ok(max)) if min <= max),
         };
-        let bounds = bounds.strip_suffix('\\').filter(is_valid).filter(|_| self.has_operand);
+        let bounds = bounds.strip_suffix('\\').filter(is_valid).filter(|_| self.operand.is_some());
         let bounds = bounds.ok_or(r"a repetition is written `x\{2\}`, `x\{2,\}` or `x\{2,5\}`")?;
-        self.operand(&format!("{{{bounds}}}"));
+        self.repeat(&format!("{{{bounds}}}"));
         Ok(())
     }
 
@@ -175,6 +196,14 @@ mod tests {
             ("[a&&b~~-]*", "a&~-", "c"),
             ("[[:digit:][.x.]]*", "1x2", "1y"),
             (r"yes\|no", "no", "yesno"),
+            (r"ab\+", "abbb", "ab+"),
+            (r"\(ab\)\?c", "c", "ab?c"),
+            (r"a\+\?b", "b", "a?b"),
+            (r"a\{2\}\?", "", "a"),
+            (r"a\{,2\}", "", "aaa"),
+            (r"\?a", "?a", "a"),
+            (r"\w\+\s\S\W", "OUT a!", "wsSW"),
+            (r".*\<in\>.*", "an in put", "an input"),
             ("revis.o", "revisão", "reviso"),
         ] {
             let compiled = LabelPattern::new(pattern).unwrap();
@@ -191,6 +220,7 @@ mod tests {
             ("a\\", "backslash"),
             (r"a\{3,2\}", "repetition"),
             (r"\{2\}", "repetition"),
+            (r"a\d", "means nothing"),
             ("[z-a]", "backwards"),
             ("[[:nope:]]", "class"),
             (r"\(a\)\1", "back-references"),

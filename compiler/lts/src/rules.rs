@@ -1,6 +1,6 @@
 //! TGV's `.hide`, `.rename` and `.io` files: a keyword, then a pattern a line.
 
-use crate::{Graph, INTERNAL, LabelPattern, LineMessage, significant_lines, unquote};
+use crate::{Graph, INTERNAL, LabelPattern, LineMessage, PRUNED, significant_lines, unquote};
 
 /// Which way a label goes, from the side of the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -20,7 +20,10 @@ pub struct LabelRules {
 impl LabelRules {
     /// Hides and renames.
     pub fn apply(&self, graph: Graph) -> Graph {
-        graph.relabel(|label| self.visible_name(label).unwrap_or_else(|| INTERNAL.into()))
+        graph.relabel(|label| match label.as_str() {
+            PRUNED => PRUNED.into(),
+            label => self.visible_name(label).unwrap_or_else(|| INTERNAL.into()),
+        })
     }
 
     /// `None` if the label is or becomes internal.

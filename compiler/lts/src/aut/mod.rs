@@ -1,5 +1,6 @@
 //! The Aldebaran format, `.aut`: `des (initial, transitions, states)`, then `(from, label, to)` a line.
 
+mod quotes;
 mod read;
 mod write;
 

@@ -12,7 +12,7 @@ pub struct AutFile<'t> {
     pub state_names: Vec<&'t str>,
     pub labels: Vec<&'t str>,
     pub transitions: Vec<AutTransition>,
-    /// Counts in the header that are wrong.
+    /// Counts in the header that are wrong, but do not show that a part is missing.
     pub warnings: Vec<LineMessage>,
 }
 
@@ -46,9 +46,15 @@ impl<'t> AutFile<'t> {
         file.states = numbering.states.len();
         file.state_names = numbering.states;
         file.labels = numbering.labels;
-        for (what, declared, found) in
-            [("transitions", transitions, file.transitions.len()), ("states", states, file.states)]
-        {
+        let found = file.transitions.len();
+        if (found as u64) < transitions {
+            let text = format!(
+                "the header says {transitions} transitions, but the file has only {found}; \
+                 if it was not cut short, correct the header"
+            );
+            return Err(LineMessage::new(first, text));
+        }
+        for (what, declared, found) in [("transitions", transitions, found), ("states", states, file.states)] {
             if declared != found as u64 {
                 let text = format!("the header says {declared} {what}, but the file has {found}");
                 file.warnings.push(LineMessage::new(first, text));
@@ -60,7 +66,12 @@ impl<'t> AutFile<'t> {
     /// The part that the initial state reaches.
     pub fn graph(&self) -> Graph {
         let edges = self.transitions.iter().map(|transition| (transition.from, transition.edge));
-        Graph::reachable(self.states, edges, &self.labels)
+        Graph::reachable(self.states, edges, &self.unescaped_labels())
+    }
+
+    /// With the quotes that [`AutWriter`](super::AutWriter) has escaped.
+    pub fn unescaped_labels(&self) -> Vec<String> {
+        self.labels.iter().map(|label| super::quotes::unescape(label)).collect()
     }
 }
 

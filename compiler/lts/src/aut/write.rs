@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use super::quotes;
 use crate::{Budget, Graph, INTERNAL, StateId};
 
 /// Streams one file whose initial state is 0. The header comes first, so the counts must be known.
@@ -17,25 +18,21 @@ impl<W: Write> AutWriter<W> {
         Ok(AutWriter { out })
     }
 
-    /// The format has no escapes: a label reaches to the last quote of its line.
     pub fn edge(&mut self, from: StateId, label: impl Display, to: StateId) -> io::Result<()> {
-        writeln!(self.out, "({from}, \"{label}\", {to})")
-    }
-
-    pub fn internal_edge(&mut self, from: StateId, to: StateId) -> io::Result<()> {
-        writeln!(self.out, "({from}, {INTERNAL}, {to})")
+        writeln!(self.out, "({from}, \"{}\", {to})", quotes::escape(label.to_string()))
     }
 }
 
 impl Graph {
+    /// `internal` is the label of internal transitions, which is `tau` for mCRL2 and `i` for CADP.
     /// An interruption is an error that wraps [`crate::Limit::Interrupted`].
-    pub fn write_aut(&self, out: impl Write, budget: &Budget) -> io::Result<()> {
+    pub fn write_aut(&self, out: impl Write, internal: &str, budget: &Budget) -> io::Result<()> {
         let mut writer = AutWriter::new(out, self.transition_count() as u64, self.state_count() as u64)?;
         for state in self.states() {
             budget.check(0).map_err(io::Error::other)?;
             for edge in self.edges_from(state) {
                 match self.labels()[edge.label as usize].as_str() {
-                    INTERNAL => writer.internal_edge(state, edge.target)?,
+                    INTERNAL => writer.edge(state, internal, edge.target)?,
                     label => writer.edge(state, label, edge.target)?,
                 }
             }

@@ -8,13 +8,13 @@ fn read(text: &str) -> Graph {
 
 fn written(graph: &Graph) -> String {
     let mut bytes = Vec::new();
-    graph.write_aut(&mut bytes, &Budget::default()).unwrap();
+    graph.write_aut(&mut bytes, "tau", &Budget::default()).unwrap();
     String::from_utf8(bytes).unwrap()
 }
 
 #[test]
 fn untidy_files_read_like_clean_ones() {
-    let clean = "des (0, 3, 3)\n(0, \"put(1, 2)\", 1)\n(1, i, 2)\n(2, \"go\", 0)\n";
+    let clean = "des (0, 3, 3)\n(0, \"put(1, 2)\", 1)\n(1, \"tau\", 2)\n(2, \"go\", 0)\n";
     for text in [
         clean,
         "\n  DES( 0,3\t,3)   \r\n(0,\"put(1, 2)\",1)  \r\n\r\n\t( 1 , \"tau\" , 2 )\r\n(2,go,0)",
@@ -31,6 +31,12 @@ fn quotes_and_backslashes_in_labels_survive_a_round_trip() {
     let graph = read("des (0, 3, 1)\n(0, \"SAY !\"hi\", \"you\"\", 0)\n(0, \"a\\\", 0)\n(0, *, 0)");
     assert_eq!(graph.labels(), ["SAY !\"hi\", \"you\"", "a\\", "*"]);
     assert_eq!(read(&written(&graph)), graph);
+    for label in [r#"a("b")"#, r"\x22", r"\x5c", r#"\"x22"#, r"\x5cx22", r"\\x5c\x22'"] {
+        let graph = graph.clone().relabel(|_| label.to_owned());
+        let text = written(&graph);
+        assert!(text.lines().skip(1).all(|line| line.matches('"').count() == 2), "{text}");
+        assert_eq!(read(&text), graph);
+    }
 }
 
 #[test]
@@ -40,12 +46,12 @@ fn repeated_lines_count_and_unreachable_states_do_not() {
 }
 
 #[test]
-fn wrong_counts_are_warnings() {
-    let file = AutFile::parse("des (0, 99999999999, 1)\n(0, a, 1)").unwrap();
+fn counts_that_are_too_low_are_warnings() {
+    let file = AutFile::parse("des (0, 0, 1)\n(0, a, 1)").unwrap();
     let warnings: Vec<_> = file.warnings.iter().map(|warning| warning.text.as_str()).collect();
     assert_eq!(
         warnings,
-        ["the header says 99999999999 transitions, but the file has 1", "the header says 1 states, but the file has 2"]
+        ["the header says 0 transitions, but the file has 1", "the header says 1 states, but the file has 2"]
     );
 }
 
@@ -54,6 +60,7 @@ fn bad_files_are_refused_at_their_line() {
     for (text, line, reason) in [
         ("", 1, "empty"),
         ("A title\ndes (0, 0, 1)", 1, "header"),
+        ("des (0, 99999999999, 2)\n(0, a, 1)", 1, "99999999999 transitions, but the file has only 1"),
         ("des (0, many, 1)", 1, "`many`"),
         ("des (0 1/2 1, 1, 2)\n(0, a, 1)", 1, "probabilistic"),
         ("des (0, 1, 2)\n\n(0, a, 0 1/3 1)", 3, "probabilistic"),

@@ -11,7 +11,7 @@ pub fn chain_of_aut(file: &AutFile) -> Chain {
     let edges =
         Buckets::group(file.states, file.transitions.iter().map(|transition| (transition.from, transition.edge)));
     let mut vocabulary = Vocabulary::default();
-    let labels = file.labels.iter().map(|text| Label::plain(text, &mut vocabulary)).collect();
+    let labels = file.unescaped_labels().iter().map(|text| Label::plain(text, &mut vocabulary)).collect();
     let names = file.state_names.iter().map(|&name| StateName { id: name.into(), drawing: None }).collect();
     Chain { names, ..Chain::new(edges, vec![1.0; file.transitions.len()], labels, vocabulary) }
 }
