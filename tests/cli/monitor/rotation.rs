@@ -1,8 +1,12 @@
 //! Logs that are copied and then cut. Runs repeat, so the bytes of two files are often the same.
 
 use std::fs::{self, File};
+use std::io::Write;
 use std::thread;
 use std::time::{Duration, SystemTime};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
 
 use super::following::{Following, append};
 use super::{BAD, GOOD, Shop, assert_counts};
@@ -15,11 +19,20 @@ fn tick() {
 /// As logrotate does it, with `copytruncate` or by renaming.
 fn rotate(shop: &Shop, copies: bool) {
     let numbered = |number| format!("{}.{number}", shop.log);
+    (1..9).rev().for_each(|number| drop(fs::rename(numbered(number) + ".gz", numbered(number + 1) + ".gz")));
     (1..9).rev().for_each(|number| drop(fs::rename(numbered(number), numbered(number + 1))));
     tick();
     if copies { fs::copy(&shop.log, numbered(1)).map(drop) } else { fs::rename(&shop.log, numbered(1)) }.unwrap();
     fs::write(&shop.log, "").unwrap();
     tick();
+}
+
+/// Like logrotate, it keeps the time of the file.
+fn compress(path: &str) {
+    let mut encoder = GzEncoder::new(File::create(format!("{path}.gz")).unwrap(), Compression::fast());
+    encoder.write_all(&fs::read(path).unwrap()).unwrap();
+    encoder.finish().unwrap().set_modified(fs::metadata(path).unwrap().modified().unwrap()).unwrap();
+    fs::remove_file(path).unwrap();
 }
 
 fn resume(shop: &Shop) -> serde_json::Value {
@@ -65,11 +78,11 @@ fn later_rotations_are_read_although_the_first_is_gone() {
 #[test]
 fn no_run_is_lost_or_counted_twice_however_rotations_and_readings_fall() {
     let rng = &mut fastrand::Rng::with_seed(5);
-    for copies in [true, false] {
+    for (copies, compresses) in [(true, false), (false, false), (true, true), (false, true)] {
         let shop = Shop::new("");
         resume(&shop);
         let mut runs = Vec::new();
-        for round in 0..25 {
+        for round in 0..15 {
             for rotation in 0..rng.usize(..4) {
                 // Files begin alike. Only one that has the whole of a copy again would pass for a log that was not cut.
                 let lines = [GOOD, GOOD, BAD, &format!("# {round} {rotation}\n")].map(str::to_owned);
@@ -82,11 +95,14 @@ fn no_run_is_lost_or_counted_twice_however_rotations_and_readings_fall() {
                 );
                 runs.extend(lines.iter().filter(|line| !line.starts_with('#')).cloned());
                 rotate(&shop, copies);
+                if compresses {
+                    compress(&format!("{}.1", shop.log));
+                }
             }
             let more = rng.usize(..3);
             append(&shop.log, &GOOD.repeat(more));
             runs.extend(vec![GOOD.to_owned(); more]);
-            assert_eq!(resume(&shop)["runs"], runs.len(), "round {round}, copies: {copies}");
+            assert_eq!(resume(&shop)["runs"], runs.len(), "round {round}, copies: {copies}, compresses: {compresses}");
         }
         let lost = runs.iter().filter(|run| *run == BAD).count() as f64;
         assert_counts(&resume(&shop), runs.len() as u64, 0, lost / runs.len() as f64);

@@ -1,16 +1,23 @@
 //! Finds the files that a log has been rotated to, in its own folder.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use flate2::read::MultiGzDecoder;
+
 use super::Place;
 use super::place::{created, identity, modified};
+use crate::console;
 
 /// In nanoseconds. A copy may be finished this long after the monitor has read lines that it lacks.
 const COPYING_TIME: u64 = 1_000_000_000;
 
+const COMPRESSED: &str = ".gz";
+
+/// A compressed file is opened as an unpacked copy without a name.
 pub type Found = (PathBuf, File);
 
 /// A plain file beside the log that is named after it.
@@ -40,11 +47,13 @@ pub fn copied(log: &Path, place: &Place) -> Option<Found> {
 
 /// The copy in which to go on if the log was cut although it seems to have the place: at its start, or with the same
 /// bytes written again. A new copy proves the cut if the log does not begin with it.
-pub fn copied_unnoticed(path: &Path, log: &File, place: &Place) -> io::Result<Option<Found>> {
+/// Unpacking takes time, so compressed copies are looked at only if the monitor `was_away` or has read nothing yet.
+pub fn copied_unnoticed(path: &Path, log: &File, place: &Place, was_away: bool) -> io::Result<Option<Found>> {
     let own = log.metadata()?;
     let mut copies = since(path, place);
     // A file that is older than the log was the log before it, and some writer still adds to it.
     copies.retain(|copy| copy.is_numbered && created(&copy.metadata) >= created(&own));
+    copies.retain(|copy| was_away || place.offset == 0 || !name(&copy.path).ends_with(COMPRESSED));
     let mut copies = Vec::from_iter(copies.iter().filter_map(|copy| copy.open_at(place)));
     for (_, copy) in &copies {
         if !Place::end_of(copy)?.is_in(log) {
@@ -63,18 +72,13 @@ pub fn later(log: &Path, place: &Place) -> Option<Found> {
 /// The file that was rotated next after `finished`: the oldest newer one whose name differs only in its numbers.
 pub fn successor(log: &Path, finished: &Metadata) -> Option<Found> {
     let neighbours = neighbours(log);
-    let mut later = match neighbours.iter().position(|file| identity(&file.metadata) == identity(finished)) {
-        Some(position) => {
-            let own = shape(&neighbours[position].path);
-            Vec::from_iter(neighbours[position + 1..].iter().filter(|file| shape(&file.path) == own))
-        }
-        None => {
-            let is_later = |file: &&Neighbour| file.is_numbered && modified(&file.metadata) > modified(finished);
-            Vec::from_iter(neighbours.iter().filter(is_later))
-        }
-    }
-    .into_iter();
-    later.find_map(Neighbour::open)
+    let Some(position) = neighbours.iter().position(|file| identity(&file.metadata) == identity(finished)) else {
+        // It has been deleted or compressed.
+        let is_later = |file: &&Neighbour| file.is_numbered && modified(&file.metadata) > modified(finished);
+        return neighbours.iter().filter(is_later).find_map(Neighbour::open);
+    };
+    let own = shape(&neighbours[position].path);
+    neighbours[position + 1..].iter().filter(|file| shape(&file.path) == own).find_map(Neighbour::open)
 }
 
 /// A time after every rotation so far.
@@ -85,7 +89,16 @@ pub fn after_all(log: &Path) -> u64 {
 
 impl Neighbour {
     fn open(&self) -> Option<Found> {
-        Some((self.path.clone(), File::open(&self.path).ok()?))
+        let file = if name(&self.path).ends_with(COMPRESSED) { self.unpack() } else { File::open(&self.path) };
+        let unreadable = |error: &_| console::note(format!("warning: cannot read {}: {error}", self.path.display()));
+        Some((self.path.clone(), file.inspect_err(unreadable).ok()?))
+    }
+
+    fn unpack(&self) -> io::Result<File> {
+        let mut unpacked = tempfile::tempfile()?;
+        io::copy(&mut MultiGzDecoder::new(File::open(&self.path)?), &mut unpacked)?;
+        unpacked.set_modified(self.metadata.modified()?)?;
+        Ok(unpacked)
     }
 
     fn open_at(&self, place: &Place) -> Option<Found> {
@@ -103,6 +116,9 @@ fn neighbours(log: &Path) -> Vec<Neighbour> {
     let files = files_beside(log, |path| is_named_after(path, log));
     let files = files.map(|(path, metadata)| Neighbour { is_numbered: is_numbered(&path, log), path, metadata });
     let mut files = Vec::from_iter(files);
+    // A file and its compressed form are both there while it is being compressed.
+    let names = HashSet::<_>::from_iter(files.iter().map(|file| name(&file.path)));
+    files.retain(|file| name(&file.path).strip_suffix(COMPRESSED).is_none_or(|plain| !names.contains(plain)));
     // Of two that are as old, `.1` is the newer and `.2` the older.
     files.sort_by_key(|file| (modified(&file.metadata), Reverse(file.path.clone())));
     files
@@ -125,6 +141,7 @@ fn is_named_after(path: &Path, log: &Path) -> bool {
 fn is_numbered(path: &Path, log: &Path) -> bool {
     const DIGITS_OF_A_DATE: usize = 6;
     let rest = after_stem(path, log).unwrap_or_default();
+    let rest = rest.trim_end_matches(COMPRESSED);
     let extension = after_stem(log, log).unwrap_or_default();
     let (mark, least_digits) = match (rest.strip_prefix(&extension), rest.strip_suffix(&extension)) {
         (Some(mark), _) if !extension.is_empty() => (mark, 1),
@@ -140,7 +157,7 @@ fn after_stem(path: &Path, log: &Path) -> Option<String> {
 }
 
 fn shape(path: &Path) -> String {
-    name(path).replace(|character: char| character.is_ascii_digit(), "")
+    name(path).trim_end_matches(COMPRESSED).replace(|character: char| character.is_ascii_digit(), "")
 }
 
 fn name(path: &Path) -> String {

@@ -66,10 +66,11 @@ impl Tail {
     fn unnoticed_copy(&mut self, place: &Place) -> io::Result<Option<Found>> {
         let Some(log) = self.file.as_ref().filter(|_| self.rotated_path.is_none()) else { return Ok(None) };
         let now = log.metadata().map(|log| Some((modified(&log), log.len())))?;
-        if std::mem::replace(&mut self.searched, now) == now {
+        let before = std::mem::replace(&mut self.searched, now);
+        if before == now {
             return Ok(None);
         }
-        rotation::copied_unnoticed(&self.path, log, place)
+        rotation::copied_unnoticed(&self.path, log, place, before.is_none())
     }
 
     /// `None` if the file has not got the place any more.
