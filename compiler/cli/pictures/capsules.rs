@@ -1,10 +1,11 @@
 //! Capsules as their author wrote them, and the diagram of their structure. The IR has only what they became.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use rpoo_draw::{Graph, Node, NodeId, Shape, Stroke, Tone};
 use rpoo_grammar::Span;
 use rpoo_grammar::ast::{Binding, Capsule, ChartLine, Connector, Expr, ExprKind, Item, ItemKind, Port};
+use rpoo_ir::Class;
 
 use super::quote;
 use crate::Model;
@@ -12,22 +13,23 @@ use crate::Model;
 pub struct Capsules<'m> {
     model: &'m Model,
     items: Vec<Item>,
+    /// The position of each capsule among the items.
+    positions: HashMap<String, usize>,
 }
 
 impl<'m> Capsules<'m> {
     pub fn of(model: &'m Model) -> Capsules<'m> {
         let files = (0..).zip(model.sources()).filter(|_| !model.ir().machines.is_empty());
-        Capsules {
-            model,
-            items: files.flat_map(|(file, source)| rpoo_grammar::parse_file(file, &source.text).tree).collect(),
-        }
+        let items: Vec<Item> =
+            files.flat_map(|(file, source)| rpoo_grammar::parse_file(file, &source.text).tree).collect();
+        let named = items.iter().enumerate().rev();
+        let positions =
+            named.filter_map(|(position, item)| Some((as_capsule(item)?.class.name.text.to_string(), position)));
+        Capsules { model, positions: positions.collect(), items }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Capsule> {
-        self.items.iter().filter_map(|item| match &item.kind {
-            ItemKind::Capsule(capsule) => Some(&**capsule),
-            _ => None,
-        })
+        self.items.iter().filter_map(as_capsule)
     }
 
     /// The capsules and protocols that have a state machine, by name.
@@ -40,8 +42,11 @@ impl<'m> Capsules<'m> {
         machines.filter(|(_, lines)| !lines.is_empty())
     }
 
-    pub fn has_port(&self, capsule: &str, name: &str) -> bool {
-        self.find(capsule).is_some_and(|capsule| capsule.ports.iter().any(|port| port.name.text == name))
+    /// The positions of its ports among the variables of a class.
+    pub fn port_variables(&self, class: &Class) -> Vec<usize> {
+        let ports = self.find(&class.name).into_iter().flat_map(|capsule| &capsule.ports);
+        let names: HashSet<&str> = ports.map(|port| &*port.name.text).collect();
+        (0..class.variables.len()).filter(|&index| names.contains(&*class.variables[index].name)).collect()
     }
 
     /// The declaration of a port, a part or a timer.
@@ -96,7 +101,7 @@ impl<'m> Capsules<'m> {
     }
 
     fn find(&self, name: &str) -> Option<&Capsule> {
-        self.all().find(|capsule| capsule.class.name.text == name)
+        as_capsule(&self.items[*self.positions.get(name)?])
     }
 
     fn instance(&self, name: &str, index: Option<&Binding>, capsule: &str, tone: Tone) -> Node {
@@ -123,6 +128,13 @@ impl<'m> Capsules<'m> {
                 graph.connect(one, other, &label, Stroke::Line, Tone::Plain);
             }
         }
+    }
+}
+
+fn as_capsule(item: &Item) -> Option<&Capsule> {
+    match &item.kind {
+        ItemKind::Capsule(capsule) => Some(capsule),
+        _ => None,
     }
 }
 

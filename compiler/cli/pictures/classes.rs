@@ -9,7 +9,7 @@ use rpoo_ir::{
     UNSPOKEN,
 };
 
-use super::{Capsules, is_shown};
+use super::{Capsules, shown_classes};
 use crate::story::is_plain;
 
 const MAX_LABEL_LINES: usize = 4;
@@ -27,7 +27,7 @@ struct Builder<'m> {
 
 pub fn classes(compiled: &crate::Model, capsules: &Capsules) -> Graph {
     let (model, mut graph) = (compiled.ir(), Graph::new("Classes"));
-    let shown = model.class_ids().filter(|&id| is_shown(compiled, id));
+    let shown = shown_classes(compiled);
     let classes: BTreeMap<_, _> = shown.map(|id| (id, graph.add(class_node(model, capsules, id)))).collect();
     let mut builder = Builder { model, graph, classes, interfaces: BTreeMap::new(), relations: BTreeMap::new() };
     for (id, node) in builder.classes.clone() {

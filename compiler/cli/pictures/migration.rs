@@ -29,11 +29,14 @@ type Tie = Option<usize>;
 pub fn journeys(model: &Model, capsules: &Capsules, story: &Story) -> Vec<Journey> {
     let (mut candidates, mut hubs) = (Vec::<(Tie, Journey)>::new(), BTreeSet::new());
     let mut current: BTreeMap<(ObjectId, Tie), usize> = BTreeMap::new();
+    let mut ports = BTreeMap::new();
     for moment in 0..=story.moves.len() {
         let state = story.state_before(moment);
         for (&traveller, object) in &state.objects {
             hubs.extend((object.links.len() > 1).then_some(traveller));
-            for (tie, host) in ties(model, capsules, traveller, object) {
+            let class = model.class_of(traveller);
+            let ports = ports.entry(class).or_insert_with(|| capsules.port_variables(model.class(class)));
+            for (tie, host) in ties(object, ports) {
                 if host.is_some() && (moment == 0 || matches!(traveller, ObjectId::Made { .. })) {
                     current.entry((traveller, tie)).or_insert_with(|| {
                         candidates.push((tie, Journey { traveller, stays: Vec::new() }));
@@ -76,13 +79,11 @@ impl Journey {
     }
 }
 
-fn ties(model: &Model, capsules: &Capsules, id: ObjectId, object: &Object) -> Vec<(Tie, Option<ObjectId>)> {
-    let class = model.class(model.class_of(id));
-    let ports =
-        class.variables.iter().enumerate().filter(|(_, variable)| capsules.has_port(&class.name, &variable.name));
-    let peers = ports.map(|(index, _)| match object.variables[index].parts() {
+/// `ports` are positions among its variables.
+fn ties<'a>(object: &'a Object, ports: &'a [usize]) -> impl Iterator<Item = (Tie, Option<ObjectId>)> + 'a {
+    let peers = ports.iter().map(|&index| match object.variables[index].parts() {
         [Value::Ref(peer)] => (Some(index), Some(*peer)),
         _ => (Some(index), None),
     });
-    peers.chain([(None, object.links.first().copied())]).collect()
+    peers.chain([(None, object.links.first().copied())])
 }

@@ -12,6 +12,7 @@ mod spaces;
 mod statechart;
 mod traces;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use rpoo_ir::{ClassId, Effect, EffectKind, LIBRARY_COORDINATOR, Model, Node as Code, ObjectId};
@@ -19,30 +20,35 @@ use rpoo_ir::{ClassId, Effect, EffectKind, LIBRARY_COORDINATOR, Model, Node as C
 pub use self::capsules::Capsules;
 pub use self::classes::classes;
 pub use self::exceptions::exceptions;
-pub use self::net::{has_net, net};
+pub use self::net::{net, nets};
 pub use self::objects::{contents, objects};
 pub use self::run::Run;
 pub use self::sequence::{sequence, sequence_of_steps};
 pub use self::spaces::{Captions, chain, space, test_graph};
 pub use self::traces::{Followed, Follower, initial_state, stopped};
 
-/// Whether the compiler wrote a class, for a role, an external object or the coordinator of an action.
-fn serves_actions(model: &Model, class: ClassId) -> bool {
-    let objects = (0..model.objects.len() as u32).map(ObjectId::Declared);
-    let mut own = objects.filter(|&object| model.class_of(object) == class).take(1);
-    model.class(class).name == LIBRARY_COORDINATOR
-        || own.any(|object| model.atomic.has(object) && model.atomic.coordinated_by(object).is_none())
+/// Whether the compiler wrote the class of an object, for a role, an external object or the coordinator of an action.
+fn serves_actions(model: &Model, object: ObjectId) -> bool {
+    model.class(model.class_of(object)).name == LIBRARY_COORDINATOR
+        || model.atomic.has(object) && model.atomic.coordinated_by(object).is_none()
 }
 
 /// Leaves out the machinery of actions, and the classes of the library that have no object.
-fn is_shown(model: &crate::Model, id: ClassId) -> bool {
+fn shown_classes(model: &crate::Model) -> impl Iterator<Item = ClassId> {
     let ir = model.ir();
-    let makes = |code| matches!(code, Code::Effect(Effect { kind: EffectKind::New { class, .. }, .. }) if *class == id);
-    let is_used = || {
-        let mut code = ir.classes.iter().flat_map(|class| &class.transitions).flat_map(|transition| transition.nodes());
-        ir.objects.iter().any(|object| object.class == id) || code.any(makes)
-    };
-    !serves_actions(ir, id) && (!model.compilation().is_library(ir.class(id).span) || is_used())
+    let code = ir.classes.iter().flat_map(|class| &class.transitions).flat_map(|transition| transition.nodes());
+    let made = code.filter_map(|code| match code {
+        Code::Effect(Effect { kind: EffectKind::New { class, .. }, .. }) => Some(*class),
+        _ => None,
+    });
+    let used = BTreeSet::from_iter(made.chain(ir.objects.iter().map(|object| object.class)));
+    let objects = (0..ir.objects.len() as u32).map(ObjectId::Declared);
+    let machinery = BTreeSet::from_iter(objects.filter(|&id| serves_actions(ir, id)).map(|id| ir.class_of(id)));
+    ir.class_ids().filter(move |id| {
+        let class = ir.class(*id);
+        let is_machinery = class.name == LIBRARY_COORDINATOR || machinery.contains(id);
+        !is_machinery && (!model.compilation().is_library(class.span) || used.contains(id))
+    })
 }
 
 /// A piece of source on one line, without a final `;`.

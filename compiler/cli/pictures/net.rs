@@ -1,15 +1,15 @@
 //! The Petri net of a class: places as ovals, and transitions as boxes with their other conditions and effects.
 
 use rpoo_draw::{Graph, Node, Shape, Stroke, Tone};
-use rpoo_ir::{ClassId, ConditionKind, EffectKind, Node as Code, Span, State};
+use rpoo_ir::{ClassId, ConditionKind, EffectKind, Node as Code, Object, Span};
 
-use super::{is_shown, quote, quote_lines};
+use super::{quote, quote_lines, shown_classes};
 use crate::Model;
 use crate::story::{describe_tokens, is_plain};
 
-/// Whether the author wrote this class as a net.
-pub fn has_net(model: &Model, class: ClassId) -> bool {
-    model.ir().machine(class).is_none() && is_shown(model, class)
+/// The classes that the author wrote as nets.
+pub fn nets(model: &Model) -> impl Iterator<Item = ClassId> {
+    shown_classes(model).filter(|&class| model.ir().machine(class).is_none())
 }
 
 pub fn net(model: &Model, id: ClassId) -> Graph {
@@ -18,8 +18,10 @@ pub fn net(model: &Model, id: ClassId) -> Graph {
     let lines = |span: Span| quote_lines(model, span.file.0, span.start as usize..span.end as usize);
     let initial = rpoo_interp::initial_state(model.ir()).unwrap_or_default();
     let mut graph = Graph::new(format!("Net of {}", class.name));
+    let own = initial.objects.iter().filter(|(object, _)| model.ir().class_of(**object) == id);
+    let own = Vec::from_iter(own.map(|(_, object)| &**object));
     for (index, place) in class.places.iter().enumerate() {
-        let tokens = first_tokens(model.ir(), &initial, id, index);
+        let tokens = first_tokens(model.ir(), &own, id, index);
         let node = Node::new(Shape::Oval, &place.name, if tokens.is_some() { Tone::Accent } else { Tone::Muted });
         graph.add(node.section((!is_plain(place)).then(|| place.ty.to_string())).section(tokens));
     }
@@ -50,9 +52,8 @@ pub fn net(model: &Model, id: ClassId) -> Graph {
 }
 
 /// What a place holds at the start, if it is something and the same in every declared object.
-fn first_tokens(model: &rpoo_ir::Model, initial: &State, class: ClassId, index: usize) -> Option<String> {
-    let own = initial.objects.iter().filter(|(id, _)| model.class_of(**id) == class);
-    let mut markings = own.map(|(_, object)| &object.places[index]);
+fn first_tokens(model: &rpoo_ir::Model, objects: &[&Object], class: ClassId, index: usize) -> Option<String> {
+    let mut markings = objects.iter().map(|object| &object.places[index]);
     let first = markings.next()?;
     if !markings.all(|marking| marking == first) {
         return Some("● (varies by object)".to_owned());

@@ -44,7 +44,7 @@ pub fn contents(model: &Model, id: ObjectId, object: &Object) -> Option<Vec<Stri
     let mut items = describe_object(model, id, object);
     match model.atomic.external_of(id) {
         Some(external) => items.truncate(model.atomic.externals[external].variables),
-        None if model.atomic.has(id) && serves_actions(model, model.class_of(id)) => return None,
+        None if model.atomic.has(id) && serves_actions(model, id) => return None,
         None => {}
     }
     Some(items)

@@ -1,6 +1,6 @@
 //! The state machine of a capsule or a protocol.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rpoo_draw::{Graph, Node, NodeId, Shape, Stroke, Tone};
 use rpoo_grammar::ast::{Arrow, ChartLine, ChartLineKind, Name, Statement, Trigger};
@@ -15,6 +15,8 @@ struct Chart<'a> {
     graph: Graph,
     /// States, choices and junctions, by their paths.
     vertices: BTreeMap<Vec<&'a str>, NodeId>,
+    /// Their paths, by their own names.
+    namesakes: BTreeMap<&'a str, BTreeSet<Vec<&'a str>>>,
     /// Each with the path of the state that it is written in.
     arrows: Vec<(Vec<&'a str>, &'a Arrow)>,
 }
@@ -22,7 +24,8 @@ struct Chart<'a> {
 impl Capsules<'_> {
     pub fn statechart(&self, name: &str, lines: &[ChartLine]) -> Graph {
         let graph = Graph::new(format!("States of {name}"));
-        let mut chart = Chart { capsules: self, graph, vertices: BTreeMap::new(), arrows: Vec::new() };
+        let mut chart =
+            Chart { capsules: self, graph, vertices: BTreeMap::new(), namesakes: BTreeMap::new(), arrows: Vec::new() };
         let everywhere = chart.reactions(lines);
         if !everywhere.is_empty() {
             chart.graph.add(Node::new(Shape::Rounded, "in every state", Tone::Muted).section(everywhere));
@@ -55,15 +58,16 @@ impl<'a> Chart<'a> {
             let path = [scope, &[&name.text]].concat();
             let id = self.graph.add(node.inside(self.vertices.get(scope).copied()));
             self.vertices.insert(path.clone(), id);
+            self.namesakes.entry(&name.text).or_default().insert(path.clone());
             self.add_vertices(&path, inner);
         }
     }
 
-    fn add_arrow(&mut self, scope: &[&str], arrow: &Arrow) {
+    fn add_arrow(&mut self, scope: &[&'a str], arrow: &Arrow) {
         let Some([source, target]) = &arrow.ends else { return };
         let from = match &source[..] {
             [only] if only.text == "initial" => {
-                let parent = self.vertices.iter().find(|(path, _)| path[..] == *scope).map(|(_, &id)| id);
+                let parent = self.vertices.get(scope).copied();
                 Some(self.graph.add(Node::new(Shape::Dot, "", Tone::Plain).inside(parent)))
             }
             _ => self.find(scope, source),
@@ -83,10 +87,10 @@ impl<'a> Chart<'a> {
     /// A path starts in the nearest state around it that has it, or else wherever it is found.
     fn find(&self, scope: &[&str], names: &[Name]) -> Option<NodeId> {
         let names: Vec<&str> = names.iter().map(|name| &*name.text).collect();
-        let candidates = self.vertices.iter().filter(|(path, _)| path.ends_with(&names));
+        let candidates = self.namesakes.get(*names.last()?)?.iter().filter(|path| path.ends_with(&names));
         let nearness =
             |path: &[&str]| Some(path.len() - names.len()).filter(|&depth| scope.starts_with(&path[..depth]));
-        candidates.max_by_key(|(path, _)| nearness(path)).map(|(_, &id)| id)
+        candidates.max_by_key(|path| nearness(path)).map(|path| self.vertices[path])
     }
 
     /// What a state does without being left.

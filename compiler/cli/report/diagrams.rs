@@ -3,6 +3,7 @@
 use rpoo_draw::Graph;
 
 use super::Request;
+use super::exhibit::MAX_EXHIBITS;
 use crate::monitor::Session;
 use crate::pictures::{self, Capsules, Captions};
 use crate::testing::Subject;
@@ -18,42 +19,55 @@ pub struct Figure {
     pub command: String,
 }
 
-pub fn all(request: &Request, subject: &Subject, capsules: &Capsules, chain: Option<&Session>) -> Vec<Figure> {
-    let (model, ir, mut figures) = (request.model, request.model.ir(), Vec::new());
-    let mut add = |group, name: &str, arguments: &[&str], graph: Graph| {
-        let figure = Figure { group, name: name.to_owned(), command: request.command("draw", arguments), graph };
-        figures.extend((figure.graph.size().0 > 0).then_some(figure));
+#[derive(Default)]
+pub struct Figures {
+    pub shown: Vec<Figure>,
+    /// Those beyond [`MAX_EXHIBITS`] in their group. They are not even made.
+    pub omitted: usize,
+}
+
+pub fn all(request: &Request, subject: &Subject, capsules: &Capsules, chain: Option<&Session>) -> Figures {
+    let (model, ir) = (request.model, request.model.ir());
+    let mut figures = Figures::default();
+    let mut add = |group, name: &str, arguments: &[&str], draw: &dyn Fn() -> Graph| {
+        if figures.shown.iter().rev().take_while(|figure| figure.group == group).count() == MAX_EXHIBITS {
+            figures.omitted += 1;
+            return;
+        }
+        let figure =
+            Figure { group, name: name.to_owned(), command: request.command("draw", arguments), graph: draw() };
+        figures.shown.extend((figure.graph.size().0 > 0).then_some(figure));
     };
-    add("Model", "classes", &["classes"], pictures::classes(model, capsules));
-    add("Model", "structure", &["structure"], capsules.system());
+    add("Model", "classes", &["classes"], &|| pictures::classes(model, capsules));
+    add("Model", "structure", &["structure"], &|| capsules.system());
     if let Ok(state) = rpoo_interp::initial_state(ir) {
-        add("Model", "objects at the start", &["objects"], pictures::objects(ir, &state));
+        add("Model", "objects at the start", &["objects"], &|| pictures::objects(ir, &state));
     }
     let mut small = request.options.clone();
     small.budget.max_states = Some(MAX_STATES);
     if let Ok(space) = subject.graph(&small)
         && space.transitions().count() <= MAX_TRANSITIONS
     {
-        add("Model", "state space", &["space"], pictures::space(&space, &Captions::of(ir, &small)));
+        add("Model", "state space", &["space"], &|| pictures::space(&space, &Captions::of(ir, &small)));
     }
     if let Some(session) = chain {
         let log = request.log.map(|log| log.to_string_lossy());
         let arguments = Vec::from_iter(["chain"].into_iter().chain(log.iter().flat_map(|log| ["--log", log])));
-        add("Model", "Markov chain", &arguments, pictures::chain(&session.monitor, &Captions::of(ir, &small)));
+        add("Model", "Markov chain", &arguments, &|| pictures::chain(&session.monitor, &Captions::of(ir, &small)));
     }
-    for class in ir.class_ids().filter(|&class| pictures::has_net(model, class)) {
+    for class in pictures::nets(model) {
         let name = &ir.class(class).name;
-        add("Nets", name, &["net", name], pictures::net(model, class));
+        add("Nets", name, &["net", name], &|| pictures::net(model, class));
     }
     for (name, lines) in capsules.machines() {
-        add("States", name, &["states", name], capsules.statechart(name, lines));
+        add("States", name, &["states", name], &|| capsules.statechart(name, lines));
     }
     for capsule in capsules.all().filter(|capsule| !capsule.parts.is_empty()) {
         let name = &capsule.class.name.text;
-        add("Structure", name, &["structure", name], capsules.structure(capsule));
+        add("Structure", name, &["structure", name], &|| capsules.structure(capsule));
     }
     for (index, action) in ir.atomic.actions.iter().enumerate() {
-        add("Exceptions", &action.name, &["exceptions", &action.name], pictures::exceptions(model, Some(index)));
+        add("Exceptions", &action.name, &["exceptions", &action.name], &|| pictures::exceptions(model, Some(index)));
     }
     figures
 }

@@ -14,7 +14,7 @@ use rpoo_coverage::NamedCriterion;
 use rpoo_engine::Options;
 
 use self::checks::Checks;
-use self::diagrams::Figure;
+use self::diagrams::Figures;
 use self::exhibit::Group;
 use self::suites::Suite;
 use crate::coverage::Given;
@@ -48,7 +48,7 @@ pub struct Report<'a> {
     purposes: Group,
     given: Group,
     suites: Vec<Suite>,
-    figures: Vec<Figure>,
+    figures: Figures,
 }
 
 impl<'a> Report<'a> {

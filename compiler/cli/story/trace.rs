@@ -40,6 +40,22 @@ impl Move {
             if is_wanted(&attempt) { ControlFlow::Break(Move { attempt, way }) } else { ControlFlow::Continue(()) }
         })
     }
+
+    /// The first firing with `label` that leads to `next`. The other objects do not fire, since each would copy the state.
+    fn leading_to(model: &Model, state: &State, label: &Label, next: &State) -> Option<Move> {
+        let mut way = 0;
+        let mut found = None;
+        let visited = rpoo_interp::visit_firings(model, state, label.object, &mut |firing| {
+            way += usize::from(firing.label == *label);
+            found = (firing.label == *label && firing.next == *next).then_some(firing);
+            if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        match visited {
+            Ok(_) => Some(Move { attempt: Ok(found?), way }),
+            // An earlier transition of the object faults.
+            Err(_) => Move::find(model, state, label, |attempt| attempt.as_ref().is_ok_and(|it| it.next == *next)),
+        }
+    }
 }
 
 impl Story {
@@ -56,8 +72,7 @@ impl Story {
     pub fn along<'a>(model: &Model, firings: impl Iterator<Item = (&'a Label, &'a State)>) -> Option<Story> {
         let mut story = Story { initial: rpoo_interp::initial_state(model).ok()?, moves: Vec::new() };
         for (label, state) in firings {
-            let leads_on = |attempt: &Attempt| attempt.as_ref().is_ok_and(|firing| firing.next == *state);
-            story.moves.push(Move::find(model, story.state(), label, leads_on).expect(AGREED));
+            story.moves.push(Move::leading_to(model, story.state(), label, state).expect(AGREED));
         }
         Some(story)
     }

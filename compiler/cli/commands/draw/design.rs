@@ -12,7 +12,7 @@ pub fn classes(model: &Model) -> Graph {
 
 pub fn net(model: &Model, name: Option<&str>) -> Result<Graph, Error> {
     let ir = model.ir();
-    let nets = ir.class_ids().filter(|&id| pictures::has_net(model, id)).map(|id| (&*ir.class(id).name, id));
+    let nets = pictures::nets(model).map(|id| (&*ir.class(id).name, id));
     pick("class with a net", name, nets).map(|class| pictures::net(model, class))
 }
 

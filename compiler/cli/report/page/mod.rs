@@ -15,7 +15,6 @@ use self::listing::Listing;
 use self::markup::{Element, Markup, element};
 use self::widgets::{Panel, command, picker, picture};
 use super::Report;
-use super::exhibit::MAX_EXHIBITS;
 use super::summary::status;
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
@@ -77,9 +76,7 @@ impl Page<'_> {
     }
 
     fn diagrams(&self) -> Option<Element> {
-        let groups = self.report.figures.chunk_by(|one, next| one.group == next.group);
-        let shown = groups.flat_map(|group| group.iter().take(MAX_EXHIBITS));
-        let panels = shown.enumerate().map(|(index, figure)| {
+        let panels = self.report.figures.shown.iter().enumerate().map(|(index, figure)| {
             let title = element("h3").with(figure.graph.title());
             let heading = element("div.heading").with(title).with(command(&figure.command));
             Panel {
@@ -90,7 +87,6 @@ impl Page<'_> {
             }
         });
         let panels = Vec::from_iter(panels);
-        let omitted = self.report.figures.len() - panels.len();
-        (!panels.is_empty()).then(|| picker(panels, omitted))
+        (!panels.is_empty()).then(|| picker(panels, self.report.figures.omitted))
     }
 }
