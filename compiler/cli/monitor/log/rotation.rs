@@ -31,7 +31,7 @@ struct Neighbour {
 /// The file in which the place was taken, under its new name.
 pub fn renamed(log: &Path, place: &Place) -> Option<Found> {
     // The number of a deleted file is given out again, so a file of which nothing was read must be named like the log.
-    let files = files_beside(log, |path| place.offset > 0 || is_named_after(path, log));
+    let files = files_beside(log, |path| !is_compressed(path) && (place.offset > 0 || is_named_after(path, log)));
     let mut same = files.filter(|(_, file)| Some(identity(file)) == place.file);
     same.find_map(|(path, _)| File::open(&path).ok().filter(|file| place.is_in(file)).map(|file| (path, file)))
 }
@@ -51,9 +51,11 @@ pub fn copied(log: &Path, place: &Place) -> Option<Found> {
 pub fn copied_unnoticed(path: &Path, log: &File, place: &Place, was_away: bool) -> io::Result<Option<Found>> {
     let own = log.metadata()?;
     let mut copies = since(path, place);
-    // A file that is older than the log was the log before it, and some writer still adds to it.
-    copies.retain(|copy| copy.is_numbered && created(&copy.metadata) >= created(&own));
-    copies.retain(|copy| was_away || place.offset == 0 || !name(&copy.path).ends_with(COMPRESSED));
+    // A plain file that is older than the log was the log before it, and some writer still adds to it.
+    copies.retain(|copy| {
+        let is_new = created(&copy.metadata) >= created(&own);
+        copy.is_numbered && if is_compressed(&copy.path) { was_away || place.offset == 0 } else { is_new }
+    });
     let mut copies = Vec::from_iter(copies.iter().filter_map(|copy| copy.open_at(place)));
     for (_, copy) in &copies {
         if !Place::end_of(copy)?.is_in(log) {
@@ -89,7 +91,7 @@ pub fn after_all(log: &Path) -> u64 {
 
 impl Neighbour {
     fn open(&self) -> Option<Found> {
-        let file = if name(&self.path).ends_with(COMPRESSED) { self.unpack() } else { File::open(&self.path) };
+        let file = if is_compressed(&self.path) { self.unpack() } else { File::open(&self.path) };
         let unreadable = |error: &_| console::note(format!("warning: cannot read {}: {error}", self.path.display()));
         Some((self.path.clone(), file.inspect_err(unreadable).ok()?))
     }
@@ -150,6 +152,10 @@ fn is_numbered(path: &Path, log: &Path) -> bool {
     };
     let is_of_a_number = |character: char| character.is_ascii_digit() || ".-_:T".contains(character);
     mark.chars().all(is_of_a_number) && mark.matches(|it: char| it.is_ascii_digit()).count() >= least_digits
+}
+
+fn is_compressed(path: &Path) -> bool {
+    name(path).ends_with(COMPRESSED)
 }
 
 fn after_stem(path: &Path, log: &Path) -> Option<String> {
