@@ -10,6 +10,8 @@ use crate::solve::{Role, Solution};
 use crate::tally::Estimated;
 use crate::visits::Region;
 
+const ROUNDING: f64 = 1e-9;
+
 /// What can still happen from each state by the edges of the model, whatever their weights.
 pub(crate) struct Prospects {
     can_win: Vec<bool>,
@@ -23,6 +25,8 @@ pub(crate) struct Evidence {
     pub trials: f64,
     /// How far the value falls and rises with the choices that the log never shows.
     unseen: [f64; 2],
+    /// The most that the value of any state on the way can fall and rise.
+    most_room: [f64; 2],
     /// Those that rest on the fewest runs come first.
     sparse: Vec<SparseState>,
 }
@@ -68,7 +72,8 @@ impl Solved<'_> {
     pub fn evidence(self, source: StateId) -> Evidence {
         let tally = self.chain.tally;
         let value = self.solution.values[source as usize];
-        let mut evidence = Evidence { value, trials: tally.runs as f64, unseen: [0.0; 2], sparse: Vec::new() };
+        let mut evidence =
+            Evidence { value, trials: tally.runs as f64, unseen: [0.0; 2], most_room: [0.0; 2], sparse: Vec::new() };
         if !self.is_open(source) {
             return evidence;
         }
@@ -80,12 +85,13 @@ impl Solved<'_> {
         let visits = region.visits(self.within);
         for (position, &state) in region.states.iter().enumerate() {
             let room = self.room(state);
-            for (unseen, room) in evidence.unseen.iter_mut().zip(room) {
-                *unseen += visits.stranded[position] * room;
+            for (direction, room) in room.into_iter().enumerate() {
+                evidence.unseen[direction] += visits.stranded[position] * room;
+                evidence.most_room[direction] = evidence.most_room[direction].max(room);
             }
             let visits = visits.expected[position];
             let departures = tally.departures[state as usize] as f64;
-            if self.chain.weights(state).len() > 1 && departures < visits * evidence.trials {
+            if self.chain.weights(state).len() > 1 && departures < visits * evidence.trials * (1.0 - ROUNDING) {
                 evidence.sparse.push(SparseState { visits, departures, room });
             }
         }
@@ -111,19 +117,42 @@ impl Solved<'_> {
 impl Evidence {
     /// The least and the greatest value that so many more runs could give.
     pub fn range_after(&self, runs: f64) -> [f64; 2] {
-        let share = runs / (self.trials + runs);
-        self.widen([self.value * (1.0 - share), self.value + (1.0 - self.value) * share], runs)
+        let own_room = [self.value, 1.0 - self.value];
+        let [fall, rise] = [0, 1].map(|direction| {
+            let shift = match self.sparse.is_empty() {
+                true => own_room[direction] * runs / (self.trials + runs),
+                false => self.greatest_shift(direction, runs),
+            };
+            shift + self.unseen[direction]
+        });
+        // A way that the log has shown stays possible.
+        let least = if self.value > self.unseen[0] + ROUNDING { f64::MIN_POSITIVE } else { 0.0 };
+        let greatest = if own_room[1] > self.unseen[1] + ROUNDING { 1.0f64.next_down() } else { 1.0 };
+        [f64::max(self.value - fall, least), f64::min(self.value + rise, greatest)]
     }
 
-    /// Adds to an interval what so many more runs could do to the sparse states, and all that the unseen ones can.
+    /// The sparsest states may change altogether, and the others are worth as many runs as the sparsest among them.
+    /// That bounds the shift wherever the line between them is drawn.
+    fn greatest_shift(&self, direction: usize, runs: f64) -> f64 {
+        let of_others = |trials: f64| self.most_room[direction] * runs / (trials + runs);
+        let mut given_up = 0.0;
+        let mut bound = f64::INFINITY;
+        for state in &self.sparse {
+            bound = bound.min(given_up + of_others(state.departures / state.visits));
+            given_up += state.visits * state.room[direction];
+        }
+        bound.min(given_up + of_others(self.trials))
+    }
+
+    /// Adds to an interval about what so many more runs could do to the sparse states, and all that the unseen ones can.
     pub fn widen(&self, [low, high]: [f64; 2], runs: f64) -> [f64; 2] {
-        let low = low.min(self.value - self.shift(0, self.value, runs)) - self.unseen[0];
-        let high = high.max(self.value + self.shift(1, 1.0 - self.value, runs)) + self.unseen[1];
+        let low = low.min(self.value - self.pooled_shift(0, self.value, runs)) - self.unseen[0];
+        let high = high.max(self.value + self.pooled_shift(1, 1.0 - self.value, runs)) + self.unseen[1];
         [low.max(0.0), high.min(1.0)]
     }
 
     /// The further runs may be spread over several states, so the sparsest are pooled into one, for each number of them.
-    fn shift(&self, direction: usize, most: f64, runs: f64) -> f64 {
+    fn pooled_shift(&self, direction: usize, most: f64, runs: f64) -> f64 {
         let mut visits = 0.0;
         let mut departures = 0.0;
         let mut room = 0.0;

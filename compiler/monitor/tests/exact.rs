@@ -234,7 +234,7 @@ fn a_verdict_stands_whatever_the_mismatched_runs_really_did() {
     let rng = &mut Rng::with_seed(3);
     let ways = ["to5", "to1,to5", "to1,to3,to4", "to1,to3,to5", "to2,to4", "to2,to5"];
     let mut verdicts = [0; 3];
-    for _ in 0..600 {
+    for _ in 0..1000 {
         let property = format!("eventually(4) < {}", rng.f64() * 0.6);
         let stopping = rng.choice([0.0, 0.3, 0.8]).unwrap();
         let log = Vec::from_iter((0..rng.usize(1..80)).map(|_| random_run(&forks(), stopping, rng))).join("\n");
