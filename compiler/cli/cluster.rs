@@ -128,7 +128,16 @@ impl Spread {
 
     /// What is checked after the search, rank 0 checks alone.
     fn outcome<'a>(&self, model: &'a Model, goal: Goal, options: &Options, searched: Searched) -> Outcome<'a> {
-        let Searched { report, shares, bytes_sent, resumed_at } = searched;
+        let Searched { mut report, shares, bytes_sent, resumed_at } = searched;
+        if let Goal::Check { allow_deadlock } = goal {
+            if !model.ir().atomic.actions.is_empty()
+                && let Ok(mut space) = rpoo_engine::Space::judged(model.ir(), Goal::Explore, options)
+            {
+                let mut products = rpoo_engine::Products { space: &mut space, reach: rpoo_engine::Reach::Streaming };
+                rpoo_actions::observe(model.ir(), allow_deadlock, &mut products, &mut report);
+            }
+            rpoo_temporal::Judge::new(model.ir(), options).finish(&mut report);
+        }
         let mut outcome = Outcome::of_report(model, goal, options, report);
         if !self.cluster.is_empty() {
             outcome.add_to_json("cluster", json!({ "states": shares, "bytes_sent": bytes_sent }));

@@ -33,6 +33,8 @@ pub enum ItemKind {
     /// The name, and the whole comparison as an expression.
     Probability(Name, Expr),
     Temporal(crate::ast::Temporal),
+    /// `assume progress;`
+    Assumption(Name),
     Boundary(Vec<BoundaryLine>),
     Purpose(Purpose),
 }

@@ -99,6 +99,7 @@ pub enum Token {
     #[token("signals")] Signals,
     #[token("uses")] Uses,
 
+    #[token("assume")] Assume,
     #[token("clear")] Clear,
     #[token("constraint")] Constraint,
     #[token("crash")] Crash,

@@ -1,6 +1,7 @@
 //! The events of the protocol, and the messages that stand for them.
 
 use rpoo_ir::{Action, Atomic, Label, Model, ObjectId, Value};
+use serde::{Deserialize, Serialize};
 
 /// The messages that stand for a [`RoleEvent`].
 pub const BETWEEN_ROLE_AND_ACTION: [&str; 12] = [
@@ -55,14 +56,14 @@ pub enum RoleEvent {
     End(Ending),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Ending {
     Normal,
     Exceptional(usize),
     Aborted,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum TransactionEvent {
     Begin,
     Commit,

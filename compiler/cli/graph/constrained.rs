@@ -1,6 +1,6 @@
 //! The state space that `explore` writes, with labels as text.
 
-use rpoo_engine::{Halt, Options, Space};
+use rpoo_engine::{Goal, Halt, Options, Space};
 use rpoo_lts::{Edge, LabelId, PRUNED, StateId, TransitionSystem};
 
 /// A state outside a constraint has a [`PRUNED`] loop. That label is the first, and the model's own follow it.
@@ -13,7 +13,7 @@ pub struct ConstrainedSpace<'m> {
 
 impl<'m> ConstrainedSpace<'m> {
     pub fn new(model: &'m rpoo_ir::Model, options: &Options) -> Result<Self, Halt> {
-        let space = Space::constrained(model, options)?;
+        let space = Space::judged(model, Goal::Explore, options)?;
         Ok(ConstrainedSpace { model, space, labels: vec![PRUNED.to_owned()], edges: Vec::new() })
     }
 }

@@ -61,15 +61,19 @@ impl<'a> Outcome<'a> {
         // Temporal properties and the observers of actions need every state anyway.
         let needs_all = !model.ir().temporal.is_empty() || !model.ir().atomic.actions.is_empty();
         let options = &Options { reduce: if needs_all { Reduce::Never } else { options.reduce }, ..options.clone() };
-        Outcome::of_report(model, goal, options, rpoo_engine::search(model.ir(), goal, options))
+        let Goal::Check { allow_deadlock } = goal else {
+            return Outcome::of_report(model, goal, options, rpoo_engine::search(model.ir(), goal, options));
+        };
+        let mut temporal = rpoo_temporal::Judge::new(model.ir(), options);
+        let mut report = match model.ir().atomic.actions.is_empty() {
+            true => rpoo_engine::search_with(model.ir(), goal, options, &mut [&mut temporal]),
+            false => rpoo_actions::check(model.ir(), allow_deadlock, options, &mut [&mut temporal]),
+        };
+        temporal.finish(&mut report);
+        Outcome::of_report(model, goal, options, report)
     }
 
-    /// Adds what is checked after the engine's search.
     pub(crate) fn of_report(model: &'a Model, goal: Goal, options: &Options, mut report: Report) -> Outcome<'a> {
-        if let Goal::Check { allow_deadlock } = goal {
-            rpoo_actions::observe(model.ir(), options, allow_deadlock, &mut report);
-            rpoo_temporal::judge(model.ir(), options, &mut report);
-        }
         let (is_pruned, is_shortest) = (report.pruned > 0, !report.is_partial_order);
         let found = |finding| Found { is_pruned, is_shortest, ..Found::new(model, finding) };
         let findings = report.findings.drain(..).map(found).collect();

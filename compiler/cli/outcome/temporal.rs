@@ -1,7 +1,7 @@
 //! A run that breaks a temporal property, in words and as JSON.
 
 use rpoo_engine::{Ending, Neglected};
-use rpoo_ir::{Temporal, TemporalKind};
+use rpoo_ir::{Cause, Temporal, TemporalKind};
 use serde_json::{Value as Json, json};
 
 use crate::Model;
@@ -36,9 +36,13 @@ impl Violation<'_> {
                 let opening = format!("Found a run that breaks `{name}` {}, however it goes on", after(length));
                 (told(opening, 0, length), "In that state", "false of that run")
             }
-            (_, Ending::Stops) => {
+            (_, Ending::Stops { neglected }) => {
                 let opening = format!("Found a run that breaks `{name}`. It stops for ever {}", after(length));
-                (told(opening, 0, length), "In that state, where nothing can fire", "false of that run")
+                let place = match neglected.is_empty() {
+                    true => "In that state, where nothing can fire",
+                    false => "In that state, where nothing has to fire",
+                };
+                (told(opening, 0, length), place, "false of that run")
             }
             (_, &Ending::Loop { start, .. }) => {
                 let stem =
@@ -65,11 +69,11 @@ impl Violation<'_> {
 
     pub fn add_to(&self, finding: &mut Json) {
         let neglected =
-            self.neglected().map(|(name, is_always)| json!({ "transition": name, "always_enabled": is_always }));
+            self.neglected().map(|(name, it)| json!({ "transition": name, "always_enabled": it.is_always_enabled }));
         finding["neglected"] = neglected.collect();
         finding["loop"] = match self.ending {
             Ending::Open => Json::Null,
-            Ending::Stops => self.story.moves.len().into(),
+            Ending::Stops { .. } => self.story.moves.len().into(),
             Ending::Loop { start, .. } => (*start).into(),
         };
     }
@@ -83,23 +87,36 @@ impl Violation<'_> {
         lines.iter().flat_map(|line| [line, "\n"]).collect()
     }
 
-    /// Each as `object:transition`, and whether it is enabled throughout the loop.
-    fn neglected(&self) -> impl Iterator<Item = (String, bool)> {
+    /// Each with its name, as `object:transition`.
+    fn neglected(&self) -> impl Iterator<Item = (String, &Neglected)> {
         let ir = self.model.ir();
-        let neglected = if let Ending::Loop { neglected, .. } = self.ending { &neglected[..] } else { &[] };
-        neglected.iter().map(move |&Neglected { object, transition, is_always_enabled }| {
-            let name = &ir.class(ir.class_of(object)).transitions[transition].name;
-            (format!("{}:{name}", ir.show_object(object)), is_always_enabled)
+        let neglected = match self.ending {
+            Ending::Loop { neglected, .. } | Ending::Stops { neglected } => &neglected[..],
+            Ending::Open => &[],
+        };
+        neglected.iter().map(move |it| {
+            let name = &ir.class(ir.class_of(it.object)).transitions[it.transition].name;
+            (format!("{}:{name}", ir.show_object(it.object)), it)
         })
     }
 
     pub fn advice(&self) -> Option<String> {
-        let lines = self.neglected().map(|(name, is_always)| match is_always {
-            true => format!("    {name} is enabled throughout, so `fair` would rule this loop out"),
-            false => format!("    {name} is enabled now and then, so `strong fair` would rule this loop out"),
+        let stops = matches!(self.ending, Ending::Stops { .. });
+        let lines = self.neglected().map(|(name, neglected)| {
+            let advice = match neglected.cause {
+                _ if !stops && neglected.is_always_enabled => {
+                    "is enabled throughout, so `fair` would rule this loop out"
+                }
+                _ if !stops => "is enabled now and then, so `strong fair` would rule this loop out",
+                Cause::Input => "waits for an input, which need not come; mark it `fair` if it always does",
+                Cause::Failure => "is a failure, which need not happen",
+                Cause::System | Cause::Machinery => "is enabled; mark it `fair`, or write `assume progress;`",
+            };
+            format!("    {name} {advice}")
         });
         let lines = abridge(lines.collect());
-        (!lines.is_empty()).then(|| format!("What never fires on the loop:\n{}", lines.join("\n")))
+        let title = if stops { "What could fire there" } else { "What never fires on the loop" };
+        (!lines.is_empty()).then(|| format!("{title}:\n{}", lines.join("\n")))
     }
 }
 
@@ -107,7 +124,12 @@ impl Violation<'_> {
 pub fn what_holds(model: &rpoo_ir::Model) -> Vec<String> {
     let count = |kind| model.temporal.iter().filter(|property| property.kind == kind).count() as u64;
     let is_fair = model.classes.iter().flat_map(|class| &class.transitions).any(|it| it.fairness.is_some());
-    let under = if is_fair { " under fairness" } else { "" };
+    let under = match (is_fair, model.assumes_progress) {
+        (true, true) => " under fairness and progress",
+        (true, false) => " under fairness",
+        (false, true) => " under progress",
+        (false, false) => "",
+    };
     let ltl = match count(TemporalKind::Ltl) {
         0 => None,
         1 => Some(format!("1 ltl property{under}")),

@@ -49,7 +49,7 @@ impl Run {
     pub fn of_finding(found: &mut Found) -> Option<Run> {
         let (loop_start, message) = match found.ending() {
             Some(Ending::Loop { start, .. }) => (Some(*start), found.message()),
-            Some(Ending::Stops) => (None, format!("it stops for ever: {}", found.message())),
+            Some(Ending::Stops { .. }) => (None, format!("it stops for ever: {}", found.message())),
             _ => (None, found.message()),
         };
         Some(Run { loop_start, ..Run::of_story(found.story.take()?) }.ending_in(&message, Tone::Bad))

@@ -59,6 +59,10 @@ impl<'m> Compiled<'m> {
         })
     }
 
+    pub fn features(&self) -> Features {
+        self.features
+    }
+
     /// It compiles again only if the code differs.
     pub fn with_features(mut self, features: Features) -> Result<Self, Limit> {
         let started = Instant::now();

@@ -48,7 +48,7 @@ pub fn property_fault(
     kind: PropertyKind,
     found: impl Into<Option<(FaultKind, Span)>>,
 ) -> FindingKind {
-    let mut properties = model.properties.iter().filter(|property| property.kind == kind);
+    let mut properties = model.properties.iter().chain(model.conditions()).filter(|property| property.kind == kind);
     let fault = properties.find_map(|property| rpoo_interp::holds(model, state, property).err()).expect(DISAGREEMENT);
     FindingKind::Fault { fault: confirmed(fault, found.into()), firing: None }
 }

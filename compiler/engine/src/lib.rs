@@ -1,6 +1,7 @@
 //! The state-space search of rpoo.
 //!
-//! [`search`] visits every state, in parallel and level by level. [`Space`] unfolds a model on demand, with labels.
+//! [`search`] visits every state, in parallel and level by level. [`Space`] has the same workers keep numbered
+//! states and labelled edges, and [`Products`] runs an [`Observer`] beside those.
 //! [`simulate`] makes random runs. All keep states packed, and widen their layout when a value outgrows it.
 //! A [`Partition`] is one process's part of a search that several share.
 
@@ -8,19 +9,20 @@ mod compiled;
 mod estimate;
 mod explain;
 mod hunt;
+mod product;
 mod report;
 mod search;
 mod simulate;
-mod space;
 mod stepper;
 mod store;
 
 pub use hunt::{Hunter, Standing};
+pub use product::{Forbidden, Located, Move, Observer, ObserverState, ProductSearch, Products, Reach};
+pub use product::{Rejection, Visit, Witness};
 pub use report::*;
 pub use rpoo_jit::Extents;
 pub use rpoo_reduce::Cell;
 pub use search::partition::{Chunk, Packed, Partition, Suspect, Tally, estimate_extents};
-pub use search::{search, search_with};
+pub use search::{Levels, Rows, Space, Status, search, search_observed, search_with};
 pub use simulate::{RandomRuns, simulate};
-pub use space::Space;
 pub use store::{Parcel, Seat};

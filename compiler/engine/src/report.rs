@@ -130,17 +130,18 @@ pub enum FindingKind {
 pub enum Ending {
     /// In any way at all.
     Open,
-    /// Nothing can fire, so it stays in its last state.
-    Stops,
+    /// It stays in its last state, where nothing that is enabled has to fire.
+    Stops { neglected: Vec<Neglected> },
     /// The firings from this position on repeat for ever.
     Loop { start: usize, neglected: Vec<Neglected> },
 }
 
-/// A transition that is enabled on a loop, and does not fire on it.
+/// A transition that is enabled on a loop or where a run stops, and does not fire there.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Neglected {
     pub object: rpoo_ir::ObjectId,
     pub transition: usize,
+    pub cause: rpoo_ir::Cause,
     pub is_always_enabled: bool,
 }
 

@@ -3,8 +3,8 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use rpoo_ir::{ClassId, Fault, FaultKind, Label, Model, ObjectId, PropertyKind, Span};
-use rpoo_jit::{Layout, Runner, Shortage, Stop};
+use rpoo_ir::{ClassId, Fault, FaultKind, Involvement, Label, Model, ObjectId, PropertyKind, Span};
+use rpoo_jit::{Features, Layout, Runner, Shortage, Stop};
 use rpoo_lts::{Budget, Limit};
 use rustc_hash::FxHashSet;
 
@@ -29,10 +29,12 @@ pub enum Hitch {
 pub struct Interpreter<'m> {
     model: &'m Model,
     layout: Arc<Layout<'m>>,
+    features: Features,
     notable: FxHashSet<usize>,
     fired: FxHashSet<(ClassId, usize)>,
     /// Those of the last state expanded.
     pub labels: Vec<Label>,
+    involvements: Vec<Vec<Involvement>>,
 }
 
 impl<'m> Stepper<'m> {
@@ -45,6 +47,8 @@ impl<'m> Stepper<'m> {
                 notable: FxHashSet::default(),
                 fired: FxHashSet::default(),
                 labels: Vec::new(),
+                involvements: Vec::new(),
+                features: compiled.features(),
             }),
         }
     }
@@ -107,10 +111,12 @@ impl<'m> Stepper<'m> {
         }
     }
 
-    pub fn forget_notable(&mut self) {
+    /// Sets a byte for each condition of a temporal property that holds.
+    #[inline]
+    pub fn valuation(&mut self, state: &[u64], bytes: &mut [u64]) -> Result<(), Hitch> {
         match self {
-            Stepper::Native(runner) => runner.forget_notable(),
-            Stepper::Interpreted(interpreter) => interpreter.notable.clear(),
+            Stepper::Native(runner) => Ok(runner.valuation(state, bytes)?),
+            Stepper::Interpreted(interpreter) => Ok(interpreter.valuation(state, bytes)?),
         }
     }
 
@@ -137,6 +143,7 @@ impl Interpreter<'_> {
         let (state, words) = (self.layout.unpack(state), self.layout.words());
         let (mut slots, mut hitch) = (room.chunks_exact_mut(words), None);
         self.labels.clear();
+        self.involvements.clear();
         for object in state.objects.keys() {
             let mut visit = |firing: rpoo_interp::Firing| {
                 hitch = match slots.next() {
@@ -144,6 +151,9 @@ impl Interpreter<'_> {
                     None => Some(Hitch::Full),
                 };
                 self.fired.extend(firing.parts.iter().map(|part| (self.model.class_of(part.object), part.transition)));
+                if self.features.temporal {
+                    self.involvements.push(involvements(self.model, &firing).collect());
+                }
                 self.labels.push(firing.label);
                 if hitch.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             };
@@ -156,8 +166,28 @@ impl Interpreter<'_> {
         Ok(self.labels.len() * words)
     }
 
+    /// Those of the last state expanded.
+    pub fn firings(&self) -> impl Iterator<Item = (Label, Vec<Involvement>)> {
+        let involvements = self.involvements.iter().cloned().chain(std::iter::repeat_with(Vec::new));
+        self.labels.iter().cloned().zip(involvements)
+    }
+
+    #[inline(never)]
+    fn valuation(&self, packed: &[u64], bytes: &mut [u64]) -> Result<(), Fault> {
+        let state = self.layout.unpack(packed);
+        for (index, condition) in self.model.conditions().enumerate() {
+            let mut word = bytes[index / 8].to_ne_bytes();
+            word[index % 8] = rpoo_interp::holds(self.model, &state, condition)?.into();
+            bytes[index / 8] = u64::from_ne_bytes(word);
+        }
+        Ok(())
+    }
+
     #[inline(never)]
     fn is_notable(&mut self, kind: PropertyKind, packed: &[u64]) -> Result<bool, Fault> {
+        if !self.features.properties {
+            return Ok(false);
+        }
         let (mut state, mut any) = (None, false);
         for (index, property) in self.model.properties.iter().enumerate().filter(|(_, property)| property.kind == kind)
         {
@@ -172,6 +202,18 @@ impl Interpreter<'_> {
         }
         Ok(any)
     }
+}
+
+/// In the order in which generated code logs them.
+pub fn involvements(model: &Model, firing: &rpoo_interp::Firing) -> impl Iterator<Item = Involvement> {
+    firing.parts.iter().flat_map(|part| {
+        let class = model.class(model.class_of(part.object));
+        let transition = &class.transitions[part.transition];
+        let answers = transition.accepts.is_some() && transition.fairness.is_some();
+        let ends = !firing.next.objects.contains_key(&part.object) && class.has_strong_fairness();
+        let answers = answers.then_some(Involvement::Answers(part.object, part.transition));
+        answers.into_iter().chain(ends.then_some(Involvement::Ends(part.object)))
+    })
 }
 
 impl From<Stop> for Hitch {

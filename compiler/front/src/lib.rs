@@ -72,7 +72,8 @@ pub fn compile_text(text: &str, defines: &[(&str, &str)]) -> Compilation {
 impl Compilation {
     /// The whole model as one file of core syntax, with what it brings in and the values of its `-D`s.
     pub fn lowered(&self) -> String {
-        with_room_to_recurse(|| lower::flatten(&self.program, &self.sources))
+        let source = with_room_to_recurse(|| lower::flatten(&self.program, &self.sources));
+        source + self.model.as_ref().map_or("", lower::progress_line)
     }
 
     /// Compiles an expression of any type, as if it were a property of the main file. It may name a made object,

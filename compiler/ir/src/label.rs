@@ -13,6 +13,15 @@ pub struct Label {
     pub actions: Vec<Action>,
 }
 
+/// What fairness has to know of a firing, and its label does not tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Involvement {
+    /// A fair transition of this object answers a call.
+    Answers(ObjectId, usize),
+    /// An object with a strongly fair transition ends, so the next one with its name is another.
+    Ends(ObjectId),
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Action {
     /// `None` is `env`.

@@ -19,6 +19,8 @@ pub struct Machine {
     pub implied_variables: usize,
     /// For each transition of the class. Those of one name stand for the same transition of the capsule.
     pub transitions: Vec<TransitionRole>,
+    /// For each transition of the class: whether it stems from the state machine, and not from a `transition`.
+    pub is_generated: Vec<bool>,
     /// The messages that it queues, each as a trigger names it: `port.signal`.
     pub signals: Vec<(MessageId, String)>,
     /// The messages that are neither signals at its ports nor declared by the author.

@@ -18,6 +18,8 @@ pub struct Model {
     pub properties: Vec<Property>,
     pub probabilities: Vec<Probability>,
     pub temporal: Vec<crate::Temporal>,
+    /// Whether it has the line `assume progress;`.
+    pub assumes_progress: bool,
     pub boundary: Boundary,
     pub purposes: Vec<Purpose>,
     /// Every string that occurs anywhere in the model, ascending, without duplicates.
@@ -48,6 +50,12 @@ pub struct Class {
     /// The locals of `setup` and of the variables' initial values.
     pub setup_locals: Vec<Local>,
     pub transitions: Vec<Transition>,
+}
+
+impl Class {
+    pub fn has_strong_fairness(&self) -> bool {
+        self.transitions.iter().any(|transition| transition.fairness == Some(crate::Fairness::Strong))
+    }
 }
 
 /// A parameter or a bound name. Each binding has a local of its own.
@@ -207,6 +215,12 @@ impl PropertyKind {
 impl Model {
     pub fn constraints(&self) -> impl Iterator<Item = &Property> {
         self.properties.iter().filter(|property| property.kind == PropertyKind::Constraint)
+    }
+
+    /// The conditions on states in all temporal properties, in the order of their atoms.
+    pub fn conditions(&self) -> impl Iterator<Item = &Property> {
+        let atoms = self.temporal.iter().flat_map(|property| &property.atoms);
+        atoms.filter_map(|atom| if let crate::Atom::State(condition) = atom { Some(condition) } else { None })
     }
 
     pub fn class(&self, id: ClassId) -> &Class {

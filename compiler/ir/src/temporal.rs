@@ -54,3 +54,47 @@ pub enum Formula {
     /// The body of a `forall` for one value, such as `i = 2`.
     Instance(String, Box<Formula>),
 }
+
+impl Formula {
+    pub fn parts(&self) -> Vec<&Formula> {
+        match self {
+            Formula::Atom(_) => Vec::new(),
+            Formula::All(parts) | Formula::Any(parts) => parts.iter().collect(),
+            Formula::Implies(first, second) | Formula::Until(first, second) => vec![first, second],
+            Formula::Not(inner)
+            | Formula::Next(inner)
+            | Formula::Always(inner)
+            | Formula::Eventually(inner)
+            | Formula::Instance(_, inner) => vec![inner],
+        }
+    }
+
+    pub fn visit_atoms(&self, visit: &mut dyn FnMut(usize)) {
+        match self {
+            Formula::Atom(atom) => visit(*atom),
+            _ => self.parts().into_iter().for_each(|part| part.visit_atoms(visit)),
+        }
+    }
+
+    /// Whether it speaks of another moment than the present one.
+    pub fn is_temporal(&self) -> bool {
+        matches!(self, Formula::Next(_) | Formula::Always(_) | Formula::Eventually(_) | Formula::Until(..))
+            || self.parts().into_iter().any(Formula::is_temporal)
+    }
+
+    /// Its truth in a run that repeats one moment for ever, at which `holds` gives the atoms.
+    pub fn for_ever(&self, holds: &dyn Fn(usize) -> bool) -> bool {
+        match self {
+            Formula::Atom(atom) => holds(*atom),
+            Formula::Not(inner) => !inner.for_ever(holds),
+            Formula::All(parts) => parts.iter().all(|part| part.for_ever(holds)),
+            Formula::Any(parts) => parts.iter().any(|part| part.for_ever(holds)),
+            Formula::Implies(first, second) => !first.for_ever(holds) || second.for_ever(holds),
+            Formula::Next(last)
+            | Formula::Always(last)
+            | Formula::Eventually(last)
+            | Formula::Until(_, last)
+            | Formula::Instance(_, last) => last.for_ever(holds),
+        }
+    }
+}

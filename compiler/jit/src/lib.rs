@@ -28,6 +28,8 @@ pub struct Features {
     pub fired: bool,
     /// Whether properties are compiled.
     pub properties: bool,
+    /// What temporal properties need: their conditions on states, and in the log each firing's involvements.
+    pub temporal: bool,
 }
 
 /// Why generated code stopped before it had finished with a state.

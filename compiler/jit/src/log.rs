@@ -1,9 +1,9 @@
 //! The log in which generated code describes its firings.
 //!
-//! A firing's record is its actions and then its initiator. Each is the index of an [`Entry`], followed by a
+//! A firing's record is its actions, its involvements and then its initiator. Each is the index of an [`Entry`], followed by a
 //! value in that entry's shape. Equal records have equal labels, so a label is built once for each.
 
-use rpoo_ir::{Action, Label, MessageId, ObjectId};
+use rpoo_ir::{Action, Involvement, Label, MessageId, ObjectId};
 
 use crate::layout::bits;
 use crate::layout::schema::as_object;
@@ -17,6 +17,10 @@ pub struct Entry {
 pub enum Event {
     /// The value is the sender, the receiver and the tuple of arguments; `env` is `()`.
     Action { message: MessageId, is_reply: bool },
+    /// The value is the partner whose fair transition this is.
+    Answered { transition: usize },
+    /// The value is the object.
+    Ended,
     /// The value is the initiator, and then the arguments of the transition.
     Fired { transition: usize },
 }
@@ -49,8 +53,9 @@ pub fn list_initiators(entries: &[Entry], mut log: &[u64], firings: &mut Vec<(Ob
     }
 }
 
-pub fn label(entries: &[Entry], mut record: &[u64]) -> Label {
+pub fn label(entries: &[Entry], mut record: &[u64]) -> (Label, Vec<Involvement>) {
     let mut actions = Vec::new();
+    let mut involvements = Vec::new();
     loop {
         let Entry { event, shape } = &entries[record[0] as usize];
         let value = shape.view(&record[1..], 0).decode();
@@ -60,8 +65,12 @@ pub fn label(entries: &[Entry], mut record: &[u64]) -> Label {
                 let (sender, receiver) = (as_object(sender), as_object(receiver));
                 actions.push(Action { sender, receiver, message, is_reply, arguments: arguments.parts().to_vec() });
             }
+            (&Event::Answered { transition }, _) if let Some(object) = as_object(&value) => {
+                involvements.push(Involvement::Answers(object, transition));
+            }
+            (Event::Ended, _) if let Some(object) = as_object(&value) => involvements.push(Involvement::Ends(object)),
             (&Event::Fired { transition }, [initiator, arguments @ ..]) if let Some(object) = as_object(initiator) => {
-                return Label { object, transition, arguments: arguments.to_vec(), actions };
+                return (Label { object, transition, arguments: arguments.to_vec(), actions }, involvements);
             }
             _ => unreachable!("{value:?} is no log entry"),
         }

@@ -10,7 +10,7 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module};
-use rpoo_ir::{Label, PropertyKind};
+use rpoo_ir::{Involvement, Label, PropertyKind};
 
 use crate::codegen::{self, Generator, Tables};
 use crate::{Features, Layout, TooLarge, log};
@@ -28,6 +28,8 @@ pub struct Program<'m> {
     pub(crate) successors: Vec<Function>,
     /// By kind, where the model has any.
     pub(crate) properties: [Option<Function>; PROPERTY_KINDS.len()],
+    /// Those of the temporal properties, if there are any.
+    pub(crate) conditions: Option<Function>,
     _code: Code,
 }
 
@@ -59,13 +61,16 @@ impl<'m> Program<'m> {
                 properties[kind as usize] = Some(compiler.define(|generator| generator.properties(kind))?);
             }
         }
+        let has_conditions = features.temporal && layout.model.conditions().next().is_some();
+        let conditions = has_conditions.then(|| compiler.define(|generator| generator.valuation())).transpose()?;
         let tables = compiler.tables;
         module.finalize_definitions().map_err(cannot_compile)?;
         // SAFETY: each function was defined with this signature, and `code` keeps it alive beside its pointer.
         let function = |id| unsafe { std::mem::transmute::<*const u8, Function>(module.get_finalized_function(id)) };
         let (successors, properties) =
             (successors.into_iter().map(function).collect(), properties.map(|id| id.map(function)));
-        Ok(Program { layout, features, tables, successors, properties, _code: code })
+        let conditions = conditions.map(function);
+        Ok(Program { layout, features, tables, successors, properties, conditions, _code: code })
     }
 
     pub fn layout(&self) -> &Layout<'m> {
@@ -82,6 +87,11 @@ impl<'m> Program<'m> {
     }
 
     pub fn label(&self, record: &[u64]) -> Label {
+        self.firing(record).0
+    }
+
+    /// The involvements take [`Features::temporal`].
+    pub fn firing(&self, record: &[u64]) -> (Label, Vec<Involvement>) {
         log::label(&self.tables.log_entries, record)
     }
 }

@@ -15,6 +15,8 @@ use crate::{Program, Stop};
 pub struct Runner<'m> {
     program: Arc<Program<'m>>,
     words: usize,
+    /// How many bytes [`Self::valuation`] may write.
+    conditions: usize,
     context: Vec<u64>,
     log: Vec<u64>,
     logged: usize,
@@ -23,7 +25,8 @@ pub struct Runner<'m> {
 impl<'m> Runner<'m> {
     pub fn new(program: Arc<Program<'m>>) -> Self {
         let context = vec![0; program.tables.context_bytes / 8];
-        Runner { words: program.layout.words(), program, context, log: Vec::new(), logged: 0 }
+        let conditions = program.layout.model.conditions().count();
+        Runner { words: program.layout.words(), conditions, program, context, log: Vec::new(), logged: 0 }
     }
 
     pub fn program(&self) -> &Program<'m> {
@@ -145,20 +148,17 @@ impl<'m> Runner<'m> {
         Ok(self.run(function, state, std::ptr::null_mut())? == 2)
     }
 
+    /// Sets a byte for each condition of a temporal property that holds. It takes [`crate::Features::temporal`].
+    #[inline]
+    pub fn valuation(&mut self, state: &[u64], bytes: &mut [u64]) -> Result<(), Stop> {
+        let Some(function) = self.program.conditions else { return Ok(()) };
+        assert!(8 * bytes.len() >= self.conditions);
+        self.run(function, state, bytes.as_mut_ptr()).map(drop)
+    }
+
     /// Whether the property with this index has been notable in any state so far.
     pub fn was_notable(&self, property: usize) -> bool {
         self.flag(property)
-    }
-
-    /// Makes [`Self::was_notable`] speak only of the states from now on.
-    pub fn forget_notable(&mut self) {
-        let flags = context::FLAGS..context::FLAGS + self.program.layout.model.properties.len();
-        self.context[flags.start / 8..flags.end / 8].fill(0);
-        if let Some(word) = self.context.get_mut(flags.end / 8) {
-            let mut bytes = word.to_ne_bytes();
-            bytes[..flags.end % 8].fill(0);
-            *word = u64::from_ne_bytes(bytes);
-        }
     }
 
     /// Whether the transition has taken part in a firing so far, given [`crate::Features::fired`].

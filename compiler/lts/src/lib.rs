@@ -7,6 +7,7 @@ mod budget;
 mod components;
 mod graph;
 mod lines;
+pub mod marked;
 mod minimize;
 mod pattern;
 mod rules;

@@ -2,13 +2,13 @@
 
 use rpoo_ir::{Atom, Expr, ExprKind, Formula, Property, Quantifier, Temporal, TemporalKind, Value};
 
-use crate::claims::{claims, once_started};
+use crate::claims::{formulas, once_started};
 
 /// One for each claim. Conditions that they need are added to `atoms`.
 pub fn aims(property: &Temporal, atoms: &mut Vec<Atom>) -> Vec<Formula> {
-    let each = claims(property).into_iter().map(|claim| match property.kind {
-        TemporalKind::Ltl => exercise(&claim.formula, true, atoms),
-        TemporalKind::AlwaysReachable => regained(claim.formula),
+    let each = formulas(property).map(|claim| match property.kind {
+        TemporalKind::Ltl => exercise(&claim, true, atoms),
+        TemporalKind::AlwaysReachable => regained(claim),
     });
     each.map(|aim| once_started(property, aim)).collect()
 }

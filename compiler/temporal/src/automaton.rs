@@ -62,12 +62,49 @@ impl Automaton {
         automaton
     }
 
-    pub fn atoms(&self) -> impl Iterator<Item = usize> {
-        self.terms.iter().filter_map(|term| if let Term::Literal(atom, _) = term { Some(*atom) } else { None })
+    /// The atoms that it reads at the first moment.
+    pub fn first_atoms(&self) -> Vec<usize> {
+        let mut is_read = vec![false; self.terms.len()];
+        self.owed(Self::INITIAL).iter().for_each(|term| is_read[*term as usize] = true);
+        let mut atoms = Vec::new();
+        for (index, term) in self.terms.iter().enumerate().rev() {
+            let parts = match term {
+                _ if !is_read[index] => continue,
+                Term::Literal(atom, _) => {
+                    atoms.push(*atom);
+                    continue;
+                }
+                Term::Next(_) => continue,
+                Term::All(parts) | Term::Any(parts) => &parts[..],
+                Term::Until(first, second) | Term::Release(first, second) => &[*first, *second],
+            };
+            parts.iter().for_each(|part| is_read[*part as usize] = true);
+        }
+        atoms
     }
 
-    pub fn untils(&self) -> impl Iterator<Item = TermId> {
-        (0..self.terms.len() as TermId).filter(|&term| matches!(self.terms[term as usize], Term::Until(..)))
+    /// Ascending, and the same in every automaton of the formula.
+    pub fn owed(&self, stage: Stage) -> &[TermId] {
+        &self.stages[stage as usize]
+    }
+
+    pub fn owing(&mut self, terms: Vec<TermId>) -> Stage {
+        self.stages.insert_full(terms).0 as Stage
+    }
+
+    /// Whether it accepts the run in which one moment repeats for ever.
+    pub fn accepts_for_ever(&self, stage: Stage, holds: &dyn Fn(usize) -> bool) -> bool {
+        let mut truths = Vec::with_capacity(self.terms.len());
+        for term in &self.terms {
+            let is_true = |part: &TermId| truths[*part as usize];
+            truths.push(match term {
+                Term::Literal(atom, truth) => holds(*atom) == *truth,
+                Term::All(parts) => parts.iter().all(is_true),
+                Term::Any(parts) => parts.iter().any(is_true),
+                Term::Next(last) | Term::Until(_, last) | Term::Release(_, last) => is_true(last),
+            });
+        }
+        self.owed(stage).iter().all(|term| truths[*term as usize])
     }
 
     /// Whether no accepted run comes back to this state for ever, since it owes an `until` that is owed only once.

@@ -1,94 +1,167 @@
-//! Judges the temporal properties of a model, after the engine's search.
+//! Judges the temporal properties of a model: on a sample of its states during the search, and on all of them after it.
 
+use std::ops::ControlFlow;
 use std::time::Instant;
 
-use rpoo_engine::{Ending, Finding, FindingKind, Halt, Options, Report};
+use rpoo_engine::{Finding, FindingKind, Halt, Hunter, Levels, Options, ProductSearch, Products, Reach, Report};
+use rpoo_engine::{Space, Standing};
 use rpoo_ir::{Model, TemporalKind};
 use rpoo_lts::Limit;
 
-use crate::claims::{claims, if_started, once_started};
-use crate::instrument::Instrumented;
-use crate::runs::Runs;
-use crate::{lasso, reach};
+use crate::claims::{Claim, claims};
+use crate::counterexample::tidy;
+use crate::hunt::Sample;
+use crate::ltl::LtlObserver;
+use crate::reach::ReachObserver;
 
-/// A run that breaks a property is often near the start. So the properties are judged on the nearest states first,
-/// and then on ever more, which adds little to the time for all.
-const FIRST_STATES: usize = 1 << 12;
-const GROWTH: usize = 16;
+/// A search with fewer transitions is over before a hunt would have compiled its code.
+const FIRST_HUNT: u64 = 1 << 19;
+const GROWTH_BETWEEN_HUNTS: u64 = 4;
+/// A hunt follows one transition for so many of the search, and fewer if there are many claims to judge on each.
+const SEARCH_PER_HUNT: u64 = 128;
+const CLAIMS_PER_TRANSITION: u64 = 4;
 
-/// Adds to the report of a `check`, unless a finding has stopped that. A run that is found is real even if a limit
-/// keeps the rest of the states unknown.
-pub fn judge(model: &Model, options: &Options, report: &mut Report) {
-    let is_stopped = report.findings.iter().any(|finding| !matches!(finding.kind, FindingKind::Unreachable(_)));
-    if model.temporal.is_empty() || is_stopped || matches!(report.limit, Some(Limit::Interrupted | Limit::Capacity(_)))
-    {
-        return;
-    }
-    let (started, instrumented) = (Instant::now(), Instrumented::new(model));
-    let outcome = Runs::new(&instrumented, options).and_then(|mut runs| search(&mut runs, report.states as usize));
-    let mut findings = match outcome {
-        Ok(findings) => findings,
-        Err(Halt::Fault(finding)) => vec![*finding],
-        Err(Halt::Limit(limit)) => {
-            (report.complete, report.limit) = (false, Some(limit));
-            Vec::new()
-        }
-    };
-    for Finding { kind, trace } in &mut findings {
-        trace.iter_mut().flatten().for_each(|step| instrumented.restore(&mut step.label));
-        if let FindingKind::Fault { firing: Some(label), .. } = kind {
-            instrumented.restore(label);
-        }
-        (report.limit, report.growing) = (None, Vec::new());
-    }
-    report.findings.splice(..0, findings);
-    report.search_time += started.elapsed();
+pub struct Judge<'a, 'm> {
+    model: &'m Model,
+    options: &'a Options,
+    /// By property.
+    claims: Vec<Vec<Claim>>,
+    findings: Vec<Option<Finding>>,
+    /// A condition or a pattern has faulted, which ends all judging.
+    fault: Option<Finding>,
+    sample: Option<Sample<'m>>,
+    next_hunt: u64,
+    levels: Option<Levels<'m>>,
 }
 
-/// `expected` is about the number of states.
-fn search(runs: &mut Runs, expected: usize) -> Result<Vec<Finding>, Halt> {
-    let mut states = FIRST_STATES;
-    loop {
-        // A look at most of the states would cost as much as the look at all that follows it.
-        if (states..4 * states).contains(&expected) {
-            states *= 4;
+impl<'a, 'm> Judge<'a, 'm> {
+    pub fn new(model: &'m Model, options: &'a Options) -> Self {
+        let properties = 0..model.temporal.len();
+        Judge {
+            model,
+            options,
+            claims: properties.clone().map(|property| claims(model, property)).collect(),
+            findings: properties.map(|_| None).collect(),
+            fault: None,
+            sample: None,
+            next_hunt: if model.temporal.is_empty() { u64::MAX } else { FIRST_HUNT },
+            levels: None,
         }
-        let unfolded = runs.unfold(states);
-        // After any other halt the states cannot be read any more.
-        if !matches!(unfolded, Ok(_) | Err(Halt::Limit(Limit::States(_)))) {
-            return unfolded.map(|_| Vec::new());
-        }
-        let mut findings = Vec::new();
-        let judged =
-            (0..runs.model.temporal.len()).try_for_each(|it| violation(runs, it).map(|it| findings.extend(it)));
-        if !findings.is_empty() {
-            return Ok(findings);
-        }
-        let is_whole = unfolded?;
-        judged.map_err(Halt::Limit)?;
-        if is_whole {
-            return Ok(findings);
-        }
-        states *= GROWTH;
     }
-}
 
-/// For the first claim of the property that is broken.
-fn violation(runs: &Runs, property: usize) -> Result<Option<Finding>, Limit> {
-    let temporal = &runs.model.temporal[property];
-    for claim in claims(temporal) {
-        let run = match temporal.kind {
-            TemporalKind::Ltl => lasso::counterexample(runs, property, &once_started(temporal, claim.formula))?
-                .map(|(edges, ending)| (runs.space.steps_along(&edges), ending)),
-            TemporalKind::AlwaysReachable => {
-                reach::hopeless_state(runs, property, &if_started(temporal, claim.formula))?
-                    .map(|state| (runs.space.steps_to(state), Ending::Open))
-            }
+    /// Completes the report of a `check`, in this process.
+    pub fn finish(mut self, report: &mut Report) {
+        let started = Instant::now();
+        self.sample = None;
+        let outcome = if self.has_more_to_judge(report) { self.judge_alone() } else { Ok(()) };
+        report.search_time += started.elapsed();
+        self.report(outcome, report);
+    }
+
+    /// Completes it with products that others help to search.
+    pub fn finish_with(mut self, products: &mut dyn ProductSearch, report: &mut Report) {
+        let started = Instant::now();
+        self.sample = None;
+        let outcome = if self.has_more_to_judge(report) { self.judge_all(products) } else { Ok(()) };
+        report.search_time += started.elapsed();
+        self.report(outcome, report);
+    }
+
+    /// A run that is found is real even if a limit keeps the rest of the states unknown.
+    fn has_more_to_judge(&self, report: &Report) -> bool {
+        let is_stopped = report.findings.iter().any(|finding| !matches!(finding.kind, FindingKind::Unreachable(_)));
+        let can_go_on = report.complete || matches!(report.limit, Some(Limit::States(_) | Limit::Memory(_)));
+        can_go_on && !is_stopped && !self.is_decided()
+    }
+
+    fn is_decided(&self) -> bool {
+        self.fault.is_some() || self.findings.iter().all(Option::is_some)
+    }
+
+    fn judge_alone(&mut self) -> Result<(), Limit> {
+        let space = match self.levels.take() {
+            Some(levels) => Space::temporal_after(levels, self.options),
+            None => Space::temporal(self.model, self.options),
         };
-        if let Some((trace, ending)) = run {
-            let kind = FindingKind::Temporal { property, instance: claim.instance, ending };
-            return Ok(Some(Finding { kind, trace: Some(trace) }));
+        match space {
+            Ok(mut space) => self.judge_all(&mut Products { space: &mut space, reach: Reach::Keeping }),
+            Err(Halt::Limit(limit)) => Err(limit),
+            Err(Halt::Fault(finding)) => {
+                self.fault = Some(*finding);
+                Ok(())
+            }
         }
     }
-    Ok(None)
+
+    /// Looks for the first broken claim of each property that has none yet.
+    fn judge_all(&mut self, products: &mut dyn ProductSearch) -> Result<(), Limit> {
+        let mut outcome = Ok(());
+        for (claims, known) in self.claims.iter().zip(&mut self.findings) {
+            for claim in claims {
+                if known.is_some() {
+                    break;
+                }
+                let found = match self.model.temporal[claim.property].kind {
+                    TemporalKind::Ltl => products.search(&mut LtlObserver::new(self.model, claim), None),
+                    TemporalKind::AlwaysReachable => products.search(&mut ReachObserver::new(self.model, claim), None),
+                };
+                match found {
+                    Ok(Some(finding)) if !matches!(finding.kind, FindingKind::Temporal { .. }) => {
+                        self.fault = Some(finding);
+                        return Ok(());
+                    }
+                    Ok(finding) => *known = finding,
+                    // The states that are known can still break the other claims.
+                    Err(limit @ Limit::States(_)) => outcome = Err(limit),
+                    Err(limit) => return Err(limit),
+                }
+            }
+        }
+        outcome
+    }
+
+    fn report(self, outcome: Result<(), Limit>, report: &mut Report) {
+        let is_decided = self.is_decided();
+        if let Err(limit) = outcome {
+            report.complete = false;
+            report.limit = Some(limit);
+        }
+        if is_decided && !self.model.temporal.is_empty() {
+            report.limit = None;
+            report.growing.clear();
+        }
+        let mut findings: Vec<Finding> = self.fault.into_iter().chain(self.findings.into_iter().flatten()).collect();
+        findings.iter_mut().for_each(|finding| tidy(self.model, finding));
+        let stopped_by = report.findings.iter().take_while(|it| !matches!(it.kind, FindingKind::Unreachable(_)));
+        let position = stopped_by.count();
+        report.findings.splice(position..position, findings);
+    }
+
+    fn hunt_in_sample(&mut self, work: u64) -> Result<(), Halt> {
+        let mut sample = match self.sample.take() {
+            Some(sample) => sample,
+            None => Sample::new(Space::temporal(self.model, self.options)?),
+        };
+        let claims = self.claims.iter().map(Vec::len).sum::<usize>() as u64;
+        sample.grow(work / SEARCH_PER_HUNT / claims.div_ceil(CLAIMS_PER_TRANSITION).max(1))?;
+        self.judge_all(&mut Products { space: &mut sample.space, reach: Reach::Known })?;
+        self.sample = Some(sample);
+        Ok(())
+    }
+}
+
+impl<'m> Hunter<'m> for Judge<'_, 'm> {
+    fn hunt(&mut self, search: &Standing<'_, 'm>) -> ControlFlow<()> {
+        if search.work < self.next_hunt {
+            return ControlFlow::Continue(());
+        }
+        // The search itself meets whatever has stopped a hunt.
+        let can_go_on = self.hunt_in_sample(search.work).is_ok();
+        self.next_hunt = if can_go_on { search.work.saturating_mul(GROWTH_BETWEEN_HUNTS) } else { u64::MAX };
+        if self.is_decided() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn take_levels(&mut self, levels: &mut Option<Levels<'m>>) {
+        self.levels = levels.take_if(|_| !self.model.temporal.is_empty());
+    }
 }

@@ -1,21 +1,22 @@
-//! Linear temporal logic under fairness, and "always reachable".
+//! Linear temporal logic under fairness, and "always reachable", as observers for the engine's product search.
 //!
-//! `runs` unfolds a model without reductions, and notes which atoms hold and which fair transitions fire.
-//! `automaton` reads the runs that break a claim, and `product` runs it beside the model. `cycles` finds a fair
-//! component of that product, and `lasso` a short loop in it. `reach` decides "always reachable".
-//! `judge` puts these together for `check`, and `purpose` turns a property into the goal of a test.
+//! `claims` cuts properties into parts. `letters` tells which atoms hold at a moment, and `fairness` what a firing does
+//! for fairness. `ltl` observes the runs that break a claim, with an `automaton`, and `reach` those that lose a goal.
+//! `judge` runs them for `check`, `hunt` does so early on a part of the states, and `counterexample` tidies what is
+//! found. `purpose` turns a property into the goal of a test.
 
 mod aims;
 mod automaton;
 mod claims;
-mod cycles;
-mod instrument;
+mod counterexample;
+mod fairness;
+mod hunt;
 mod judge;
-mod lasso;
-mod product;
+mod letters;
+mod ltl;
+mod premises;
 mod purpose;
 mod reach;
-mod runs;
 
-pub use judge::judge;
+pub use judge::Judge;
 pub use purpose::PropertyPurpose;

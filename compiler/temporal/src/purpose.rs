@@ -10,7 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::aims::{aims, exercise};
 use crate::automaton::{self, Automaton};
-use crate::runs::shows;
+use crate::letters::shows;
 
 const READINGS_BETWEEN_MEASUREMENTS: usize = 1 << 14;
 

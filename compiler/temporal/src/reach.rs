@@ -1,44 +1,111 @@
-//! "Always reachable": looks for a state from which no way leads to a goal.
+//! The observer of "always reachable", which forbids a state from which no way leads to the goal.
+//!
+//! A goal that speaks of actions is true of a state together with the firing that led there. So each edge then also
+//! leads to a node for that moment, which has no arrows of its own.
 
-use rpoo_ir::Formula;
-use rpoo_lts::{Components, Edge, Limit, StateId};
+use rpoo_engine::{Ending, FindingKind, Forbidden, Move, Observer, ObserverState, Rejection, Space, Visit, Witness};
+use rpoo_ir::{Formula, Model};
+use rpoo_lts::marked::{Marks, MarksId, UNMARKED};
 use rustc_hash::FxHashMap;
 
-use crate::automaton::Automaton;
-use crate::runs::{NO_FIRING, Runs};
+use crate::claims::Claim;
+use crate::letters::{BLANK, Letter, Letters};
 
-/// What the search for components takes for each state.
-const BYTES_TO_SEARCH: usize = 24;
+/// The node of a state. That of a moment has one more than the letter of its firing.
+const AT_STATE: ObserverState = 0;
+const MISSED_AT_STATE: MarksId = 1;
+const MISSED_AT_MOMENT: MarksId = 2;
 
-/// The nearest such state. A way to a state that is not known may yet lead to the goal.
-pub fn hopeless_state(runs: &Runs, property: usize, goal: &Formula) -> Result<Option<StateId>, Limit> {
-    runs.budget.check(0)?;
-    runs.budget.reserve(runs.unfolded() * BYTES_TO_SEARCH)?;
-    if !runs.is_known(0) {
-        return Ok(None);
+pub struct ReachObserver<'a> {
+    claim: &'a Claim,
+    letters: Letters<'a>,
+    /// By the letter of a state and that of a firing. Without the second: whether it is true after any firing.
+    truths: FxHashMap<(Letter, Option<Letter>), bool>,
+    table: [Marks; 3],
+}
+
+impl<'a> ReachObserver<'a> {
+    pub fn new(model: &'a Model, claim: &'a Claim) -> Self {
+        let missed = |requested| Marks { postponed: vec![0], requested, granted: Vec::new() };
+        ReachObserver {
+            claim,
+            letters: Letters::new(model, claim.property, &claim.body),
+            truths: FxHashMap::default(),
+            table: [Marks::default(), missed(vec![0]), missed(Vec::new())],
+        }
     }
-    let mut automaton = Automaton::new(goal, true);
-    let (alphabet, mut verdicts) = (runs.alphabet(property, automaton.atoms()), FxHashMap::default());
-    let mut is_goal = |moment: Edge| {
-        *verdicts.entry(runs.letter(&alphabet, moment)).or_insert_with(|| {
-            let moves = automaton.moves(Automaton::INITIAL, &|atom| runs.holds(property, atom, moment));
-            moves.is_ok_and(|moves| !moves.is_empty())
+
+    fn is_goal(&mut self, of_state: Letter, of_firing: Option<Letter>) -> bool {
+        let letters = &self.letters;
+        let holds = |atom| match letters.is_pattern(atom) {
+            true => of_firing.map(|letter| letters.has(letter, atom)),
+            false => Some(letters.has(of_state, atom)),
+        };
+        let is_goal = || !letters.is_starting(of_state) && truth(&self.claim.body, &holds) == Some(true);
+        *self.truths.entry((of_state, of_firing)).or_insert_with(is_goal)
+    }
+}
+
+impl Observer for ReachObserver<'_> {
+    fn forbids(&self) -> Forbidden {
+        Forbidden::HopelessNode
+    }
+
+    fn step(&mut self, space: &Space, node: Visit, moves: &mut Vec<Move>) -> Result<MarksId, Rejection> {
+        let of_state = self.letters.of_valuation(space, space.valuation(node.state));
+        if node.observer != AT_STATE {
+            return Ok(if self.is_goal(of_state, Some(node.observer - 1)) { UNMARKED } else { MISSED_AT_MOMENT });
+        }
+        // Only a state in which nothing can fire is sure to have a moment without a firing.
+        let is_goal = self.is_goal(of_state, node.edges.is_empty().then_some(BLANK));
+        let marks = (!is_goal).then_some(UNMARKED);
+        for edge in 0..node.edges.len() {
+            moves.push(Move { edge: edge as u32, target: AT_STATE, marks });
+            if !is_goal && self.letters.has_patterns() {
+                moves.push(Move { edge: edge as u32, target: 1 + self.letters.of_edge(space, node, edge)?, marks });
+            }
+        }
+        Ok(if is_goal { UNMARKED } else { MISSED_AT_STATE })
+    }
+
+    fn marks(&self) -> &[Marks] {
+        &self.table
+    }
+
+    fn explain(&mut self, _: ObserverState, _: &Witness) -> FindingKind {
+        self.claim.broken(Ending::Open)
+    }
+
+    fn export(&self, state: ObserverState) -> Vec<u32> {
+        let Some(letter) = state.checked_sub(1) else { return Vec::new() };
+        [0].into_iter().chain(self.letters.atoms(letter).iter().map(|atom| *atom as u32)).collect()
+    }
+
+    fn import(&mut self, words: &[u32]) -> ObserverState {
+        let Some((_, atoms)) = words.split_first() else { return AT_STATE };
+        1 + self.letters.intern(atoms.iter().map(|atom| *atom as usize).collect())
+    }
+}
+
+/// In Kleene's logic, where `None` is unknown.
+fn truth(goal: &Formula, holds: &dyn Fn(usize) -> Option<bool>) -> Option<bool> {
+    let decided_by = |decisive: bool, parts: &mut dyn Iterator<Item = Option<bool>>| {
+        parts.fold(Some(!decisive), |so_far, part| match (so_far, part) {
+            (Some(known), _) | (_, Some(known)) if known == decisive => Some(decisive),
+            _ => so_far.and(part),
         })
     };
-    let (mut has_way, mut nearest) = (vec![false; runs.unfolded()], None);
-    let successor = |state, nth| {
-        runs.edges(state).get(nth).map(|edge: &Edge| if runs.is_known(edge.target) { edge.target } else { state })
-    };
-    // A component comes after all those that it leads to.
-    Components::default().visit(0, successor, |members| {
-        let mut leads_on = |edge: Edge| !runs.is_known(edge.target) || has_way[edge.target as usize] || is_goal(edge);
-        let moments =
-            |&state: &StateId| runs.edges(state).iter().copied().chain([Edge { label: NO_FIRING, target: state }]);
-        if members.iter().flat_map(moments).any(&mut leads_on) {
-            members.iter().for_each(|&state| has_way[state as usize] = true);
-        } else {
-            nearest = members.iter().copied().chain(nearest).min();
+    match goal {
+        Formula::Atom(atom) => holds(*atom),
+        Formula::Not(inner) => truth(inner, holds).map(|truth| !truth),
+        Formula::Instance(_, inner) => truth(inner, holds),
+        Formula::All(parts) => decided_by(false, &mut parts.iter().map(|part| truth(part, holds))),
+        Formula::Any(parts) => decided_by(true, &mut parts.iter().map(|part| truth(part, holds))),
+        Formula::Implies(first, second) => {
+            decided_by(true, &mut [truth(first, holds).map(|truth| !truth), truth(second, holds)].into_iter())
         }
-    });
-    Ok(nearest)
+        Formula::Next(_) | Formula::Always(_) | Formula::Eventually(_) | Formula::Until(..) => {
+            unreachable!("a goal has no temporal operator")
+        }
+    }
 }

@@ -83,7 +83,7 @@ pub fn advice(found: &str, expected: &[&str]) -> Option<&'static str> {
             "this belongs inside a class"
         }
         "const" | "type" | "enum" | "struct" | "fn" | "class" | "object" | "reachable" | "final" | "constraint"
-        | "ltl" | "always"
+        | "ltl" | "always" | "assume"
             if has("transition") =>
         {
             if has("role") {

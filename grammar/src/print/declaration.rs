@@ -66,6 +66,7 @@ impl<'a> Printer<'a> {
                 }
                 self.word(": ").expr(&temporal.body).word(";")
             }
+            ItemKind::Assumption(what) => self.word("assume ").word(&what.text).word(";"),
             ItemKind::Boundary(lines) => self.word("boundary ").lines(lines, Self::boundary_line),
             ItemKind::Purpose(purpose) => self.purpose(purpose),
             ItemKind::Probability(name, claim) => {

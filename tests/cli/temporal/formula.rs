@@ -24,18 +24,35 @@ use Formula::*;
 impl Formula {
     /// Every second one has a shape that fairness matters to. Only a rich one has actions and `next`.
     pub fn random(rng: &mut Rng, is_rich: bool) -> Formula {
-        let (shape, mut part) = (rng.usize(..8), |depth| Box::new(Formula::of_depth(rng, depth, is_rich)));
+        let (shape, mut part) =
+            (rng.usize(..if is_rich { 10 } else { 8 }), |depth| Box::new(Formula::of_depth(rng, depth, is_rich)));
         match shape {
             0 => Eventually(part(1)),
             1 => Always(Eventually(part(1)).into()),
             2 => Always(Implies(part(0), Eventually(part(1)).into()).into()),
             3 => Eventually(Always(part(1)).into()),
+            // Premises in the forms of strong and weak fairness.
+            8 => {
+                let strong =
+                    Implies(Always(Eventually(part(0)).into()).into(), Always(Eventually(part(0)).into()).into());
+                Implies(strong.into(), Always(Eventually(part(0)).into()).into())
+            }
+            9 => Implies(Always(Implies(Always(part(0)).into(), Eventually(part(0)).into()).into()).into(), part(1)),
             _ => *part(3),
         }
     }
 
-    pub fn atom(rng: &mut Rng, is_rich: bool) -> Formula {
+    fn atom(rng: &mut Rng, is_rich: bool) -> Formula {
         if is_rich && rng.usize(..4) == 0 { Beeps(rng.usize(..2)) } else { Is(rng.usize(..2), rng.usize(..VALUES)) }
+    }
+
+    /// An atom or its negation.
+    pub fn goal(rng: &mut Rng) -> Formula {
+        Formula::of_depth(rng, 0, true)
+    }
+
+    pub fn has_action(&self) -> bool {
+        matches!(self, Beeps(_)) || self.parts().into_iter().any(Formula::has_action)
     }
 
     fn of_depth(rng: &mut Rng, depth: usize, is_rich: bool) -> Formula {

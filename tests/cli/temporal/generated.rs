@@ -19,7 +19,7 @@ fn verdicts_agree_with_the_oracle_and_each_counterexample_is_a_fair_run() {
         let mut rng = Rng::with_seed(seed);
         let system = System::rich(&mut rng);
         let formulas: Vec<_> = (0..FORMULAS).map(|_| Formula::random(&mut rng, true)).collect();
-        let goals: Vec<_> = (0..GOALS).map(|_| Formula::atom(&mut rng, true)).collect();
+        let goals: Vec<_> = (0..GOALS).map(|_| Formula::goal(&mut rng)).collect();
         let reach =
             goals.iter().enumerate().map(|(index, it)| format!("always reachable g{index}: {};\n", it.text(".")));
         let source = system.source() + &ltl_properties(&formulas) + &reach.collect::<String>();
@@ -58,9 +58,9 @@ fn verdicts_agree_with_the_oracle_and_each_counterexample_is_a_fair_run() {
 fn flaw_of_lasso(system: &System, formula: &Formula, finding: &Json) -> Option<&'static str> {
     let mut moments = moments_of(system, finding);
     let (last, firings) = (moments[moments.len() - 1].state, finding["trace"].as_array().unwrap().len());
-    let stay = Moment { state: last, fired: Vec::new() };
+    let stay = Moment::stay(last);
     let length = finding["loop"].as_u64().map(|start| firings - start as usize);
-    if length == Some(0) && !system.next_moments(last).contains(&stay) {
+    if length == Some(0) && !system.next_moments(&moments[moments.len() - 1]).contains(&stay) {
         return Some("it does not stop");
     }
     // However an open run goes on, it breaks the formula. So it does if it stays.
@@ -90,7 +90,7 @@ fn moments_of(system: &System, finding: &Json) -> Vec<Moment> {
         }
         let names = step["parts"].as_array().unwrap().iter().map(|part| part["transition"].as_str().unwrap());
         let fired: Vec<usize> = names.filter_map(|name| name.strip_prefix('r')?.parse().ok()).collect();
-        let next = system.next_moments(moments[moments.len() - 1].state).into_iter().find(|it| it.fired == fired);
+        let next = system.firings(moments[moments.len() - 1].state).into_iter().find(|it| it.fired == fired);
         let next = next.filter(|next| Some(next.state) != system.excluded);
         moments.push(next.unwrap_or_else(|| panic!("{step} cannot fire in {}\n{}", finding["trace"], system.source())));
     }

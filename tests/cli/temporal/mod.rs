@@ -24,6 +24,7 @@ const LAMP: &str = "class Lamp {
     transition rust { broken = true; }
 }
 object lamp = Lamp();
+assume progress;
 ltl mortal: eventually(lamp.broken);
 ";
 
@@ -51,7 +52,7 @@ fn cases_on_both_engines() {
 #[test]
 fn lowering_keeps_properties_and_fairness() {
     let scratch = Scratch::new();
-    for case in ["capsules", "capsule_without_fairness", "restart_is_fair"] {
+    for case in ["capsules", "capsules_progress", "capsule_without_fairness", "restart_is_fair"] {
         let (path, lowered) = (format!("tests/cases/temporal/{case}.rpoo"), scratch.path("lowered.rpoo"));
         rpoo(&["lower", &path, "-o", &lowered]).exits(0);
         assert_answer(&[&lowered], expectation(&read(&path)).unwrap());
@@ -77,6 +78,60 @@ fn a_loop_says_which_fairness_would_rule_it_out() {
 }
 
 #[test]
+fn a_stop_names_what_could_fire_and_what_would_make_it() {
+    let scratch = Scratch::new();
+    let source = "class Door {
+        input knock();
+        crash;
+        var open: bool = false;
+        transition hear { env?knock(); open = true; }
+        transition swing { open = true; }
+    }
+    object door = Door();
+    ltl opens: eventually(door.open);";
+    rpoo(&["check", &scratch.file("door.rpoo", source)])
+        .exits(1)
+        .prints("It stops for ever in the initial state.\n\nIn that state, where nothing has to fire:")
+        .prints("door:hear waits for an input, which need not come; mark it `fair` if it always does")
+        .prints("door:swing is enabled; mark it `fair`, or write `assume progress;`")
+        .prints("door:crash is a failure, which need not happen");
+    let found = &findings_of(source, "jit")[0];
+    assert_eq!((&found["loop"], &found["neglected"][1]["transition"]), (&json!(0), &json!("door:swing")));
+    rpoo(&["check", &scratch.file("typo.rpoo", format!("{source} assume fairness;"))])
+        .exits(2)
+        .reports("`fairness` cannot be assumed");
+}
+
+/// Far more work than the search does before it first looks for a run that breaks a property.
+const ENDLESS: &str =
+    "class Counter { var n: int = 0; transition up { n += 1; } transition leap(by in 2..40) { n += by; } }
+class Lamp { var lit: bool = false; fair transition flip { lit = !lit; } }
+object counter[i in 0..2] = Counter();
+object lamp = Lamp();
+";
+
+#[test]
+fn a_short_bad_cycle_is_found_in_an_infinite_model() {
+    let scratch = Scratch::new();
+    for property in
+        ["eventually(counter[0].n > 0)", "always(counter[0].n > 900 implies eventually(counter[1].n > 900))"]
+    {
+        let model = scratch.file("endless.rpoo", format!("{ENDLESS}ltl p: {property};"));
+        let answers = ["1", "3"].map(|threads| {
+            let mut answer =
+                rpoo(&["check", &model, "--json", "--threads", threads, "--max-memory", "2G"]).exits(1).json();
+            assert_eq!((&answer["limit"], &answer["complete"]), (&Json::Null, &json!(false)));
+            answer["findings"].take()
+        });
+        assert_eq!(answers[0], answers[1]);
+        assert_eq!(
+            answers[0][0]["trace"].as_array().unwrap().len() as u64,
+            answers[0][0]["loop"].as_u64().unwrap() + 2
+        );
+    }
+}
+
+#[test]
 fn sim_replays_a_lasso_and_says_whether_it_closes() {
     let scratch = Scratch::new();
     let (model, trace) = (scratch.file("lamp.rpoo", LAMP), scratch.path("lasso.trace"));
@@ -96,12 +151,21 @@ fn a_limit_leaves_a_property_open_unless_a_run_breaks_it() {
     let scratch = Scratch::new();
     let check = |property: &str| {
         let clock = "class Clock { var time: int = 0; transition tick { time += 1; } transition idle {} }";
-        let model = scratch.file("clock.rpoo", format!("{clock} object clock = Clock(); {property}"));
+        let model = scratch.file("clock.rpoo", format!("{clock} object clock = Clock(); assume progress; {property}"));
         rpoo(&["check", &model, "--max-states", "100"])
     };
     check("ltl late: always(clock.time < 1000);").exits(3).prints("Incomplete");
     check("always reachable late: clock.time == 1000;").exits(3).prints("Incomplete");
     check("ltl late: eventually(clock.time == 1000);").exits(1).prints("It then repeats 1 firing for ever");
+}
+
+#[test]
+fn a_property_that_breaks_late_is_reported_beside_one_that_breaks_early() {
+    let source = "class Counter { var n: int = 0; transition step { when n < 5000; n += 1; } }
+                  object counter = Counter(); final: true;
+                  ltl early: always(counter.n < 2); ltl late: always(counter.n < 5000);";
+    let lengths = findings_of(source, "jit").into_iter().map(|found| found["trace"].as_array().unwrap().len());
+    assert_eq!(Vec::from_iter(lengths), [2, 5000]);
 }
 
 #[test]

@@ -19,7 +19,7 @@ impl<'a> Graph<'a> {
         let mut moments: Vec<Moment> = system.first_moments().into_iter().filter(is_within).collect();
         let (firsts, mut successors) = (moments.len(), Vec::new());
         while let Some(moment) = moments.get(successors.len()) {
-            let next = system.next_moments(moment.state).into_iter().filter(is_within).map(|next| {
+            let next = system.next_moments(moment).into_iter().filter(is_within).map(|next| {
                 moments.extend((!moments.contains(&next)).then(|| next.clone()));
                 moments.iter().position(|known| *known == next).unwrap()
             });
@@ -31,13 +31,20 @@ impl<'a> Graph<'a> {
     /// The states with no way to the goal, nor out of the constraint.
     pub fn hopeless_states(&self, goal: &Formula) -> Vec<State> {
         let System { excluded, .. } = self.system;
+        let is_goal = |moment: &Moment| goal.holds(self.system, moment, &|_| false);
         let has_hope = |&Moment { state, .. }: &Moment| {
-            let mut moments = self.system.next_moments(state).into_iter().chain([Moment { state, fired: Vec::new() }]);
-            moments.any(|it| Some(it.state) == *excluded || goal.holds(self.system, &it, &|_| false))
+            let firings = self.system.firings(state);
+            let is_there = is_goal(&Moment::stay(state)) && (firings.is_empty() || !goal.has_action());
+            is_there || firings.iter().any(|it| Some(it.state) == *excluded || is_goal(it))
         };
         let everywhere = vec![true; self.moments.len()];
         let hopeful = leading_to(&self.successors, self.moments.iter().map(has_hope).collect(), &everywhere);
-        self.moments.iter().zip(hopeful).filter(|(_, has_way)| !has_way).map(|(moment, _)| moment.state).collect()
+        self.moments
+            .iter()
+            .zip(hopeful)
+            .filter(|(it, has_way)| !has_way && !it.is_stay)
+            .map(|(moment, _)| moment.state)
+            .collect()
     }
 
     /// Whether some fair run breaks the formula. A node is a moment and a guess of what holds at the next one.

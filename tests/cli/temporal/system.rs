@@ -18,6 +18,8 @@ pub enum Fairness {
 pub enum Kind {
     Silent,
     Beeps,
+    /// It takes an input.
+    Listens,
     /// Only of `a`.
     Calls,
     /// Only of `b`.
@@ -43,6 +45,7 @@ pub struct System {
     pub priority: Option<[usize; 2]>,
     /// The one state outside the constraint.
     pub excluded: Option<State>,
+    pub assumes_progress: bool,
 }
 
 /// A state, and the rules of the firing that led to it.
@@ -50,6 +53,14 @@ pub struct System {
 pub struct Moment {
     pub state: State,
     pub fired: Vec<usize>,
+    /// The run has stopped, and this moment repeats for ever.
+    pub is_stay: bool,
+}
+
+impl Moment {
+    pub fn stay(state: State) -> Moment {
+        Moment { state, fired: Vec::new(), is_stay: true }
+    }
 }
 
 impl System {
@@ -64,7 +75,7 @@ impl System {
         };
         let mut rules: Vec<Rule> = (0..8).map(rule).collect();
         rules.truncate(rng.usize(4..=8));
-        System { rules, starts: vec![0], priority: None, excluded: None }
+        System { rules, starts: vec![0], priority: None, excluded: None, assumes_progress: true }
     }
 
     pub fn rich(rng: &mut Rng) -> System {
@@ -72,23 +83,34 @@ impl System {
         for rule in &mut system.rules {
             let fairness = if rng.bool() { Fairness::Weak } else { Fairness::Strong };
             rule.fairness = (rng.usize(..4) < fair_in_four).then_some(fairness);
-            let kinds = [Kind::Silent, Kind::Beeps, [Kind::Calls, Kind::Answers][rule.object]];
-            rule.kind = if rule.other_is.is_some() { Kind::Silent } else { kinds[rng.usize(..3)] };
+            let kinds = [Kind::Silent, Kind::Beeps, [Kind::Calls, Kind::Answers][rule.object], Kind::Listens];
+            rule.kind = if rule.other_is.is_some() { Kind::Silent } else { kinds[rng.usize(..7) / 2] };
         }
         let (starts, ranked) = ([vec![0, 2], vec![1]], [rng.usize(..2), rng.usize(2..4)]);
         system.starts = starts.get(rng.usize(..6)).cloned().unwrap_or(vec![0]);
         let can_rank = ranked.iter().all(|&rule| system.rules[rule].kind != Kind::Answers);
         system.priority = (can_rank && rng.usize(..3) == 0).then_some(ranked);
         system.excluded = (rng.usize(..4) == 0).then(|| [rng.usize(..VALUES), rng.usize(1..VALUES)]);
+        system.assumes_progress = rng.bool();
         system
     }
 
     pub fn first_moments(&self) -> Vec<Moment> {
-        self.starts.iter().map(|&start| Moment { state: [start, 0], fired: Vec::new() }).collect()
+        self.starts.iter().map(|&start| Moment { state: [start, 0], fired: Vec::new(), is_stay: false }).collect()
     }
 
     /// A run that stops stays in its state.
-    pub fn next_moments(&self, state: State) -> Vec<Moment> {
+    pub fn next_moments(&self, moment: &Moment) -> Vec<Moment> {
+        let mut moments = if moment.is_stay { Vec::new() } else { self.firings(moment.state) };
+        let progresses = |moment: &Moment| {
+            let mut rules = moment.fired.iter().map(|&index| &self.rules[index]);
+            rules.any(|rule| rule.fairness.is_some() || (self.assumes_progress && rule.kind != Kind::Listens))
+        };
+        moments.extend((!moments.iter().any(progresses)).then(|| Moment::stay(moment.state)));
+        moments
+    }
+
+    pub fn firings(&self, state: State) -> Vec<Moment> {
         let mut moments = Vec::new();
         for index in 0..self.rules.len() {
             let yields = |[first, second]: [usize; 2]| second == index && !self.firings_of(first, state).is_empty();
@@ -96,12 +118,11 @@ impl System {
                 moments.extend(self.firings_of(index, state));
             }
         }
-        moments.extend(moments.is_empty().then_some(Moment { state, fired: Vec::new() }));
         moments
     }
 
     pub fn is_enabled(&self, rule: usize, state: State) -> bool {
-        self.next_moments(state).iter().any(|moment| moment.fired.contains(&rule))
+        self.firings(state).iter().any(|moment| moment.fired.contains(&rule))
     }
 
     fn firings_of(&self, initiator: usize, state: State) -> Vec<Moment> {
@@ -118,7 +139,7 @@ impl System {
         let fire = |fired: Vec<usize>| {
             let mut state = state;
             fired.iter().for_each(|&index| state[self.rules[index].object] = self.rules[index].to);
-            Moment { state, fired }
+            Moment { state, fired, is_stay: false }
         };
         firings.into_iter().filter(|fired| fired.iter().all(fits)).map(fire).collect()
     }
@@ -132,11 +153,12 @@ impl System {
         let name = |rule: usize| format!("{}.r{rule}", ["A", "B"][self.rules[rule].object]);
         let priority = self.priority.map(|[first, second]| format!("priority {} > {};\n", name(first), name(second)));
         let constraint = self.excluded.map(|[a, b]| format!("constraint: (a.s, b.s) != ({a}, {b});\n"));
-        let shared = "output beep(); sync message peek() -> int; transition show { ?peek(); reply s; }";
+        let shared = "input hear(); output beep(); sync message peek() -> int; transition show { ?peek(); reply s; }";
         format!(
             "class A {{ var s: 0..{VALUES} {start}; {shared}\n{of_a}}}\n\
              class B {{ var s: 0..{VALUES} = 0; sync message poke(); {shared}\n{of_b}}}\n\
-             object a = A();\nobject b = B();\nfinal: true;\n{}{}",
+             object a = A();\nobject b = B();\nfinal: true;\n{}{}{}",
+            if self.assumes_progress { "assume progress;\n" } else { "" },
             priority.unwrap_or_default(),
             constraint.unwrap_or_default()
         )
@@ -150,6 +172,7 @@ impl Rule {
         let deed = match self.kind {
             Kind::Silent => "",
             Kind::Beeps => "env.beep(); ",
+            Kind::Listens => "env?hear(); ",
             Kind::Calls => "b!poke(); ",
             Kind::Answers => "?poke(); ",
         };

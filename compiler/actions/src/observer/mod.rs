@@ -2,9 +2,11 @@
 //!
 //! Only the order of events counts, not how firings group them, so the same rules judge a model and a log.
 
+mod portable;
 mod properties;
 
 use rpoo_ir::{AtomicAction, ExceptionTree, Model, Moment, Span, Start, Value};
+use serde::{Deserialize, Serialize};
 
 use self::properties::Observer;
 use crate::event::{Ending, Event, RoleEvent, TransactionEvent};
@@ -23,7 +25,7 @@ pub struct Breach {
 type Roles = u64;
 
 /// What has happened in an action since it last ended.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Watch {
     entered: Roles,
     started: Roles,
@@ -43,11 +45,12 @@ pub struct Watch {
     has_ended: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 struct Transaction {
     last: Option<TransactionEvent>,
     /// The values that the object next tells are those after `last`.
     awaits_values: bool,
+    #[serde(with = "portable")]
     at_start: Option<Value>,
 }
 

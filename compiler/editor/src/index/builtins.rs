@@ -72,6 +72,7 @@ pub static BUILTINS: &[Builtin] = &[
     builtin(Variable, "duplicates: int", "How many messages the inbox has duplicated."),
 
     builtin(Word, "std", "The standard library."),
+    builtin(Word, "progress", "A run does not stop while the system itself can go on."),
     builtin(Word, "message", "A parameter of this type stands for the name of a message."),
     builtin(Word, "result", "In an `ensures`: the reply to the sync message."),
     builtin(Word, "unordered", "Pending messages are taken in any order."),

@@ -3,12 +3,16 @@
 use std::cell::{Cell, RefCell};
 use std::ops::ControlFlow;
 
+use crate::Levels;
 use crate::compiled::Compiled;
 
 /// It keeps what it finds, for whoever gave it to [`crate::search_with`].
 pub trait Hunter<'m> {
     /// Called before each level but the first. A break ends the search, which is then incomplete without a limit.
     fn hunt(&mut self, search: &Standing<'_, 'm>) -> ControlFlow<()>;
+
+    /// Offers all states, once an exact search of a model with temporal properties is complete.
+    fn take_levels(&mut self, _levels: &mut Option<Levels<'m>>) {}
 }
 
 /// How far a search has come. No count depends on the engine or the threads.
@@ -50,7 +54,7 @@ impl<'h, 'm> Hunters<'h, 'm> {
     }
 
     /// Once one search has its report, any that follows works alone.
-    pub fn dismiss(&self) {
-        self.all.take();
+    pub fn dismiss(&self) -> Vec<&'h mut dyn Hunter<'m>> {
+        self.all.take()
     }
 }

@@ -45,6 +45,11 @@ impl History {
         &self.keys
     }
 
+    /// The number of states in each level.
+    pub fn sizes(&self) -> &[usize] {
+        &self.sizes
+    }
+
     /// Shows the last level to `visit`, and drops it.
     pub fn pop<T>(&mut self, key_words: usize, visit: impl FnOnce(&[u64]) -> T) -> T {
         let start = self.keys.len() - self.sizes.pop().unwrap_or(0) * key_words;
@@ -60,11 +65,24 @@ impl History {
     /// A shortest path to a state of the level after the last. It takes the least predecessor at each step.
     /// `None` if the levels are forgotten or the budget runs out.
     pub fn path_to(&self, end: State, compiled: &Compiled, codec: &Codec, budget: &Budget) -> Option<Vec<State>> {
+        self.path_from(self.sizes.len(), end, compiled, codec, budget)
+    }
+
+    /// The same for a state at this distance.
+    pub fn path_from(
+        &self,
+        depth: usize,
+        end: State,
+        compiled: &Compiled,
+        codec: &Codec,
+        budget: &Budget,
+    ) -> Option<Vec<State>> {
         if self.is_forgotten() {
             return None;
         }
-        let (mut path, mut earlier) = (vec![end], &self.keys[..]);
-        for size in self.sizes.iter().rev() {
+        let mut path = vec![end];
+        let mut earlier = &self.keys[..self.sizes[..depth].iter().sum::<usize>() * codec.key_words()];
+        for size in self.sizes[..depth].iter().rev() {
             let level = earlier.split_off(earlier.len() - size * codec.key_words()..)?;
             let least = least_predecessor(level, &compiled.pack(path.last()?), compiled, codec, budget).ok()?;
             path.push(least.expect("a state has a predecessor in the level before"));

@@ -2,29 +2,33 @@
 //!
 //! A level is always finished, even after a finding, so no result depends on how the threads shared it.
 
+mod flags;
 mod growth;
 mod history;
 mod memo;
 pub mod partition;
 mod reduce;
+mod space;
 mod worker;
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use rpoo_ir::{ClassId, Model, PropertyKind, State};
+use rpoo_ir::{ClassId, Model, State};
 use rpoo_jit::{Features, Shortage};
 use rpoo_lts::Limit;
-use rustc_hash::FxHashSet;
 
 use crate::compiled::Compiled;
 use crate::hunt::{Hunter, Hunters};
 use crate::store::{Keys, Outbox, Recoding, Store};
-use crate::{Finding, FindingKind, Goal, Options, Reduce, Report, explain};
+use crate::{Finding, Goal, Options, Reduce, Report, explain};
+use flags::Flags;
 use growth::Samples;
 use history::History;
 use reduce::{Ledger, Reducer};
-use worker::{Level, Pause, Problem, Progress, Worker};
+pub use space::{Levels, Rows, Space, search_observed};
+pub use worker::Status;
+use worker::{Level, Pause, Problem, Progress, Worker, run_all};
 
 /// A smaller level is not worth starting threads for.
 const STATES_PER_THREAD: usize = 256;
@@ -94,8 +98,7 @@ struct Search<'a, 'm> {
     history: History,
     ledger: Option<Ledger>,
     samples: Samples<'m>,
-    notable: FxHashSet<usize>,
-    fired: FxHashSet<(ClassId, usize)>,
+    flags: Flags,
     hunters: Option<&'a Hunters<'a, 'm>>,
 }
 
@@ -143,8 +146,7 @@ impl<'a, 'm> Search<'a, 'm> {
             history: History::new(history_words),
             ledger: None,
             samples: Samples::default(),
-            notable: FxHashSet::default(),
-            fired: FxHashSet::default(),
+            flags: Flags::default(),
             hunters: None,
         })
     }
@@ -251,18 +253,12 @@ impl<'a, 'm> Search<'a, 'm> {
 
     /// Gives a state whose successors do not fit, if a worker has met one.
     fn answer_pauses(&mut self) -> Result<Option<Narrow>, Limit> {
-        let (mut narrow, mut is_crowded) = (None, false);
-        for pause in self.workers.iter_mut().filter_map(|worker| worker.pause.take()) {
-            match pause {
-                Pause::Limit(limit) => return Err(limit),
-                Pause::Narrow(parent, shortage) => narrow = Some((parent, shortage)),
-                Pause::Crowded => is_crowded = true,
-            }
+        match Pause::gravest(&mut self.workers) {
+            Some(Pause::Limit(limit)) => Err(limit),
+            Some(Pause::Narrow(parent, shortage)) => Ok(Some((parent, shortage))),
+            Some(Pause::Crowded) => self.make_room().map(|()| None),
+            None => Ok(None),
         }
-        if is_crowded && narrow.is_none() {
-            self.make_room()?;
-        }
-        Ok(narrow)
     }
 
     fn make_room(&mut self) -> Result<(), Limit> {
@@ -275,24 +271,13 @@ impl<'a, 'm> Search<'a, 'm> {
             goal: self.goal,
             layout: &self.compiled.layout,
             codec: &self.keys.codec,
-            store: &self.store,
+            store: Some(&self.store),
             budget: &self.options.budget,
             keys: &self.level,
             progress: &self.progress,
             threads,
         };
-        let Some((first, others)) = self.workers[..threads].split_first_mut() else { return };
-        let mut has_run = vec![false; others.len()];
-        std::thread::scope(|scope| {
-            for (worker, has_run) in others.iter_mut().zip(&mut has_run) {
-                // The interpreter recurses as deep as the model nests.
-                let thread = std::thread::Builder::new().stack_size(256 << 20);
-                *has_run = thread.spawn_scoped(scope, || worker.run(level)).is_ok();
-            }
-            first.run(level);
-        });
-        // A worker that got no thread may still hold states from before a pause.
-        others.iter_mut().zip(has_run).filter(|(_, has_run)| !has_run).for_each(|(worker, _)| worker.run(level));
+        run_all(&mut self.workers[..threads], |worker| worker.run(level));
     }
 
     fn widen(&mut self, parent: &[u64], shortage: Option<Shortage>) -> Result<(), Limit> {
@@ -318,38 +303,24 @@ impl<'a, 'm> Search<'a, 'm> {
     }
 
     fn collect_flags(&mut self) {
-        let model = self.compiled.model;
-        for Worker { stepper, .. } in &self.workers {
-            self.notable.extend((0..model.properties.len()).filter(|property| stepper.was_notable(*property)));
-            self.fired.extend(transitions(model).filter(|(class, index)| stepper.has_fired(*class, *index)));
-        }
+        self.flags.collect(self.compiled.model, &self.workers);
     }
 
     fn into_report(mut self, limit: Option<Limit>, started: Instant) -> Report {
         self.collect_flags();
-        self.hunters.inspect(|hunters| hunters.dismiss());
-        let (model, is_check) = (self.compiled.model, self.goal != Goal::Explore);
-        let properties = |kind, is_notable| -> Vec<usize> {
-            let all = 0..model.properties.len();
-            all.filter(|index| model.properties[*index].kind == kind && self.notable.contains(index) == is_notable)
-                .collect()
-        };
+        let hunters = self.hunters.map(Hunters::dismiss).unwrap_or_default();
+        let model = self.compiled.model;
         let mut report = Report {
             states: self.progress.states.load(Relaxed).min(self.options.budget.max_states.unwrap_or(u64::MAX)),
             transitions: self.workers.iter().map(|worker| worker.transitions).sum(),
             deadlocks: self.workers.iter().map(|worker| worker.deadlocks).sum(),
             pruned: self.workers.iter().map(|worker| worker.pruned).sum(),
-            pruning: properties(PropertyKind::Constraint, true),
             depth: self.depth,
-            violated: properties(PropertyKind::Invariant, true),
-            reached: properties(PropertyKind::Reachable, true),
-            unfired: transitions(model).filter(|transition| is_check && !self.fired.contains(transition)).collect(),
             is_partial_order: self.workers.iter().flat_map(|worker| &worker.reducer).any(|reducer| reducer.has_cut),
             symmetry: self.compiled.reductions.iter().flat_map(|it| it.symmetry.cells()).cloned().collect(),
             compile_time: self.compiled.time,
-            ..Report::default()
+            ..self.flags.report(model, self.goal)
         };
-        let unreached = properties(PropertyKind::Reachable, false);
         let problems = self.workers.iter_mut().filter_map(|worker| worker.problem.take());
         if let Some((problem, state)) =
             problems.min_by(|(a, a_state), (b, b_state)| (a.rank(), a_state).cmp(&(b.rank(), b_state)))
@@ -360,14 +331,22 @@ impl<'a, 'm> Search<'a, 'm> {
             self.samples.take(self.depth, &self.level, &self.keys.codec, &self.compiled.layout);
             (report.limit, report.growing) = (limit, self.samples.growing(model));
         } else if !self.hunters.is_some_and(Hunters::has_ended_search) {
-            report.complete = true;
-            let unreached = unreached.into_iter().filter(|_| is_check);
-            report
-                .findings
-                .extend(unreached.map(|property| Finding { kind: FindingKind::Unreachable(property), trace: None }));
+            self.flags.complete(model, self.goal, &mut report);
+            if !hunters.is_empty() && !model.temporal.is_empty() {
+                let mut levels = self.into_levels();
+                hunters.into_iter().for_each(|hunter| hunter.take_levels(&mut levels));
+            }
         }
         report.search_time = started.elapsed().saturating_sub(report.compile_time);
         report
+    }
+
+    /// `None` unless it has kept every state of the model.
+    fn into_levels(self) -> Option<Levels<'m>> {
+        let Search { compiled, keys, mut history, level, store, options, .. } = self;
+        drop(store);
+        history.push(&level, keys.codec.key_words(), &options.budget).ok()?;
+        (compiled.reductions.is_none() && !history.is_forgotten()).then_some(Levels { compiled, keys, history })
     }
 
     fn finding(self, problem: Problem, state: State) -> Finding {
@@ -376,19 +355,7 @@ impl<'a, 'm> Search<'a, 'm> {
         let path = self.history.path_to(state.clone(), &self.compiled, &self.keys.codec, &self.options.budget);
         let path = path.map(|path| reduce::real_path(&self.compiled, path));
         let end = path.as_ref().and_then(|path| path.last()).unwrap_or(&state);
-        // Under other names, another object may be the first to fail, and in another way.
-        let is_renamed = *end != state;
-        let kind = match problem {
-            Problem::Invariant | Problem::PropertyFault(PropertyKind::Invariant, _) if is_renamed => {
-                explain::failed_invariant(model, end)
-            }
-            Problem::PropertyFault(kind, fault) => {
-                explain::property_fault(model, end, kind, (!is_renamed).then_some(fault))
-            }
-            Problem::Invariant => explain::broken_invariant(model, end),
-            Problem::Deadlock => FindingKind::Deadlock,
-            Problem::FiringFault(fault) => explain::firing_fault(model, end, (!is_renamed).then_some(fault)),
-        };
+        let kind = problem.explain(model, end, *end != state);
         Finding { kind, trace: path.map(|path| explain::steps(model, &path)) }
     }
 }
@@ -396,7 +363,7 @@ impl<'a, 'm> Search<'a, 'm> {
 fn features(model: &Model, goal: Goal) -> Features {
     // The memo expands states without looking at them, so it cannot prune.
     let outreach = model.constraints().next().is_none();
-    Features { labels: false, outreach, fired: goal != Goal::Explore, properties: true }
+    Features { labels: false, outreach, fired: goal != Goal::Explore, properties: true, temporal: false }
 }
 
 fn transitions(model: &Model) -> impl Iterator<Item = (ClassId, usize)> {

@@ -1,18 +1,21 @@
 //! One thread's share of a level: expand blocks of states, and feed their successors to the store in batches.
 
+mod listing;
+
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use rpoo_ir::{FaultKind, PropertyKind, Span, State};
+use rpoo_ir::{FaultKind, Model, PropertyKind, Span, State};
 use rpoo_jit::{Layout, Shortage};
 use rpoo_lts::{Budget, Limit};
 
 use super::memo::{self, Memo, Recalled};
 use super::reduce::{Pass, Reducer};
-use crate::Goal;
 use crate::compiled::Compiled;
 use crate::stepper::{Hitch, Stepper, enlarge};
 use crate::store::{Codec, Crowded, Exports, Families, Outbox, PADDING, Patcher, Recent, Recoding, Store};
+use crate::{FindingKind, Goal, explain};
+pub use listing::{Firing, Firings, Lister, Listing, Status};
 
 /// The words of the parents that a thread unpacks at once, and of the successors in one batch.
 /// Together they stay in the first-level cache.
@@ -27,7 +30,8 @@ pub struct Level<'a, 'm> {
     pub goal: Goal,
     pub layout: &'a Layout<'m>,
     pub codec: &'a Codec,
-    pub store: &'a Store,
+    /// `None` where the workers list successors.
+    pub store: Option<&'a Store>,
     pub budget: &'a Budget,
     pub keys: &'a [u64],
     pub progress: &'a Progress,
@@ -70,6 +74,17 @@ pub enum Pause {
     Limit(Limit),
 }
 
+impl Pause {
+    /// Takes the pauses of all workers, and gives the one to answer. That also ends the others, or they come again.
+    pub fn gravest(workers: &mut [Worker]) -> Option<Pause> {
+        workers.iter_mut().filter_map(|worker| worker.pause.take()).max_by_key(|pause| match pause {
+            Pause::Crowded => 0,
+            Pause::Narrow(..) => 1,
+            Pause::Limit(_) => 2,
+        })
+    }
+}
+
 /// Something that ends the search. Those with shorter traces come first.
 #[derive(Clone, Copy, Debug)]
 pub enum Problem {
@@ -88,6 +103,40 @@ impl Problem {
             Problem::FiringFault(_) => 3,
         }
     }
+
+    /// Under other names than the search had for them, another object may be the first to fail, and in another way.
+    pub fn explain(self, model: &Model, state: &State, is_renamed: bool) -> FindingKind {
+        match self {
+            Problem::Invariant | Problem::PropertyFault(PropertyKind::Invariant, _) if is_renamed => {
+                explain::failed_invariant(model, state)
+            }
+            Problem::PropertyFault(kind, fault) => {
+                explain::property_fault(model, state, kind, (!is_renamed).then_some(fault))
+            }
+            Problem::Invariant => explain::broken_invariant(model, state),
+            Problem::Deadlock => FindingKind::Deadlock,
+            Problem::FiringFault(fault) => explain::firing_fault(model, state, (!is_renamed).then_some(fault)),
+        }
+    }
+}
+
+/// Gives each worker a thread, the first this one.
+pub fn run_all<'m>(workers: &mut [Worker<'m>], work: impl Fn(&mut Worker<'m>) + Sync) {
+    let Some((first, others)) = workers.split_first_mut() else { return };
+    if others.is_empty() {
+        return work(first);
+    }
+    let mut has_run = vec![false; others.len()];
+    std::thread::scope(|scope| {
+        for (worker, has_run) in others.iter_mut().zip(&mut has_run) {
+            // The interpreter recurses as deep as the model nests.
+            let thread = std::thread::Builder::new().stack_size(256 << 20);
+            *has_run = thread.spawn_scoped(scope, || work(worker)).is_ok();
+        }
+        work(first);
+    });
+    // A worker that got no thread may still hold states from before a pause.
+    others.iter_mut().zip(has_run).filter(|(_, has_run)| !has_run).for_each(|(worker, _)| work(worker));
 }
 
 #[repr(align(128))]
@@ -105,6 +154,8 @@ pub struct Worker<'m> {
     /// The successors that other processes own, in a search that several share.
     pub exports: Option<Box<Exports>>,
     pub reducer: Option<Box<Reducer<'m>>>,
+    /// For a search that keeps its edges.
+    pub lister: Option<Box<Lister>>,
     /// The states of the level that it has claimed and not yet begun.
     claim: Range<usize>,
     /// The keys of the states that it has begun and not yet counted.
@@ -132,6 +183,7 @@ impl<'m> Worker<'m> {
             pause: None,
             exports: None,
             reducer: Reducer::new(compiled),
+            lister: None,
             claim: 0..0,
             unfinished: Vec::new(),
             memo: Memo::new(compiled, codec),
@@ -150,6 +202,7 @@ impl<'m> Worker<'m> {
     pub fn adopt(&mut self, compiled: &Compiled<'m>, codec: &Codec) {
         (self.stepper, self.memo) = (Stepper::new(compiled), Memo::new(compiled, codec));
         self.reducer.iter_mut().for_each(|reducer| reducer.adopt(compiled));
+        self.lister.iter_mut().for_each(|lister| lister.forget_records());
     }
 
     pub fn recode(&mut self, recoding: &mut Recoding, codec: &Codec, budget: &Budget) -> Result<(), Limit> {
@@ -204,6 +257,22 @@ impl<'m> Worker<'m> {
 
     /// Expands what parents the memo can, and leaves the others unfinished. False if the memo is of no more use.
     fn recall(&mut self, level: &Level, keys: &[u64]) -> bool {
+        if !self.consult_memo(level, keys) {
+            return false;
+        }
+        let key_words = level.codec.key_words();
+        if !level.progress.is_last.load(Relaxed) {
+            let start = self.outbox.keys.len();
+            self.outbox.keys.extend_from_slice(&self.recalled.successors);
+            self.recent.filter(&mut self.outbox.keys, start, key_words);
+        }
+        self.transitions += (self.recalled.successors.len() / key_words) as u64;
+        self.unfinished.extend_from_slice(&self.recalled.others);
+        true
+    }
+
+    /// Fills `recalled`, and judges the parents that it serves.
+    fn consult_memo(&mut self, level: &Level, keys: &[u64]) -> bool {
         let (Some(memo), key_words) = (&mut self.memo, level.codec.key_words()) else { return false };
         memo.recall(keys, key_words, &mut self.recalled);
         for keys in self.recalled.to_judge.chunks(level.block() * key_words) {
@@ -214,17 +283,7 @@ impl<'m> Worker<'m> {
                 return false;
             }
         }
-        if !memo.pays() {
-            return false;
-        }
-        if !level.progress.is_last.load(Relaxed) {
-            let start = self.outbox.keys.len();
-            self.outbox.keys.extend_from_slice(&self.recalled.successors);
-            self.recent.filter(&mut self.outbox.keys, start, key_words);
-        }
-        self.transitions += (self.recalled.successors.len() / key_words) as u64;
-        self.unfinished.extend_from_slice(&self.recalled.others);
-        true
+        memo.pays()
     }
 
     /// Expands these states by their code, and cuts each off `keys` once it is counted.
@@ -263,8 +322,15 @@ impl<'m> Worker<'m> {
                 let is_within = self.is_notable(level, PropertyKind::Constraint, parent) == Some(false);
                 let written = if is_within { self.expand(level, parent, end)? } else { None };
                 pruned += u64::from(!is_within);
-                if written == Some(0) {
-                    deadlocks += u64::from(self.is_deadlock(level, parent));
+                let is_deadlock = written == Some(0) && self.is_deadlock(level, parent);
+                deadlocks += u64::from(is_deadlock);
+                if let Some(lister) = &mut self.lister {
+                    let status = match (is_within, is_deadlock) {
+                        (false, _) => Status::Pruned,
+                        (true, true) => Status::Deadlock,
+                        (true, false) => Status::Ordinary,
+                    };
+                    lister.note(&self.stepper, status, written > Some(0));
                 }
                 let mut written = written.unwrap_or(0);
                 if let Some(reducer) = self.reducer.as_mut().filter(|_| written > words) {
@@ -275,20 +341,23 @@ impl<'m> Worker<'m> {
             }
             end = self.ends.last().copied().unwrap_or(0);
         }
-        if !level.progress.is_last.load(Relaxed) {
+        if self.lister.is_some() || !level.progress.is_last.load(Relaxed) {
             self.reducer.iter_mut().for_each(|reducer| reducer.rename(&mut self.successors[..end]));
             let families = Families { parent_keys, parents, successors: &self.successors, ends: &self.ends };
             let start = self.outbox.keys.len();
             self.patcher.encode(level.codec, families, &mut self.outbox.keys).map_err(|Crowded| Pause::Crowded)?;
-            if let (Some(memo), Stepper::Native(runner)) = (&mut self.memo, &self.stepper) {
-                memo.learn(runner, level.codec, &parent_keys[..key_words], &self.outbox.keys[start..]);
+            if let (Some(memo), Stepper::Native(runner), None) = (&mut self.memo, &self.stepper, &self.problem) {
+                let firings = self.lister.as_ref().map(|lister| &lister.firings[start / key_words..]);
+                memo.learn(runner, level.codec, &parent_keys[..key_words], &self.outbox.keys[start..], firings);
             }
             if let Some(reducer) = &mut self.reducer {
                 let first = |parent: usize| parent.checked_sub(1).map_or(0, |before| self.ends[before] / words);
                 let keys = &self.outbox.keys[start..];
                 reducer.end_batch(parent_keys, key_words, |parent| &keys[first(parent) * key_words..][..key_words]);
             }
-            self.recent.filter(&mut self.outbox.keys, start, key_words);
+            if self.lister.is_none() {
+                self.recent.filter(&mut self.outbox.keys, start, key_words);
+            }
         }
         self.transitions += (end / words) as u64;
         self.deadlocks += deadlocks;
@@ -344,6 +413,7 @@ impl<'m> Worker<'m> {
     #[cold]
     fn report(&mut self, level: &Level, problem: Problem, state: &[u64]) {
         level.progress.is_last.store(true, Relaxed);
+        self.lister.iter_mut().for_each(|lister| lister.has_problem = true);
         if self.problem.as_ref().is_some_and(|(known, _)| known.rank() < problem.rank()) {
             return;
         }
@@ -358,6 +428,7 @@ impl<'m> Worker<'m> {
     }
 
     fn flush(&mut self, level: &Level, mut all: bool) -> Result<(), Limit> {
+        let Some(store) = level.store else { return Ok(()) };
         if let Some(exports) = &mut self.exports {
             if !all && !exports.is_batch(self.outbox.keys.len(), level.codec.key_words()) {
                 return Ok(());
@@ -366,7 +437,7 @@ impl<'m> Worker<'m> {
             level.progress.paused.fetch_or(exports.is_full(), Relaxed);
         }
         let known = self.fresh.len();
-        let inserted = level.store.insert(&mut self.outbox, all, &mut self.fresh, level.budget);
+        let inserted = store.insert(&mut self.outbox, all, &mut self.fresh, level.budget);
         let added = self.fresh.len() - known;
         if added > 0 {
             let count = (added / level.codec.key_words()) as u64;

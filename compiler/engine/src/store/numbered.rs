@@ -37,6 +37,11 @@ impl Numbered {
         &self.keys[number as usize * self.key_words..][..self.key_words]
     }
 
+    /// For a key that it has.
+    pub fn number(&mut self, key: &[u64]) -> u32 {
+        self.find_or_add(key, hash(key), self.len() as u32)
+    }
+
     /// Gives each key's number to `visit`.
     pub fn insert(&mut self, keys: &[u64], budget: &Budget, mut visit: impl FnMut(u32)) -> Result<(), Limit> {
         let width = self.key_words;
@@ -103,6 +108,11 @@ impl Numbered {
     #[inline(always)]
     fn home(&self, hash: u64) -> usize {
         (hash >> (64 - self.slots.len().trailing_zeros())) as usize
+    }
+
+    /// Keeps only the keys. Nothing may be inserted afterwards.
+    pub fn drop_index(&mut self) -> Result<(), Limit> {
+        Pages::zeroed(FIRST_SLOTS).map(|slots| self.slots = slots)
     }
 
     pub fn reserve(&mut self, additional: usize, budget: &Budget) -> Result<(), Limit> {

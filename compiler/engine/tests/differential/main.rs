@@ -112,6 +112,10 @@ fn compare_firings(model: &Model, reference: &Reference, options: &Options) {
     assert_eq!(Some(&space.state(0)), reference.states.first(), "the initial state");
     for (source, expected) in reference.edges.iter().enumerate() {
         let context = || format!("from state {source}: {:?}", reference.states[source]);
+        if space.kept_edges(source as StateId).is_none() {
+            let batch = source as StateId..space.known_states().min(reference.edges.len()) as StateId;
+            space.expand(&Vec::from_iter(batch)).unwrap();
+        }
         let edges = space.edges(source as StateId).unwrap_or_else(|halt| panic!("{halt:?} {}", context())).to_vec();
         let show = |label: &Label| model.show_label(label).to_string();
         let labels: Vec<_> = edges.iter().map(|edge| show(space.label(edge.label))).collect();

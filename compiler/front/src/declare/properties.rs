@@ -6,7 +6,7 @@ use rpoo_ir::{ClassId, Property, PropertyKind};
 use super::Checker;
 use super::definitions::distinct;
 use crate::check::{Body, Context};
-use crate::diagnostic::{Checked, Position, duplicate};
+use crate::diagnostic::{Checked, Position, code, duplicate, error};
 use crate::types::HOLE;
 
 impl<'a> Checker<'a> {
@@ -33,6 +33,12 @@ impl<'a> Checker<'a> {
                     let temporal = self.report(temporal);
                     self.model.temporal.extend(temporal);
                 }
+                ItemKind::Assumption(what) if what.text == "progress" => self.model.assumes_progress = true,
+                ItemKind::Assumption(what) => self.diagnostics.push(
+                    error(code::UNKNOWN_NAME, format!("`{}` cannot be assumed", what.text))
+                        .at(what.span, "expected `progress`")
+                        .help("write `assume progress;`, or mark a transition as `fair`"),
+                ),
                 ItemKind::Interface(_, members) => {
                     self.report(distinct(invariants(members).map(|property| &property.name)));
                 }

@@ -7,6 +7,7 @@ mod actions;
 mod capsules;
 mod flatten;
 mod names;
+mod progress;
 mod quote;
 mod templates;
 mod walk;
@@ -19,6 +20,7 @@ pub use self::actions::LoweredActions;
 pub use self::capsules::Capsules;
 pub use self::flatten::flatten;
 use self::names::Names;
+pub use self::progress::progress_line;
 use crate::diagnostic::Diagnostic;
 use crate::load::Program;
 

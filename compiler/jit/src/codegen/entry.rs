@@ -124,6 +124,19 @@ impl<'f> Generator<'f, '_> {
         self.finish(result)
     }
 
+    /// A function that sets a byte of its output for each condition of a temporal property that holds. It returns 1.
+    pub fn valuation(mut self) -> FunctionBuilder<'f> {
+        for (index, condition) in self.model.conditions().enumerate() {
+            let next = self.asm.block();
+            self.test_property(condition, true, next);
+            let output = self.asm.get(self.output);
+            self.asm.store_byte(output, index, Num::ONE);
+            self.asm.jump(next);
+            self.asm.enter(next);
+        }
+        self.finish(Num::ONE)
+    }
+
     fn test_property(&mut self, property: &Property, wanted: bool, otherwise: super::asm::Block) {
         let Some(class) = property.class else {
             self.reset(None);

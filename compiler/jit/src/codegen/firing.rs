@@ -232,12 +232,31 @@ impl Generator<'_, '_> {
                 this.asm.store_byte(this.context, context::FLAGS + flag, Num::ONE);
             });
         }
+        if self.features.temporal {
+            self.each_participant(Self::log_involvement);
+        }
         if self.features.labels {
             let initiator = self.reference(instance);
             let types = code.parameters.iter().map(|local| &code.locals[local.0 as usize].ty);
             let typed = types.zip(&arguments).map(|(ty, argument)| self.least_shape(ty).join(&self.shape_of(argument)));
             let shape = Shape::product([self.shape_of(&initiator)].into_iter().chain(typed).collect());
             self.log(Event::Fired { transition }, &Operand::Tuple([vec![initiator], arguments].concat()), shape);
+        }
+    }
+
+    fn log_involvement(&mut self) {
+        let Participant { instance, transition: (transition, code), ends, .. } = *self.firing.participant();
+        let log = |this: &mut Self, event| {
+            let object = this.reference(instance);
+            let shape = this.shape_of(&object);
+            this.log(event, &object, shape);
+        };
+        if code.accepts.is_some() && code.fairness.is_some() {
+            log(self, Event::Answered { transition });
+        }
+        if let Some(ends) = ends.filter(|_| self.model.class(instance.class).has_strong_fairness()) {
+            let ends = self.asm.get(ends);
+            self.when(ends, |this| log(this, Event::Ended));
         }
     }
 

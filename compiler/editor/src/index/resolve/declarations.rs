@@ -14,6 +14,7 @@ impl<'a> Resolver<'a> {
         match &item.kind {
             ItemKind::UseLibrary(library, _) => _ = self.refer(library, &[words(&["std"])]),
             ItemKind::UseFile(..) => {}
+            ItemKind::Assumption(what) => _ = self.refer(what, &[words(&["progress"])]),
             ItemKind::Priority(priority) => self.priority(priority),
             ItemKind::Temporal(temporal) => self.temporal(temporal),
             ItemKind::Constant(constant) => self.declaring(&constant.name, Constant, |resolver, id| {

@@ -1,6 +1,6 @@
 //! Filling the tables from a state that generated code has expanded.
 
-use rpoo_ir::{Action, InboxOrder, Label};
+use rpoo_ir::{Action, InboxOrder, Label, ObjectId};
 use rpoo_jit::{Layout, Runner};
 
 use super::{Delivery, Memo, Move, Moves, UNKNOWN, USUAL_DELIVERIES};
@@ -10,19 +10,27 @@ use crate::store::Codec;
 const MAX_FIRINGS: usize = 1 << 10;
 
 impl Memo {
-    /// `runner` has just expanded the parent, and `successors` are the keys of what it wrote.
-    pub fn learn(&mut self, runner: &Runner, codec: &Codec, parent: &[u64], successors: &[u64]) {
+    /// `runner` has just expanded the parent, and `successors` are the keys of what it wrote. A search that keeps
+    /// its edges has a number for each of the `firings`.
+    pub fn learn(
+        &mut self,
+        runner: &Runner,
+        codec: &Codec,
+        parent: &[u64],
+        successors: &[u64],
+        firings: Option<&[u32]>,
+    ) {
         if runner.reached_out() || successors.len() > MAX_FIRINGS * parent.len() {
             return;
         }
-        let mut found: Vec<(u32, Move)> = Vec::new();
-        for (record, successor) in runner.records().zip(successors.chunks_exact(parent.len())) {
+        let mut found: Vec<(u32, Move, Option<(ObjectId, u32)>)> = Vec::new();
+        for (position, (record, successor)) in runner.records().zip(successors.chunks_exact(parent.len())).enumerate() {
             if !self.records.contains_key(record) {
                 let parts = self.dissect(runner.program().layout(), runner.program().label(record));
                 self.entries += 4 * record.len();
                 self.records.insert(record.into(), parts);
             }
-            let (segment, deliveries) = &self.records[record];
+            let (initiator, segment, deliveries) = &self.records[record];
             for delivery in deliveries {
                 let Delivery { field, changes, .. } = &mut self.deliveries[*delivery as usize];
                 *entry(changes, field.get(parent), UNKNOWN, &mut self.entries) =
@@ -39,14 +47,17 @@ impl Memo {
                 };
                 self.further_deliveries.extend(further.iter().chain((step.further != 0).then_some(&0)));
                 self.entries += 8 + further.len();
-                found.push((*segment, step));
+                found.push((*segment, step, firings.map(|firings| (*initiator, firings[position]))));
             }
         }
-        found.sort_by_key(|(segment, _)| *segment);
+        found.sort_by_key(|(segment, ..)| *segment);
         for (index, segment) in (0..).zip(&mut self.segments).filter(|(_, segment)| !segment.knows(parent)) {
             let (number, first) = (segment.field.get(parent), self.moves.len() as u32);
-            let own = found[found.partition_point(|(other, _)| *other < index)..].iter();
-            self.moves.extend(own.take_while(|(other, _)| *other == index).map(|(_, step)| *step));
+            let own = found[found.partition_point(|(other, ..)| *other < index)..].iter();
+            for (_, step, firing) in own.take_while(|(other, ..)| *other == index) {
+                self.moves.push(*step);
+                self.firings.extend(*firing);
+            }
             let judged = codec.masked_value(index as usize, number, &self.judged_bits);
             let zeros = judged.iter().all(|word| *word == 0).then_some(0);
             let lookalike = *segment.first_with_judged_bits.entry(judged).or_insert(zeros.unwrap_or(number as u32));
@@ -58,9 +69,12 @@ impl Memo {
         }
     }
 
-    /// The segment that fires, and a delivery for each other one that it sends to.
-    fn dissect(&mut self, layout: &Layout, label: Label) -> (u32, Vec<u32>) {
+    /// The object that fires, its segment, and a delivery for each other one that it sends to.
+    fn dissect(&mut self, layout: &Layout, label: Label) -> (ObjectId, u32, Vec<u32>) {
         let (model, own) = (layout.model(), layout.segment_of(label.object) as u32);
+        if self.segments_of_initiators.insert(label.object, own).is_none() {
+            self.is_in_object_order = self.segments_of_initiators.values().is_sorted();
+        }
         let mut sent: Vec<(u32, Action)> = Vec::new();
         for action in label.actions {
             let Some(receiver) = action.receiver else { continue };
@@ -78,7 +92,7 @@ impl Memo {
                 self.deliveries.len() as u32 - 1
             })
         });
-        (own, deliveries.collect())
+        (label.object, own, deliveries.collect())
     }
 }
 

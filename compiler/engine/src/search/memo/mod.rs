@@ -4,14 +4,18 @@
 //! takes few values, so after a while almost every successor follows from a few small tables. A parent for which they
 //! lack something is left to the generated code, and so is every fault, deadlock, call and creation.
 
+mod grouping;
 mod learning;
 mod recall;
 
-use rpoo_ir::Action;
+use std::collections::BTreeMap;
+
+use rpoo_ir::{Action, ObjectId};
 use rustc_hash::FxHashMap;
 
 use crate::compiled::Compiled;
 use crate::store::{Codec, Field, Recent};
+pub use grouping::ByParent;
 use recall::Plan;
 pub use recall::{BLOCK, Recalled};
 
@@ -27,13 +31,18 @@ const UNKNOWN: u32 = u32::MAX;
 pub struct Memo {
     segments: Vec<Segment>,
     moves: Vec<Move>,
+    /// By move, for a search that keeps its edges: the initiator, and the number of the firing.
+    firings: Vec<(ObjectId, u32)>,
+    /// Whether the initiators seen so far ascend with their segments.
+    is_in_object_order: bool,
     /// The first delivers nothing.
     deliveries: Vec<Delivery>,
     /// Runs of deliveries, each ended by 0.
     further_deliveries: Vec<u32>,
     entries: usize,
-    /// The segment of the initiator and the deliveries, for each record of a firing.
-    records: FxHashMap<Box<[u64]>, (u32, Vec<u32>)>,
+    /// The initiator, its segment and the deliveries, for each record of a firing.
+    records: FxHashMap<Box<[u64]>, (ObjectId, u32, Vec<u32>)>,
+    segments_of_initiators: BTreeMap<ObjectId, u32>,
     delivery_ids: FxHashMap<(u32, Vec<Action>), u32>,
     /// The bits of a state that properties read.
     judged_bits: Vec<u64>,
@@ -93,6 +102,9 @@ impl Memo {
         Some(Memo {
             segments: fields.into_iter().map(|field| Segment { field, ..Segment::default() }).collect(),
             moves: Vec::new(),
+            firings: Vec::new(),
+            is_in_object_order: true,
+            segments_of_initiators: BTreeMap::new(),
             deliveries: vec![Delivery { field: Field::default(), segment: UNKNOWN, changes: vec![0] }],
             further_deliveries: vec![0],
             entries: 0,

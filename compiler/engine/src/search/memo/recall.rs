@@ -17,6 +17,8 @@ pub struct Recalled {
     pub successors: Vec<u64>,
     /// The parents that generated code has to expand. None of their successors is listed.
     pub others: Vec<u64>,
+    /// A bit for each of those, by its position in the block.
+    pub unserved: u64,
     /// States that give the properties every input which the served parents give them, and which was not given lately.
     pub to_judge: Vec<u64>,
 }
@@ -45,7 +47,8 @@ impl Memo {
     /// `K` is the length of a key, or 0 for any.
     #[inline(never)]
     fn recall_block<const K: usize>(&mut self, parents: &[u64], key_words: usize, recalled: &mut Recalled) {
-        let (key_words, Recalled { successors, others, to_judge }) = (if K == 0 { key_words } else { K }, recalled);
+        let (key_words, Recalled { successors, others, to_judge, .. }) =
+            (if K == 0 { key_words } else { K }, &mut *recalled);
         (self.plan.len, self.plan.unknown) = (0, 0);
         to_judge.clear();
         to_judge.resize(parents.len(), 0);
@@ -75,6 +78,7 @@ impl Memo {
             retain(to_judge, key_words, is_served);
             retain(successors, key_words, |index| is_served(steps[index] as usize % BLOCK));
         }
+        recalled.unserved = unserved;
     }
 
     /// Writes the key of the successor, and says whether every delivery was known.
@@ -108,6 +112,11 @@ impl Memo {
 }
 
 impl Plan {
+    /// Each move with its parent.
+    pub(super) fn steps(&self) -> impl Iterator<Item = (usize, usize)> + Clone {
+        self.steps[..self.len].iter().map(|step| (*step as usize / BLOCK, *step as usize % BLOCK))
+    }
+
     #[inline(never)]
     fn add<const K: usize>(&mut self, segment: &Segment, parents: &[u64], key_words: usize) {
         let key_words = if K == 0 { key_words } else { K };

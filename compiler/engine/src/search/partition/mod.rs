@@ -14,6 +14,7 @@ use rpoo_ir::Model;
 use rpoo_jit::Extents;
 use rpoo_lts::Limit;
 
+use super::flags::Flags;
 use super::worker::Worker;
 use super::{Narrow, SHORT_HISTORY, Search, transitions};
 use crate::store::{Exports, Outbox, PARCEL_STATES, Packer, Parcel, Seat, Store};
@@ -138,7 +139,8 @@ impl<'a, 'm> Partition<'a, 'm> {
 
     pub fn tally(&mut self) -> Tally {
         self.search.collect_flags();
-        let ((states, fired_count), Search { compiled, workers, notable, fired, .. }) = (self.counts(), &self.search);
+        let ((states, fired_count), Search { compiled, workers, flags: Flags { notable, fired }, .. }) =
+            (self.counts(), &self.search);
         let notable = (0..compiled.model.properties.len()).map(|property| notable.contains(&property));
         Tally {
             states,
@@ -151,7 +153,7 @@ impl<'a, 'm> Partition<'a, 'm> {
 
     /// Counts on from what was counted elsewhere, or in an earlier run.
     pub fn add(&mut self, tally: &Tally) {
-        let Search { compiled, workers, notable, fired, progress, .. } = &mut self.search;
+        let Search { compiled, workers, flags: Flags { notable, fired }, progress, .. } = &mut self.search;
         *progress.states.get_mut() += tally.states;
         workers[0].transitions += tally.transitions;
         workers[0].deadlocks += tally.deadlocks;

@@ -114,6 +114,7 @@ impl Outline {
             states: self.states.clone(),
             implied_variables: self.implied_variables,
             transitions: class.transitions.iter().map(|transition| role(&transition.name)).collect(),
+            is_generated: class.transitions.iter().map(|it| self.transitions.contains_key(&it.name)).collect(),
             signals: messages(MessageKind::Async)
                 .filter_map(|(id, message)| Some((id, self.signals.get(&message.name)?.clone())))
                 .collect(),

@@ -1,0 +1,60 @@
+//! From nodes of a product to the run that they stand for.
+
+use rpoo_lts::marked::{MarksId, NodeId};
+use rpoo_lts::{Edge, Limit};
+
+use super::{Product, Visit};
+use crate::{Finding, FindingKind, Step};
+
+impl Product<'_, '_> {
+    /// Looks through the graph as far as it is built.
+    pub(super) fn forbidden(&mut self) -> Result<Option<Finding>, Limit> {
+        let located = self.observer.forbids().locate(&self.graph, self.observer.marks(), self.space.budget())?;
+        let Some(located) = located else { return Ok(None) };
+        let start = self.nodes.all[located.node as usize];
+        let mut from = located.node;
+        let cycle = located.cycle.iter().map(|arrow| {
+            self.edge_between(std::mem::replace(&mut from, arrow.target), arrow.target, Some(arrow.marks))
+        });
+        let cycle: Vec<Edge> = cycle.collect();
+        let trace = self.trace(located.node, &cycle);
+        let stem = trace.as_ref().map_or(0, |trace| trace.len() - cycle.len());
+        Ok(Some(Finding { kind: self.observer.explain(start.observer, &located.witness(stem)), trace }))
+    }
+
+    /// `edge` is a position among those of the node's state.
+    pub(super) fn finding(&mut self, node: NodeId, edge: Option<u32>, kind: FindingKind) -> Finding {
+        let state = self.nodes.all[node as usize].state;
+        let last = edge.map(|position| self.space.edges_again(state)[position as usize]);
+        Finding { kind, trace: self.trace(node, last.as_slice()) }
+    }
+
+    /// The way to a node, and then along more edges.
+    fn trace(&mut self, node: NodeId, more: &[Edge]) -> Option<Vec<Step>> {
+        if !self.is_repeatable() {
+            return None;
+        }
+        let path = self.nodes.path_to(node);
+        let mut edges: Vec<Edge> = path.windows(2).map(|pair| self.edge_between(pair[0], pair[1], None)).collect();
+        edges.extend_from_slice(more);
+        let root = self.nodes.all[path[0] as usize].state;
+        let mut trace = if self.start.is_some() { self.space.steps_through_levels(root)? } else { Vec::new() };
+        trace.extend(self.space.steps_along(root, &edges));
+        Some(trace)
+    }
+
+    /// A node keeps no label, so the observer takes its step again.
+    fn edge_between(&mut self, from: NodeId, to: NodeId, marks: Option<MarksId>) -> Edge {
+        let from = self.nodes.all[from as usize];
+        let to = self.nodes.all[to as usize];
+        let edges = self.space.edges_again(from.state);
+        let mut moves = Vec::new();
+        let visit = Visit { state: from.state, observer: from.observer, edges: &edges };
+        assert!(self.observer.step(self.space, visit, &mut moves).is_ok(), "the observer has taken this step before");
+        let made = moves.iter().find(|made| {
+            let leads_there = made.target == to.observer && edges[made.edge as usize].target == to.state;
+            leads_there && (marks.is_none() || made.marks == marks)
+        });
+        edges[made.expect("the observer has made this move before").edge as usize]
+    }
+}

@@ -1,0 +1,262 @@
+//! Builds a product breadth first, a level at a time, and has the space expand each level as one batch.
+
+use rpoo_lts::marked::{Arrow, MarkedGraph, NodeId, UNMARKED};
+use rpoo_lts::{Edge, Limit, StateId, TransitionSystem};
+
+use super::nodes::{NOWHERE, Node, Nodes};
+use super::{Move, Observer, ObserverState, ProductSearch, Rejection, Visit};
+use crate::{Finding, FindingKind, Rows, Space, Status};
+
+/// So many nodes of a level are expanded together, which keeps their edges in the cache.
+const BATCH: usize = 1 << 16;
+const MAX_NODES: usize = 1 << 31;
+const WORK_BETWEEN_MEASUREMENTS: usize = 1 << 18;
+/// The graph is looked through once it has so many nodes, and again whenever it has grown this many times.
+const FIRST_LOOK: usize = 1 << 16;
+const GROWTH_BETWEEN_LOOKS: usize = 8;
+
+/// Which states a product takes in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// All that it meets. The space keeps their edges, for the next observer.
+    Keeping,
+    /// All that it meets, and nobody keeps their edges.
+    Streaming,
+    /// Only those whose edges the space has kept, and that have no problem.
+    Known,
+}
+
+/// The products of one process.
+pub struct Products<'s, 'm> {
+    pub space: &'s mut Space<'m>,
+    pub reach: Reach,
+}
+
+pub struct Product<'a, 'm> {
+    pub(super) space: &'a mut Space<'m>,
+    pub(super) observer: &'a mut dyn Observer,
+    pub(super) nodes: Nodes,
+    pub(super) graph: MarkedGraph,
+    reach: Reach,
+    /// That of the level to do next.
+    depth: usize,
+    /// The state that the observer starts in, if it starts at the states of an earlier search.
+    pub(super) start: Option<ObserverState>,
+    /// The order of those states decides which finding comes first. Sorting them is worth it only if there is one.
+    sorts_roots: bool,
+    /// Reached before all that it has met was expanded. What is known can still show a finding.
+    limit: Option<Limit>,
+    next_look: usize,
+    unmeasured_work: usize,
+    /// Working memory.
+    states: Vec<StateId>,
+    rows: Rows,
+    moves: Vec<Move>,
+}
+
+impl ProductSearch for Products<'_, '_> {
+    fn search(&mut self, observer: &mut dyn Observer, depth: Option<usize>) -> Result<Option<Finding>, Limit> {
+        let product = Product::new(self.space, observer, self.reach, false)?;
+        let is_repeatable = product.is_repeatable();
+        match product.run(depth)? {
+            Some(_) if !is_repeatable => Product::new(self.space, observer, self.reach, true)?.run(depth),
+            finding => Ok(finding),
+        }
+    }
+}
+
+impl<'a, 'm> Product<'a, 'm> {
+    pub fn new(
+        space: &'a mut Space<'m>,
+        observer: &'a mut dyn Observer,
+        reach: Reach,
+        sorts_roots: bool,
+    ) -> Result<Self, Limit> {
+        let start = space.levels().and_then(|_| observer.start_anywhere());
+        let mut product = Product {
+            space,
+            observer,
+            nodes: Nodes::default(),
+            graph: MarkedGraph::default(),
+            reach,
+            depth: 0,
+            start,
+            sorts_roots,
+            limit: None,
+            next_look: FIRST_LOOK,
+            unmeasured_work: 0,
+            states: Vec::new(),
+            rows: Rows::default(),
+            moves: Vec::new(),
+        };
+        if start.is_none() {
+            product.nodes.number(Node { state: Space::INITIAL, observer: 0, parent: NOWHERE });
+        }
+        product.add_roots()?;
+        Ok(product)
+    }
+
+    /// Whether every run gives the same finding. Otherwise it is given without a trace.
+    pub(super) fn is_repeatable(&self) -> bool {
+        self.start.is_none() || self.sorts_roots
+    }
+
+    fn run(mut self, depth: Option<usize>) -> Result<Option<Finding>, Limit> {
+        while !self.is_done() {
+            let is_last = depth == Some(self.depth);
+            let finding = self.advance(is_last)?;
+            if finding.is_some() || is_last {
+                return Ok(finding);
+            }
+            if depth.is_none()
+                && let Some(finding) = self.look_now_and_then()?
+            {
+                return Ok(Some(finding));
+            }
+        }
+        if depth.is_none() { self.finish() } else { self.limit.map_or(Ok(None), Err) }
+    }
+
+    pub fn space(&mut self) -> &mut Space<'m> {
+        self.space
+    }
+
+    pub fn is_done(&self) -> bool {
+        let has_more_roots = self.start.is_some() && Some(self.depth) < self.space.levels();
+        self.graph.len() == self.nodes.all.len() && !has_more_roots
+    }
+
+    /// The states of the level to do next.
+    pub fn level(&self) -> impl ExactSizeIterator<Item = StateId> {
+        self.nodes.all[self.graph.len()..].iter().map(|node| node.state)
+    }
+
+    pub fn limit(&self) -> Option<&Limit> {
+        self.limit.as_ref()
+    }
+
+    /// Does one level. A finding at one of its nodes comes before one on an edge, which the last level does not have.
+    pub fn advance(&mut self, is_last: bool) -> Result<Option<Finding>, Limit> {
+        let mut on_edge = None;
+        let outcome = self.visit_level(is_last, &mut on_edge);
+        if on_edge.is_some() && !matches!(outcome, Ok(Some(_))) {
+            return Ok(on_edge);
+        }
+        self.depth += 1;
+        if let Ok(None) = outcome {
+            self.add_roots()?;
+        }
+        outcome
+    }
+
+    /// Finds a short bad cycle long before the product is whole.
+    pub fn look_now_and_then(&mut self) -> Result<Option<Finding>, Limit> {
+        if self.graph.len() < self.next_look || self.is_done() || self.reach == Reach::Known {
+            return Ok(None);
+        }
+        self.next_look = GROWTH_BETWEEN_LOOKS * self.graph.len();
+        self.forbidden()
+    }
+
+    pub fn finish(mut self) -> Result<Option<Finding>, Limit> {
+        self.nodes.drop_index();
+        match self.forbidden()? {
+            None => self.limit.map_or(Ok(None), Err),
+            finding => Ok(finding),
+        }
+    }
+
+    fn add_roots(&mut self) -> Result<(), Limit> {
+        let Some(observer) = self.start else { return Ok(()) };
+        let mut roots = self.space.states_at(self.depth, |space, it| self.observer.starts_at(space, it))?;
+        if self.sorts_roots {
+            self.space.sort(&mut roots);
+        }
+        for state in roots {
+            self.nodes.number(Node { state, observer, parent: NOWHERE });
+        }
+        Ok(())
+    }
+
+    fn visit_level(&mut self, is_last: bool, on_edge: &mut Option<Finding>) -> Result<Option<Finding>, Limit> {
+        let end = self.nodes.all.len();
+        while self.graph.len() < end {
+            let batch = self.graph.len()..end.min(self.graph.len() + BATCH);
+            self.expand(batch.clone())?;
+            let problem = (self.reach != Reach::Known).then(|| self.space.problem_among(&self.states)).flatten();
+            let is_deadlock = matches!(problem, Some((_, FindingKind::Deadlock)));
+            for node in batch.clone() {
+                match self.visit(node as NodeId, node - batch.start, is_deadlock) {
+                    Ok(()) => continue,
+                    Err(Rejection::Limit(limit)) => return Err(limit),
+                    Err(Rejection::Finding { kind, edge: None }) => {
+                        return Ok(Some(self.finding(node as NodeId, None, *kind)));
+                    }
+                    Err(Rejection::Finding { kind, edge }) if !is_last && on_edge.is_none() => {
+                        *on_edge = Some(self.finding(node as NodeId, edge, *kind));
+                    }
+                    Err(Rejection::Finding { .. }) => {}
+                }
+                self.graph.add_node(UNMARKED)?;
+            }
+            if let Some((state, kind)) = problem {
+                let position = self.states.iter().position(|it| *it == state).expect("it is one of the batch");
+                return Ok(Some(self.finding((batch.start + position) as NodeId, None, kind)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn expand(&mut self, batch: std::ops::Range<usize>) -> Result<(), Limit> {
+        self.states.clear();
+        self.states.extend(self.nodes.all[batch].iter().map(|node| node.state));
+        self.rows.clear();
+        let outcome = match self.reach {
+            Reach::Keeping => self.space.expand(&self.states),
+            Reach::Streaming => self.space.expand_into(&self.states, &mut self.rows),
+            Reach::Known => self.space.budget().check(0),
+        };
+        match outcome {
+            Err(limit @ Limit::States(_)) => self.limit = Some(limit),
+            outcome => outcome?,
+        }
+        Ok(())
+    }
+
+    /// Adds the node to the graph, unless it is rejected. An observer may know better why a state is a deadlock.
+    #[inline]
+    fn visit(&mut self, id: NodeId, position: usize, visits_deadlocks: bool) -> Result<(), Rejection> {
+        let Node { state, observer, .. } = self.nodes.all[id as usize];
+        let edges: Option<&[Edge]> = match self.reach {
+            Reach::Streaming => (position < self.rows.len()).then(|| self.rows.get(position)),
+            _ => self.space.kept_edges(state),
+        };
+        let edges = edges.filter(|edges| match self.space.status(state) {
+            Status::Problem => visits_deadlocks && edges.is_empty(),
+            status => status != Status::Pruned,
+        });
+        let Some(edges) = edges else { return Ok(self.graph.add_node(UNMARKED)?) };
+        self.moves.clear();
+        let marks = self.observer.step(self.space, Visit { state, observer, edges }, &mut self.moves)?;
+        for made in &self.moves {
+            let target = Node { state: edges[made.edge as usize].target, observer: made.target, parent: id };
+            let target = self.nodes.number(target);
+            if let Some(marks) = made.marks {
+                self.graph.add_arrow(Arrow { target, marks });
+            }
+        }
+        self.graph.add_node(marks)?;
+        self.unmeasured_work += 1 + self.moves.len();
+        if self.unmeasured_work >= WORK_BETWEEN_MEASUREMENTS { Ok(self.measure()?) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn measure(&mut self) -> Result<(), Limit> {
+        self.unmeasured_work = 0;
+        if self.nodes.all.len() > MAX_NODES {
+            return Err(Limit::Capacity("the product of the model and a property has over 2^31 states".into()));
+        }
+        self.space.budget().check(0)?;
+        self.space.budget().reserve(32 * WORK_BETWEEN_MEASUREMENTS)
+    }
+}

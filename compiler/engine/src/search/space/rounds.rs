@@ -1,0 +1,145 @@
+//! Expanding a batch of states on all threads.
+//!
+//! Threads list the successors of chunks of the batch. Whoever finds the next chunk ready enters it in the graph while
+//! the others go on, so nobody waits.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use rpoo_jit::Shortage;
+use rpoo_lts::{Limit, StateId};
+
+use super::{Graph, Rows, Space};
+use crate::search::worker::{Level, Listing, Pause, Worker, run_all};
+use crate::store::Recoding;
+
+/// A chunk has about this many successors, so that its listing stays in the second-level cache.
+const CHUNK_SUCCESSORS: u64 = 1 << 11;
+/// This many chunks for each thread bound what may wait to be entered.
+const CHUNKS_IN_A_ROUND: usize = 128;
+
+struct Round<'a> {
+    states: &'a [StateId],
+    /// The states in a chunk.
+    chunk: usize,
+    queue: Mutex<Queue>,
+    /// Held by the thread that enters listings.
+    output: Mutex<(&'a mut Graph, &'a mut Rows)>,
+}
+
+#[derive(Default)]
+struct Queue {
+    ready: BTreeMap<usize, Listing>,
+    /// The chunk to enter next. While one is being entered it is not in `ready`, which keeps the others out.
+    next: usize,
+    spare: Vec<Listing>,
+}
+
+impl<'m> Space<'m> {
+    /// Adds a row for each of the states, and keeps nothing of it. After an error there are rows for the first few.
+    pub fn expand_into(&mut self, states: &[StateId], rows: &mut Rows) -> Result<(), Limit> {
+        let before = rows.len();
+        while let rest @ [_, ..] = &states[rows.len() - before..] {
+            self.stopped.clone().map_or(Ok(()), Err)?;
+            self.run_round(rest, rows);
+            self.answer_pauses().inspect_err(|limit| self.stopped = Some(limit.clone()))?;
+        }
+        Ok(())
+    }
+
+    fn run_round(&mut self, states: &[StateId], rows: &mut Rows) {
+        let degree = 1 + self.graph.transitions / self.graph.statuses.len() as u64;
+        let chunk = (CHUNK_SUCCESSORS / degree).clamp(1, 1 << 10) as usize;
+        let threads = (states.len() / (2 * chunk)).clamp(1, self.threads);
+        let states = &states[..states.len().min(threads * CHUNKS_IN_A_ROUND * chunk)];
+        while self.workers.len() < threads {
+            self.workers.push(self.new_worker());
+        }
+        // The table may move its keys while threads read them.
+        self.parent_keys.clear();
+        states.iter().for_each(|state| self.parent_keys.extend_from_slice(self.graph.states.key(*state)));
+        *self.progress.claimed.get_mut() = 0;
+        *self.progress.paused.get_mut() = false;
+        let level = &Level {
+            goal: self.goal,
+            layout: &self.compiled.layout,
+            codec: &self.keys.codec,
+            store: None,
+            budget: &self.budget,
+            keys: &self.parent_keys,
+            progress: &self.progress,
+            threads,
+        };
+        let queue = Mutex::new(Queue { spare: std::mem::take(&mut self.spare), ..Queue::default() });
+        let round = Round { states, chunk, queue, output: Mutex::new((&mut self.graph, rows)) };
+        run_all(&mut self.workers[..threads], |worker| {
+            worker.pause = round.work(worker, level).err();
+            level.progress.paused.fetch_or(worker.pause.is_some(), Relaxed);
+        });
+        self.spare = std::mem::take(&mut lock(&round.queue).spare);
+        self.spare.truncate(2 * threads);
+    }
+
+    fn answer_pauses(&mut self) -> Result<(), Limit> {
+        let recoding = match Pause::gravest(&mut self.workers) {
+            None => None,
+            Some(Pause::Limit(limit)) => return Err(limit),
+            Some(Pause::Narrow(parent, shortage)) => self.widen(&parent, shortage)?,
+            Some(Pause::Crowded) => self.keys.make_room(self.graph.states.len() as u64, &self.budget)?,
+        };
+        let Some(mut recoding) = recoding else { return Ok(()) };
+        let codec = &self.keys.codec;
+        self.workers.iter_mut().try_for_each(|worker| worker.recode(&mut recoding, codec, &self.budget))?;
+        self.graph.states = recoding.numbered(codec, &self.graph.states, &self.budget)?;
+        Ok(())
+    }
+
+    fn widen(&mut self, parent: &[u64], shortage: Option<Shortage>) -> Result<Option<Recoding>, Limit> {
+        self.flags.collect(self.compiled.model, &self.workers);
+        let key_words = self.keys.codec.key_words();
+        let all = |visit: &mut dyn FnMut(&[u64])| self.graph.states.keys().chunks_exact(key_words).for_each(visit);
+        let migration = self.compiled.widen(parent, &self.keys.codec.seen_bits(all), shortage)?;
+        let recoding = self.keys.migrate(&self.compiled.layout, migration, all);
+        self.workers.iter_mut().for_each(|worker| worker.adopt(&self.compiled, &self.keys.codec));
+        Ok(recoding)
+    }
+}
+
+impl Round<'_> {
+    fn work(&self, worker: &mut Worker, level: &Level) -> Result<(), Pause> {
+        let chunk_words = self.chunk * level.codec.key_words();
+        while !level.progress.paused.load(Relaxed) {
+            let index = level.progress.claimed.fetch_add(1, Relaxed);
+            let Some(keys) = level.keys.chunks(chunk_words).nth(index) else { break };
+            let mut listing = lock(&self.queue).spare.pop().unwrap_or_default();
+            listing.clear();
+            worker.list(level, keys, &mut listing)?;
+            self.hand_in(index, listing, level).map_err(Pause::Limit)?;
+        }
+        Ok(())
+    }
+
+    fn hand_in(&self, index: usize, listing: Listing, level: &Level) -> Result<(), Limit> {
+        let mut queue = lock(&self.queue);
+        queue.ready.insert(index, listing);
+        while let next = queue.next
+            && let Some(listing) = queue.ready.remove(&next)
+        {
+            drop(queue);
+            let parents = &self.states[next * self.chunk..][..listing.states.len()];
+            {
+                let (graph, rows) = &mut *lock(&self.output);
+                graph.enter(parents, &listing, rows, level.budget)?;
+            }
+            queue = lock(&self.queue);
+            queue.next += 1;
+            queue.spare.push(listing);
+        }
+        Ok(())
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,107 @@
+//! The problems of a space's states, and the ways to them, in words.
+
+use std::sync::LazyLock;
+
+use rpoo_lts::{Budget, Edge, StateId, TransitionSystem};
+
+use super::Space;
+use crate::search::worker::{Level, Listing, Status};
+use crate::{Finding, FindingKind, Halt, Step, explain};
+
+impl<'m> Space<'m> {
+    /// Of these expanded states, the one whose problem the exhaustive search would report.
+    pub fn problem_among(&mut self, states: &[StateId]) -> Option<(StateId, FindingKind)> {
+        let suspects = Vec::from_iter(states.iter().copied().filter(|state| self.status(*state) == Status::Problem));
+        if suspects.is_empty() {
+            return None;
+        }
+        self.workers[0].problem = None;
+        suspects.iter().for_each(|suspect| _ = self.list_again(*suspect));
+        let (problem, state) = self.workers[0].problem.take().expect("a state has the same problem each time");
+        let id = suspects.into_iter().find(|suspect| self.state(*suspect) == state).expect("it is one of them");
+        Some((id, problem.explain(self.model(), &state, false)))
+    }
+
+    /// The edges of a state that has been expanded, whether or not they were kept.
+    pub fn edges_again(&mut self, state: StateId) -> Vec<Edge> {
+        if let Some(edges) = self.kept_edges(state) {
+            return edges.to_vec();
+        }
+        let listing = self.list_again(state);
+        self.graph.known_edges(&listing)
+    }
+
+    /// No limit applies, since none may lose what has been found.
+    fn list_again(&mut self, state: StateId) -> Listing {
+        let mut workers = std::mem::take(&mut self.workers);
+        let mut listing = Listing::default();
+        let listed = workers[0].list(&self.unlimited_level(), self.graph.states.key(state), &mut listing);
+        assert!(listed.is_ok(), "the state has been expanded before");
+        self.workers = workers;
+        listing
+    }
+
+    pub(super) fn unlimited_level(&self) -> Level<'_, 'm> {
+        static UNLIMITED: LazyLock<Budget> = LazyLock::new(Budget::default);
+        Level {
+            goal: self.goal,
+            layout: &self.compiled.layout,
+            codec: &self.keys.codec,
+            store: None,
+            budget: &UNLIMITED,
+            keys: &[],
+            progress: &self.progress,
+            threads: 1,
+        }
+    }
+
+    pub(super) fn stop_at_problem(&mut self, states: &[StateId]) -> Result<(), Halt> {
+        match self.problem_among(states) {
+            Some((state, kind)) => Err(Halt::Fault(Box::new(Finding { kind, trace: Some(self.steps_to(state)) }))),
+            None => Ok(()),
+        }
+    }
+
+    /// A shortest way along the kept edges, which must lead to the state.
+    pub fn steps_to(&self, state: StateId) -> Vec<Step> {
+        const UNSEEN: StateId = StateId::MAX;
+        let mut parents = vec![UNSEEN; self.known_states()];
+        parents[Self::INITIAL as usize] = Self::INITIAL;
+        let mut queue = std::collections::VecDeque::from([Self::INITIAL]);
+        while parents[state as usize] == UNSEEN {
+            let parent = queue.pop_front().expect("kept edges lead to the state");
+            for edge in self.kept_edges(parent).unwrap_or_default() {
+                if parents[edge.target as usize] == UNSEEN {
+                    parents[edge.target as usize] = parent;
+                    queue.push_back(edge.target);
+                }
+            }
+        }
+        let back = std::iter::successors(Some(state), |at| (*at != Self::INITIAL).then(|| parents[*at as usize]));
+        let mut path = Vec::from_iter(back.map(|state| self.state(state)));
+        path.reverse();
+        explain::steps(self.model(), &path)
+    }
+
+    /// The trace of some edges that follow each other from a state.
+    pub fn steps_along(&self, start: StateId, edges: &[Edge]) -> Vec<Step> {
+        let model = self.model();
+        let mut before = self.state(start);
+        let each = edges.iter().map(|edge| {
+            let state = self.state(edge.target);
+            let label = self.label(edge.label).clone();
+            let firings = rpoo_interp::firings(model, &std::mem::replace(&mut before, state.clone()));
+            // Two transitions may answer a call alike, and only one of them be fair.
+            let is_it = |firing: &rpoo_interp::Firing| {
+                firing.label == label
+                    && firing.next == state
+                    && (!self.compiled.features().temporal
+                        || crate::stepper::involvements(model, firing)
+                            .eq(self.involvements(edge.label).iter().copied()))
+            };
+            let index = firings.iter().flatten().position(is_it);
+            Step { index: index.expect("the interpreter can repeat every firing of the search"), label, state }
+        });
+        each.collect()
+    }
+}

@@ -1,0 +1,50 @@
+//! Which firings a run cannot leave undone for ever, and so where it may stop.
+
+use crate::{ConditionKind, Label, Model, ObjectId};
+
+/// What makes a transition fire, apart from fairness.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The outside world, which owes no input.
+    Input,
+    /// A crash or a loss, on which nothing may rely.
+    Failure,
+    /// The system itself. It is sure to go on only under `assume progress;`.
+    System,
+    /// The run-time machinery: the choice of initial values, a capsule's queue, or an action.
+    Machinery,
+}
+
+impl Model {
+    /// For a transition that starts a firing.
+    pub fn cause(&self, object: ObjectId, transition: usize) -> Cause {
+        let class = self.class_of(object);
+        let code = &self.class(class).transitions[transition];
+        let has = |wanted: fn(&ConditionKind) -> bool| code.conditions.iter().any(|it| wanted(&it.kind));
+        let takes_message = has(|kind| matches!(kind, ConditionKind::Receive { .. }));
+        if has(|kind| matches!(kind, ConditionKind::Input { .. })) {
+            Cause::Input
+        } else if code.is_loss() || code.name == "crash" {
+            Cause::Failure
+        } else if (code.is_implied && code.name == "init")
+            || self.machine(class).is_some_and(|machine| machine.is_generated[transition] || takes_message)
+            || self.atomic.has(object)
+            || self.serves_protocol(class, transition)
+        {
+            Cause::Machinery
+        } else {
+            Cause::System
+        }
+    }
+
+    /// The same for a whole firing, in which a partner may be the one that takes an input.
+    pub fn cause_of(&self, label: &Label) -> Cause {
+        let has_input = label.actions.iter().any(|action| action.sender.is_none());
+        if has_input { Cause::Input } else { self.cause(label.object, label.transition) }
+    }
+
+    /// Whether no run stops while a firing with this cause is enabled. A fair transition has that effect too.
+    pub fn progresses(&self, cause: Cause) -> bool {
+        cause == Cause::Machinery || (cause == Cause::System && self.assumes_progress)
+    }
+}

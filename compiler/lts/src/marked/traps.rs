@@ -1,0 +1,60 @@
+//! Nodes from which a mark stays postponed, whichever way a run goes on.
+
+use super::acceptance::Acceptance;
+use super::{Mark, MarkedGraph, Marks, NodeId};
+use crate::{Budget, Components, Limit};
+
+/// What the search for components takes for each node.
+const BYTES_TO_SEARCH: usize = 24;
+
+/// The nearest node that requests a mark, and from which every node postpones it. The graph has only one mark.
+pub fn nearest_hopeless(graph: &MarkedGraph, table: &[Marks], budget: &Budget) -> Result<Option<NodeId>, Limit> {
+    let marks = |node: NodeId| &table[graph.marks(node) as usize];
+    let mut has_way = vec![false; graph.len()];
+    let mut nearest = None;
+    each_component(graph, budget, |members| {
+        let leads_on = |target: &NodeId| has_way.get(*target as usize).is_none_or(|has_way| *has_way);
+        if members.iter().any(|&node| marks(node).postponed.is_empty() || graph.targets(node).iter().any(leads_on)) {
+            members.iter().for_each(|&node| has_way[node as usize] = true);
+        } else {
+            nearest = members.iter().copied().filter(|&node| !marks(node).requested.is_empty()).chain(nearest).min();
+        }
+    })?;
+    Ok(nearest)
+}
+
+/// The nearest node of a component that no arrow leaves and that postpones some marks throughout, and those marks.
+pub fn nearest_trap(
+    graph: &MarkedGraph,
+    table: &[Marks],
+    budget: &Budget,
+) -> Result<Option<(NodeId, Vec<Mark>)>, Limit> {
+    let mut acceptance = Acceptance::new(table);
+    let mut is_done = vec![false; graph.len()];
+    let mut nearest: Option<(NodeId, Vec<Mark>)> = None;
+    each_component(graph, budget, |members| {
+        let mut targets = members.iter().flat_map(|&node| graph.targets(node));
+        if targets.all(|&target| is_done.get(target as usize) == Some(&false)) {
+            let marks = members.iter().map(|&node| graph.marks(node));
+            let postponed = acceptance.unmet(marks, std::iter::empty()).postponed_by_nodes;
+            let trap = members.iter().min().filter(|_| !postponed.is_empty()).map(|&node| (node, postponed));
+            nearest = nearest.take().into_iter().chain(trap).min();
+        }
+        members.iter().for_each(|&node| is_done[node as usize] = true);
+    })?;
+    Ok(nearest)
+}
+
+/// A component comes after all those that it leads to.
+fn each_component(graph: &MarkedGraph, budget: &Budget, mut visit: impl FnMut(&[NodeId])) -> Result<(), Limit> {
+    budget.reserve(graph.len() * BYTES_TO_SEARCH)?;
+    let successor = |node: NodeId, nth: usize| {
+        graph.targets(node).get(nth).map(|&target| if (target as usize) < graph.len() { target } else { node })
+    };
+    let mut components = Components::default();
+    // Most arrows lead to later nodes, so starting from the last keeps each search short and in the cache.
+    for root in (0..graph.len() as NodeId).rev() {
+        components.visit(root, successor, &mut visit);
+    }
+    Ok(())
+}
