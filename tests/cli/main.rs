@@ -5,6 +5,7 @@ mod answers;
 mod aut;
 mod capsules;
 mod cluster;
+mod conforms;
 mod contracts;
 mod counterexamples;
 mod diagnostics;

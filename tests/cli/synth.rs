@@ -59,6 +59,52 @@ fn both_engines_give_the_same_tests_for_the_conference() {
 }
 
 #[test]
+fn a_complete_graph_is_the_same_on_any_number_of_threads() {
+    let scratch = Scratch::new();
+    let graphs = ["1", "3"].map(|threads| {
+        let file = scratch.path("graph.aut");
+        let model = ["synth", CONFERENCE, "-D", "COPIES=3", "-D", "FORWARDS=0", "--purpose", "master_slave"];
+        rpoo(&[&model[..], &["--complete", "--threads", threads, "-o", &file]].concat())
+            .exits(0)
+            .prints("17727 states, 55115 transitions, PASS in 18 steps");
+        fs::read_to_string(file).unwrap()
+    });
+    assert!(graphs[0] == graphs[1]);
+}
+
+#[test]
+fn a_short_purpose_in_a_vast_model_unfolds_little() {
+    let [first, second] = [("jit", "1"), ("interpreter", "3")].map(|(engine, threads)| {
+        let model = ["synth", "tests/bench/key_value_store.rpoo", "--json", "--max-memory", "300M"];
+        rpoo(&[&model[..], &["--engine", engine, "--threads", threads]].concat()).exits(0).json()
+    });
+    assert_eq!((lengths(&first), &first["tests"][0]["shortest_proved"]), (vec![12], &json!(false)));
+    assert_eq!(first, second);
+}
+
+#[test]
+fn a_state_may_have_very_many_firings() {
+    let source = "
+        class Pad { input press(key: 0..70000); output right(); var is_open: bool = false;
+            transition press { when !is_open; env?press(key); is_open = key == 69999; }
+            transition idle { when !is_open; } transition open { when is_open; env.right(); } }
+        object pad = Pad();
+        purpose opened { env.right(); }";
+    rpoo(&["synth", &Scratch::new().file("m.rpoo", source)]).exits(0).prints("press(69999)").prints("PASS in 2 steps");
+}
+
+#[test]
+fn an_unfinished_run_keeps_the_file_of_a_finished_one() {
+    let scratch = Scratch::new();
+    let model = scratch.file("m.rpoo", COUNTER.replace("EXTRA", "") + "purpose far { env.value(900); }");
+    let file = scratch.path("t.json");
+    rpoo(&["synth", &model, "-o", &file]).exits(0);
+    let finished = fs::read_to_string(&file).unwrap();
+    rpoo(&["synth", &model, "-o", &file, "--max-states", "100"]).exits(3).prints("t-incomplete.json");
+    assert!(fs::read_to_string(&file).unwrap() == finished);
+}
+
+#[test]
 fn a_test_reads_as_a_listing() {
     insta::assert_snapshot!(rpoo(&["synth", VENDING]).exits(0).stdout);
 }

@@ -42,8 +42,8 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     let options = arguments.shared.options();
     let watching = watcher::watch(&options.budget.watch);
     let result = implementation
-        .automaton(&rules, &options)
-        .and_then(|mut implementation| conforms(&mut implementation, &mut specification.automaton(&rules, &options)?));
+        .observed(&rules, &options)
+        .and_then(|implementation| conforms(implementation, specification.observed(&rules, &options)?));
     drop(watching);
 
     let conformance = match result {

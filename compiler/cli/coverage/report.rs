@@ -18,6 +18,7 @@ pub struct Report<'a> {
     positions: BTreeMap<Span, Position>,
     /// By test.
     names: &'a [String],
+    pub is_complete: bool,
 }
 
 /// The heading of a group in the text, and its key in JSON, with the reason that it is open.
@@ -36,19 +37,14 @@ impl<'a> Report<'a> {
         {
             positions.entry(span).or_insert_with(|| model.position(span));
         }
-        Report { criterion, entries: requirements.iter().zip(coverage.statuses()).collect(), positions, names }
-    }
-
-    /// Whether more tests, or a longer search, could change nothing.
-    pub fn is_complete(&self) -> bool {
-        let is_pending = |status| matches!(status, Status::Open { reason: Reason::Missed | Reason::Unknown, .. });
-        !self.entries.iter().any(|&(_, status)| is_pending(status))
+        let entries = requirements.iter().zip(coverage.statuses()).collect();
+        Report { criterion, entries, positions, names, is_complete: coverage.is_complete() }
     }
 
     /// Says on standard error what `limit` left open, if it did.
     pub fn conclude(&self, limit: Option<&Limit>) -> Verdict {
         match limit {
-            _ if self.is_complete() => return Verdict::Holds,
+            _ if self.is_complete => return Verdict::Holds,
             Some(limit) if *limit == out_of_effort() => {
                 console::note(format!("Incomplete: {limit}. With --max-states N it goes on to N states."));
             }

@@ -105,9 +105,8 @@ fn search(automaton: &mut Suspension, steps: &[StepId]) -> Result<Vec<Visit>, St
         if step == StepId::QUIET && automaton.is_quiescent(point) {
             waiting.push_back(Visit { point, done: done + 1, earlier, passage: Passage::Silence });
         }
-        let internal = observed.internal_links(point).iter().map(|link| (link, done));
-        let visible =
-            observed.visible_links(point).iter().filter(|link| link.step == step).map(|link| (link, done + 1));
+        let internal = observed.internal_links(point).map(|link| (link, done));
+        let visible = observed.visible_links(point).filter(|link| link.step == step).map(|link| (link, done + 1));
         for (link, done) in visible.chain(internal) {
             let passage = if observed.is_within_firing(point) { Passage::None } else { Passage::Firing(link.label) };
             waiting.push_back(Visit { point: link.target, done, earlier, passage });

@@ -1,6 +1,6 @@
 //! For each coverage criterion, the suite of `synth --cover` and what it meets.
 
-use rpoo_coverage::{CRITERIA, Coverage, NamedCriterion, Reason, Requirement, Status};
+use rpoo_coverage::{CRITERIA, Coverage, NamedCriterion, Requirement, Status};
 use rpoo_draw::Tone;
 use rpoo_lts::LabelRules;
 use rpoo_testing::Stop;
@@ -71,10 +71,8 @@ fn suite(request: &Request, subject: &Subject, criterion: &'static NamedCriterio
     exhibits.iter_mut().for_each(|exhibit| exhibit.command = Some(request.command("synth", &arguments)));
 
     let entries: Vec<_> = coverage.requirements().iter().cloned().zip(coverage.statuses()).collect();
-    let is_pending = |status| matches!(status, Status::Open { reason: Reason::Missed | Reason::Unknown, .. });
-    let is_finished = !entries.iter().any(|&(_, status)| is_pending(status));
     let (verdict, reservation) = match ending.err().or_else(|| coverage.limit().cloned().map(Stop::Limit)) {
-        None | Some(Stop::Limit(_)) if is_finished => (Verdict::Holds, None),
+        None | Some(Stop::Limit(_)) if coverage.is_complete() => (Verdict::Holds, None),
         None => (Verdict::Incomplete, None),
         Some(stop) => {
             let (verdict, reason) = why_stopped(&stop);

@@ -3,6 +3,7 @@
 mod protocol;
 mod purposes;
 mod subject;
+mod unfolding;
 
 use std::fmt::Display;
 
@@ -10,7 +11,8 @@ use serde_json::json;
 
 pub use self::protocol::ProtocolLog;
 pub use self::purposes::Purpose;
-pub use self::subject::{Subject, Unfolding, explain};
+pub use self::subject::{Subject, explain};
+pub use self::unfolding::Unfolding;
 use crate::{Error, Verdict, console};
 
 /// Of a longer list, only the ends are shown.

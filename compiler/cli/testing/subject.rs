@@ -5,14 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use rpoo_engine::{Goal, Halt, Options, Space};
-use rpoo_ir::{Label, State};
-use rpoo_lts::{Edge, Graph, LabelId, LabelRules, Limit, StateId, TransitionSystem};
-use rpoo_testing::{ModelSpace, Observed, Stop, Suspension, labels_without_direction};
+use rpoo_engine::{Goal, Options};
+use rpoo_lts::{Graph, LabelRules, Limit};
+use rpoo_testing::{Observed, Stop, Suspension, labels_without_direction};
 
+use super::Unfolding;
 use crate::console::{self, counted};
 use crate::flags::search_options;
-use crate::outcome::{Found, describe_growth, describe_limit};
+use crate::outcome::{describe_growth, describe_limit};
 use crate::{Error, Model, Verdict, tgv};
 
 const PROBED_STATES: u64 = 5000;
@@ -126,46 +126,4 @@ fn probe_growth(model: &Model, limit: &Limit) -> Vec<String> {
     });
     let report = rpoo_engine::search(model.ir(), Goal::Explore, &options);
     report.growing.iter().map(|growth| describe_growth(model, growth)).collect()
-}
-
-/// The engine's state space, with its faults told as stories.
-pub struct Unfolding<'m> {
-    model: &'m Model,
-    space: Space<'m>,
-}
-
-impl<'m> Unfolding<'m> {
-    pub fn new(model: &'m Model, options: &Options) -> Result<Self, Stop> {
-        Ok(Unfolding { model, space: Space::new(model.ir(), options).map_err(|halt| stop(model, halt))? })
-    }
-}
-
-fn stop(model: &Model, halt: Halt) -> Stop {
-    match halt {
-        Halt::Limit(limit) => Stop::Limit(limit),
-        Halt::Fault(finding) => Stop::System(Found::new(model, *finding).text(console::notes_in_colour()).into()),
-    }
-}
-
-impl TransitionSystem for Unfolding<'_> {
-    type Label = Label;
-    type Error = Stop;
-
-    fn edges(&mut self, state: StateId) -> Result<&[Edge], Stop> {
-        self.space.edges(state).map_err(|halt| stop(self.model, halt))
-    }
-
-    fn label(&self, label: LabelId) -> &Label {
-        self.space.label(label)
-    }
-
-    fn known_states(&self) -> usize {
-        self.space.known_states()
-    }
-}
-
-impl ModelSpace for Unfolding<'_> {
-    fn state(&self, state: StateId) -> State {
-        self.space.state(state)
-    }
 }

@@ -5,9 +5,11 @@ use rpoo_lts::{Budget, Limit};
 
 /// What a state, a link or a belief costs, however small it is. The unit is the handling of one value.
 pub const OVERHEAD: u64 = 64;
-/// What a search that decides a status may spend, unless the user has set a limit on states. It is enough for
-/// some hundred thousand states.
+/// What a search that decides a status may spend, unless the user has set a limit on states. It is enough for some
+/// hundred thousand states whose firings the interpreter must run, or for a hundred million links with known marks.
 const FULL: u64 = 1 << 28;
+/// What the survey may spend before any test is made.
+const FIRST: u64 = 1 << 24;
 /// What a search may spend on a hope.
 const BRIEF: u64 = 1 << 23;
 /// The work between two looks at the memory in use.
@@ -16,6 +18,7 @@ const INTERVAL: u64 = 1 << 20;
 #[derive(Clone, Copy)]
 pub enum Allowance {
     Full,
+    First,
     Brief,
 }
 
@@ -35,6 +38,7 @@ impl Effort {
         self.left = match (allowance, self.budget.max_states) {
             (Allowance::Full, Some(_)) => u64::MAX,
             (Allowance::Full, None) => FULL,
+            (Allowance::First, _) => FIRST,
             (Allowance::Brief, _) => BRIEF,
         };
     }

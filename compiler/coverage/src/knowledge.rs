@@ -7,6 +7,7 @@ use rpoo_testing::{Belief, Move, Observed, PointId, StepId, Stop, Suspension};
 use crate::RequirementId;
 use crate::effort::out_of_effort;
 use crate::facts::{Certainty, Facts};
+use crate::rules::NO_OPERATIONS;
 use crate::tracker::Tracker;
 
 /// A belief with up to this many points is worked out without a look at the effort that is left.
@@ -27,26 +28,41 @@ impl Tracker<'_> {
         let belief = self.affordable_belief(automaton, Suspension::initial_within)?;
         let arrivals = vec![(Observed::INITIAL, self.initial_facts())];
         let facts = self.spread(automaton, belief, arrivals, certainty)?;
-        Ok(Knowledge { belief, met: met(facts.iter(), certainty), facts, certainty })
+        let met = if certainty == Certainty::Sure { self.met(&facts, certainty) } else { Vec::new() };
+        Ok(Knowledge { belief, facts, certainty, met })
     }
 
     pub fn after(&mut self, automaton: &mut Suspension, before: &Knowledge, taken: Move) -> Result<Knowledge, Stop> {
+        let certainty = before.certainty;
         let belief = self.affordable_belief(automaton, |automaton, most| automaton.target_within(taken, most))?;
         let is_quiet = taken.step == StepId::QUIET;
         let mut arrivals = Vec::new();
-        for (point, facts) in automaton.points(before.belief).to_vec().into_iter().zip(&before.facts) {
+        for (position, &facts) in before.facts.iter().enumerate() {
+            let point = automaton.points(before.belief)[position];
             if !is_quiet {
-                arrivals
-                    .extend(self.successors(automaton.observed_mut(), (point, facts), |link| link.step == taken.step)?);
+                self.follow(automaton.observed_mut(), (point, facts), Some(taken.step), &mut arrivals)?;
             } else if automaton.is_quiescent(point) {
-                arrivals.push((point, self.rules.apply(&[], facts)));
+                arrivals.push((point, self.facts.apply(NO_OPERATIONS, facts)));
             }
         }
-        let facts = self.spread(automaton, belief, arrivals, before.certainty)?;
-        // In the time that it takes to observe silence, the program gets to the end of its internal firings.
-        let points = automaton.points(belief).iter().zip(&facts);
-        let candidates = points.filter(|(point, _)| !is_quiet || automaton.is_at_rest(**point)).map(|(_, facts)| facts);
-        Ok(Knowledge { belief, met: met(candidates, before.certainty), facts, certainty: before.certainty })
+        // What the program may do unseen after the last step is no part of the test.
+        let mut witnesses = Vec::from_iter(arrivals.iter().map(|&(_, facts)| facts));
+        let facts = self.spread(automaton, belief, arrivals, certainty)?;
+        if is_quiet {
+            // In the time that it takes to observe silence, the program gets to the end of its internal firings.
+            let at_rest =
+                automaton.points(belief).iter().zip(&facts).filter(|(point, _)| automaton.is_at_rest(**point));
+            witnesses = at_rest.map(|(_, &facts)| facts).collect();
+        }
+        Ok(Knowledge { belief, met: self.met(&witnesses, certainty), facts, certainty })
+    }
+
+    fn met(&mut self, of_points: &[Facts], certainty: Certainty) -> Vec<RequirementId> {
+        let mut joined = None;
+        for &facts in of_points {
+            self.facts.join_into(self.facts.only_met(facts), &mut joined, certainty);
+        }
+        self.facts.met(joined.unwrap_or_default()).collect()
     }
 
     /// Carries the facts along the internal links of a belief, until nothing changes.
@@ -57,13 +73,15 @@ impl Tracker<'_> {
         mut arrivals: Vec<(PointId, Facts)>,
         certainty: Certainty,
     ) -> Result<Vec<Facts>, Stop> {
-        let points = automaton.points(belief).to_vec();
-        let (mut known, mut is_queued) = (vec![None; points.len()], vec![false; points.len()]);
+        let mut known = vec![None; automaton.points(belief).len()];
+        let mut is_queued = vec![false; known.len()];
         let mut queue = VecDeque::new();
         loop {
-            for (point, facts) in arrivals {
+            let points = automaton.points(belief);
+            for (point, facts) in arrivals.drain(..) {
                 let index = points.binary_search(&point).expect("a belief is closed under internal links");
-                if facts.join_into(&mut known[index], certainty) && !std::mem::replace(&mut is_queued[index], true) {
+                let is_changed = self.facts.join_into(facts, &mut known[index], certainty);
+                if is_changed && !std::mem::replace(&mut is_queued[index], true) {
                     queue.push_back(index);
                 }
             }
@@ -71,9 +89,8 @@ impl Tracker<'_> {
                 return Ok(known.into_iter().map(Option::unwrap_or_default).collect());
             };
             is_queued[index] = false;
-            let facts = known[index].as_ref().expect("a queued point has facts");
-            arrivals =
-                self.successors(automaton.observed_mut(), (points[index], facts), |link| link.step == StepId::QUIET)?;
+            let from = (points[index], known[index].expect("a queued point has facts"));
+            self.follow(automaton.observed_mut(), from, Some(StepId::QUIET), &mut arrivals)?;
         }
     }
 
@@ -85,12 +102,13 @@ impl Tracker<'_> {
     ) -> Result<Belief, Stop> {
         let mut most = SMALL_BELIEF;
         loop {
-            let known = automaton.observed().known_points();
+            let known = automaton.observed().known_states();
             if let Some(belief) = within(automaton, most)? {
                 return Ok(belief);
             }
-            let now_known = automaton.observed().known_points();
-            let cost = (now_known - known) as u64 * self.cost_like(automaton.observed(), now_known as PointId - 1);
+            let now_known = automaton.observed().known_states();
+            self.weigh(automaton.observed(), now_known as PointId - 1);
+            let cost = (now_known - known) as u64 * self.cost_of_interpreting(0);
             self.effort.spend(cost + most as u64)?;
             if cost + most as u64 > self.effort.left() / 8 {
                 return Err(out_of_effort().into());
@@ -98,12 +116,4 @@ impl Tracker<'_> {
             most *= 2;
         }
     }
-}
-
-fn met<'a>(of_points: impl Iterator<Item = &'a Facts>, certainty: Certainty) -> Vec<RequirementId> {
-    let mut joined = None;
-    for facts in of_points {
-        facts.only_met().join_into(&mut joined, certainty);
-    }
-    joined.unwrap_or_default().met().collect()
 }

@@ -1,101 +1,135 @@
-//! The marks on the links of the observed system. Links come from either engine; the interpreter runs their
-//! firings again to see what they do.
+//! The marks on the links of the observed system. Links come from either engine; the interpreter runs a firing
+//! again to see what it does, once for each [`Context`] in which it is met.
 
 use indexmap::IndexSet;
-use rpoo_ir::{Label, Model};
-use rpoo_lts::LabelId;
-use rpoo_testing::{Link, Observed, PointId};
+use rpoo_ir::{Model, ObjectId};
+use rpoo_lts::{LabelId, StateId};
+use rpoo_testing::{Link, Observed};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::facts::{Operation, Rules};
+use crate::context::{Context, Contexts};
+use crate::rules::{ListId, Rules};
 use crate::{Criterion, Happening};
 
 const DISAGREEMENT: &str = "the interpreter confirms the firings that the engine found";
-const UNMARKED: usize = usize::MAX;
 
-/// An index into the distinct lists of operations. The empty list is 0.
-type ListId = u32;
+/// Firings with one key have the same marks.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Key {
+    label: LabelId,
+    /// How many firings of the state with this label come before it.
+    rank: u32,
+    /// A number for all that the label's context names.
+    context: u32,
+}
+
+struct Kind {
+    /// `None` if the label decides the marks.
+    context: Option<Context>,
+    /// The latest call of [`Marking::keys`] that met the label, and how often it did.
+    last_call: u64,
+    count: u32,
+}
 
 pub struct Marking<'m> {
     model: &'m Model,
     criterion: Box<dyn Criterion + 'm>,
-    lists: IndexSet<Vec<Operation>, FxBuildHasher>,
-    of_labels: FxHashMap<LabelId, ListId>,
-    /// By point: where its links start in `of_links`, the internal ones first.
-    starts: Vec<usize>,
-    of_links: Vec<ListId>,
+    contexts: Contexts<'m>,
+    /// By label.
+    kinds: Vec<Option<Kind>>,
+    /// Numbers lists of objects with their values: each entry is a shorter list, an object and its value.
+    values: IndexSet<(Option<u32>, ObjectId, u32), FxBuildHasher>,
+    lists: FxHashMap<Key, ListId>,
+    calls: u64,
+    keys: Vec<Key>,
 }
 
 impl<'m> Marking<'m> {
     pub fn new(model: &'m Model, criterion: Box<dyn Criterion + 'm>) -> Self {
-        let lists = IndexSet::from_iter([Vec::new()]);
-        Marking { model, criterion, lists, of_labels: FxHashMap::default(), starts: Vec::new(), of_links: Vec::new() }
+        Marking {
+            model,
+            criterion,
+            contexts: Contexts::new(model),
+            kinds: Vec::new(),
+            values: IndexSet::default(),
+            lists: FxHashMap::default(),
+            calls: 0,
+            keys: Vec::new(),
+        }
     }
 
     /// What making the declared objects does. The engine must have an initial state.
-    pub fn initial(&self, rules: &mut Rules) -> Vec<Operation> {
+    pub fn initial(&self, rules: &mut Rules) -> ListId {
         let next = rpoo_interp::initial_state(self.model).expect(DISAGREEMENT);
         let events = rpoo_interp::initial_events(self.model).expect(DISAGREEMENT);
         self.operations(&Happening { parts: &[], events: &events, next: &next }, rules)
     }
 
-    pub fn is_marked(&self, point: PointId) -> bool {
-        self.starts.get(point as usize).is_some_and(|&start| start != UNMARKED)
+    /// The operations of each of some links of a state, which must be all those that have their labels. They end
+    /// early at a firing that [`Marking::interpret`] has not met.
+    pub fn recall(&mut self, observed: &mut Observed, state: StateId, links: &[Link], lists: &mut Vec<ListId>) {
+        self.keys(observed, state, links);
+        lists.clear();
+        lists.extend(self.keys.iter().map_while(|key| self.lists.get(key)));
     }
 
-    /// The links of a marked point, the internal ones first, each with its operations.
-    pub fn links<'a>(
-        &'a self,
-        observed: &'a Observed,
-        point: PointId,
-    ) -> impl Iterator<Item = (Link, &'a [Operation])> {
-        let lists = self.of_links[self.starts[point as usize]..].iter().map(|&list| &self.lists[list as usize][..]);
-        all_links(observed, point).copied().zip(lists)
-    }
-
-    /// The point must be unfolded.
-    pub fn mark(&mut self, observed: &Observed, point: PointId, rules: &mut Rules) {
-        self.starts.resize(observed.known_points(), UNMARKED);
-        self.starts[point as usize] = self.of_links.len();
-        // The marks of a firing are on its first link.
-        let lists = if observed.is_within_firing(point) {
-            vec![0]
-        } else {
-            let known = all_links(observed, point).map(|link| self.of_labels.get(&link.label).copied());
-            known.collect::<Option<_>>().unwrap_or_else(|| self.interpret(observed, point, rules))
-        };
-        self.of_links.extend(lists);
-    }
-
-    /// The firings come in the order of the links, except that the internal and the visible ones are mixed.
-    fn interpret(&mut self, observed: &Observed, point: PointId, rules: &mut Rules) -> Vec<ListId> {
-        let state = observed.state(point).expect("a model has states");
-        let (internal_links, visible_links) = (observed.internal_links(point), observed.visible_links(point));
-        let (mut internal, mut visible) = (Vec::new(), Vec::new());
-        let has_label = |link: &&Link, label: &Label| observed.firing(link.label) == Some(label);
-        let visited = rpoo_interp::visit_with_events(self.model, &state, &mut |firing, events| {
-            let (link, lists) = match internal_links.get(internal.len()).filter(|link| has_label(link, &firing.label)) {
-                Some(link) => (link, &mut internal),
-                None => (visible_links.get(visible.len()).expect(DISAGREEMENT), &mut visible),
-            };
-            let operations = self.operations(&Happening { parts: &firing.parts, events, next: &firing.next }, rules);
-            let list = self.lists.insert_full(operations).0 as ListId;
-            if self.criterion.is_decided_by(&firing.label) {
-                self.of_labels.insert(link.label, list);
+    /// Learns the marks of every firing of an unfolded state, and returns their number.
+    pub fn interpret(&mut self, observed: &mut Observed, state: StateId, rules: &mut Rules) -> usize {
+        let links = Vec::from_iter(observed.links(state));
+        self.keys(observed, state, &links);
+        // The firings come in the order of the links, except that the internal and the visible ones are mixed.
+        let mut internal = 0..observed.internal_links(state).count();
+        let mut visible = internal.end..links.len();
+        let values = observed.state(state).expect("a model has states");
+        let visited = rpoo_interp::visit_with_events(self.model, &values, &mut |firing, events| {
+            let is_internal =
+                !internal.is_empty() && observed.firing(links[internal.start].label) == Some(&firing.label);
+            let key = self.keys[if is_internal { internal.next() } else { visible.next() }.expect(DISAGREEMENT)];
+            if !self.lists.contains_key(&key) {
+                let list = self.operations(&Happening { parts: &firing.parts, events, next: &firing.next }, rules);
+                self.lists.insert(key, list);
             }
-            lists.push(list);
         });
         visited.expect(DISAGREEMENT);
-        [internal, visible].concat()
+        links.len()
     }
 
-    fn operations(&self, happening: &Happening, rules: &mut Rules) -> Vec<Operation> {
+    fn keys(&mut self, observed: &mut Observed, state: StateId, links: &[Link]) {
+        self.calls += 1;
+        self.keys.clear();
+        for &Link { label, target, .. } in links {
+            self.kinds.resize_with(self.kinds.len().max(label as usize + 1), || None);
+            let kind = self.kinds[label as usize].get_or_insert_with(|| {
+                let firing = observed.firing(label).expect("a model has firings");
+                let context = (!self.criterion.is_decided_by(firing)).then(|| self.contexts.of(firing));
+                Kind { context, last_call: 0, count: 0 }
+            });
+            kind.count = if kind.last_call == self.calls { kind.count + 1 } else { 0 };
+            kind.last_call = self.calls;
+            let after = observed.state_id(target);
+            let space = observed.space().expect("a model has a space");
+            let context = match &kind.context {
+                None => 0,
+                Some(Context::WholeState) => state,
+                Some(Context::Local { objects, births: false }) if objects.len() == 1 => {
+                    space.local_state(state, objects[0])
+                }
+                Some(Context::Local { objects, births }) => {
+                    let born = if *births { space.births(state, after) } else { Vec::new() };
+                    let all = objects.iter().map(|&it| (state, it)).chain(born.into_iter().map(|it| (after, it)));
+                    let numbered = all.fold(None, |earlier, (state, object)| {
+                        Some(self.values.insert_full((earlier, object, space.local_state(state, object))).0 as u32)
+                    });
+                    numbered.unwrap_or_default()
+                }
+            };
+            self.keys.push(Key { label, rank: kind.count, context });
+        }
+    }
+
+    fn operations(&self, happening: &Happening, rules: &mut Rules) -> ListId {
         let mut marks = Vec::new();
         self.criterion.mark(happening, &mut marks);
-        marks.into_iter().filter_map(|mark| rules.translate(mark)).collect()
+        rules.list(marks)
     }
-}
-
-fn all_links<'a>(observed: &'a Observed, point: PointId) -> impl Iterator<Item = &'a Link> {
-    observed.internal_links(point).iter().chain(observed.visible_links(point))
 }

@@ -23,6 +23,6 @@ pub use report::*;
 pub use rpoo_jit::Extents;
 pub use rpoo_reduce::Cell;
 pub use search::partition::{Chunk, Packed, Partition, Suspect, Tally, estimate_extents};
-pub use search::{Levels, Rows, Space, Status, search, search_observed, search_with};
+pub use search::{Levels, LocalStates, Rows, Space, Status, search, search_observed, search_with};
 pub use simulate::{RandomRuns, simulate};
 pub use store::{Parcel, Seat};

@@ -39,6 +39,18 @@ impl<T: Copy> Buckets<T> {
         self.starts.push(self.items.len());
     }
 
+    /// Adds all the lists of another.
+    pub fn append(&mut self, other: &Buckets<T>) {
+        self.starts.extend(other.starts[1..].iter().map(|end| self.items.len() + end));
+        self.items.extend_from_slice(&other.items);
+    }
+
+    /// Removes all lists, and keeps their memory.
+    pub fn clear(&mut self) {
+        self.starts.truncate(1);
+        self.items.clear();
+    }
+
     pub fn get(&self, list: u32) -> &[T] {
         &self.items[self.range(list)]
     }

@@ -131,7 +131,7 @@ impl<'m> PropertyPurpose<'m> {
     }
 
     /// A firing is read with its first step.
-    fn follow(&mut self, observed: &Observed, (point, lack): Reading, link: &Link) -> Result<Reading, Stop> {
+    fn follow(&mut self, observed: &Observed, (point, lack): Reading, link: Link) -> Result<Reading, Stop> {
         let is_read = observed.is_within_firing(point);
         Ok((link.target, if is_read { lack } else { self.read(observed, lack, Some(link.label), link.target)? }))
     }
@@ -180,7 +180,7 @@ impl Goal for PropertyPurpose<'_> {
         let observed = automaton.observed();
         for &reading in &closure {
             next.extend((step == StepId::QUIET && automaton.is_quiescent(reading.0)).then_some(reading));
-            for link in observed.visible_links(reading.0).iter().filter(|link| link.step == step) {
+            for link in observed.visible_links(reading.0).filter(|link| link.step == step) {
                 next.push(self.follow(observed, reading, link)?);
             }
         }

@@ -61,19 +61,19 @@ impl Moment {
     fn possible_firings<'a>(&self, automaton: &'a Suspension, point: PointId) -> Vec<&'a Label> {
         let observed = automaton.observed();
         let is_now = |point: PointId| automaton.points(self.now).binary_search(&point).is_ok();
-        let is_possible = |link: &&Link| {
+        let is_possible = |link: &Link| {
             is_now(point)
                 || points_within(observed, link).any(is_now)
                 || observed.steps_of(link.label).iter().any(|step| self.unfinished.contains(step))
         };
-        let links = if observed.is_within_firing(point) { &[] } else { observed.visible_links(point) };
-        links.iter().filter(is_possible).filter_map(|link| observed.firing(link.label)).collect()
+        let links = observed.visible_links(point).filter(|_| !observed.is_within_firing(point));
+        links.filter(is_possible).filter_map(|link| observed.firing(link.label)).collect()
     }
 }
 
 fn points_within(observed: &Observed, first: &Link) -> impl Iterator<Item = PointId> {
     let within = |point| Some(point).filter(|&point| observed.is_within_firing(point));
-    std::iter::successors(within(first.target), move |&point| within(observed.visible_links(point)[0].target))
+    std::iter::successors(within(first.target), move |&point| within(observed.rest_of_firing(point)?.target))
 }
 
 /// Nothing if the firing does not answer that call; else what it would break with the program's result.

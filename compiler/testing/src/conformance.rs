@@ -8,7 +8,7 @@ use rpoo_lts::Direction;
 use rustc_hash::FxBuildHasher;
 
 use crate::stop::Meter;
-use crate::{Belief, Move, Step, StepId, Steps, Stop, Suspension};
+use crate::{Belief, MAX_INTERNAL_STATES, Move, Observed, Step, StepId, Steps, Stop, Suspension};
 
 /// A shortest trace after which the two differ.
 #[derive(Debug)]
@@ -33,30 +33,44 @@ pub struct Conformance {
     pub pairs: usize,
 }
 
-pub fn conforms(implementation: &mut Suspension, specification: &mut Suspension) -> Result<Conformance, Stop> {
+/// So many pairs are compared at a time.
+const BATCH: usize = 1 << 12;
+
+pub fn conforms(implementation: Observed, specification: Observed) -> Result<Conformance, Stop> {
+    let implementation = &mut Suspension::abridged(implementation);
+    let specification = &mut Suspension::abridged(specification);
     let mut meter = Meter::new(specification.observed().budget());
     // Each pair with the one before it and the specification's step from there.
     let mut pairs = IndexMap::<_, Option<(usize, StepId)>, FxBuildHasher>::default();
     pairs.insert((implementation.initial()?, specification.initial()?), None);
     let mut names = Names::default();
-    let mut done = 0;
-    while let Some((&(actual, expected), _)) = pairs.get_index(done) {
-        let mut comparison = Comparison { implementation, specification, names: &mut names, actual, expected };
-        let shared = match comparison.run()? {
-            Ok(shared) => shared,
-            Err(violation) => {
-                let back = std::iter::successors(pairs[done], |&(pair, _)| pairs[pair]);
-                let mut trace: Vec<_> = back.map(|(_, step)| specification.steps()[step].clone()).collect();
-                trace.reverse();
-                return Ok(Conformance { witness: Some(Witness { trace, violation }), pairs: pairs.len() });
+    let mut batch = 0..1;
+    while !batch.is_empty() {
+        implementation.announce_beliefs(pairs[batch.clone()].keys().map(|pair| pair.0))?;
+        specification.announce_beliefs(pairs[batch.clone()].keys().map(|pair| pair.1))?;
+        let mut sources = Vec::new();
+        let mut shared = (Vec::new(), Vec::new());
+        for (source, &(actual, expected)) in batch.clone().zip(pairs[batch.clone()].keys()) {
+            let mut comparison = Comparison { implementation, specification, names: &mut names, actual, expected };
+            match comparison.run()? {
+                Ok(moves) => shared.extend(moves),
+                Err(violation) => {
+                    let back = std::iter::successors(pairs[source], |&(pair, _)| pairs[pair]);
+                    let mut trace: Vec<_> = back.map(|(_, step)| specification.steps()[step].clone()).collect();
+                    trace.reverse();
+                    return Ok(Conformance { witness: Some(Witness { trace, violation }), pairs: pairs.len() });
+                }
             }
-        };
-        for &(actual, expected) in &shared {
-            let pair = (implementation.target(actual)?, specification.target(expected)?);
-            pairs.entry(pair).or_insert(Some((done, expected.step)));
+            sources.resize(shared.0.len(), source);
         }
-        meter.spend(1 + shared.len(), pairs.len())?;
-        done += 1;
+        implementation.announce_moves(&shared.0, MAX_INTERNAL_STATES)?;
+        specification.announce_moves(&shared.1, MAX_INTERNAL_STATES)?;
+        for (source, (actual, expected)) in sources.into_iter().zip(shared.0.into_iter().zip(shared.1)) {
+            let pair = (implementation.target(actual)?, specification.target(expected)?);
+            pairs.entry(pair).or_insert(Some((source, expected.step)));
+            meter.spend(1, pairs.len())?;
+        }
+        batch = batch.end..pairs.len().min(batch.end + BATCH);
     }
     Ok(Conformance { witness: None, pairs: pairs.len() })
 }

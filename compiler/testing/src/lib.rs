@@ -1,7 +1,7 @@
 //! Conformance testing in the ioco theory, with test synthesis after Jard and Jéron, "TGV: theory, principles and
 //! algorithms" (2005).
 //!
-//! Each layer is unfolded on demand and remembers what it has seen:
+//! Each layer is unfolded on demand, in batches, and remembers what it has seen:
 //!
 //! 1. [`Observed`] is a transition system as a tester sees it, with its firings cut into [`Step`]s.
 //! 2. [`Suspension`] hides internal firings, adds quiescence and determinises. Any number of goals share it.
@@ -15,6 +15,7 @@ mod export;
 mod goal;
 mod matching;
 mod observed;
+mod parallel;
 mod parse;
 mod plan;
 mod purpose;

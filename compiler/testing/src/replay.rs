@@ -121,10 +121,8 @@ impl Replay {
         let mut texts: FxHashMap<LabelId, String> = FxHashMap::default();
         let mut points = vec![Observed::INITIAL];
         for entry in &trace.entries {
-            points.iter().try_for_each(|&point| observed.unfold(point))?;
-            let links = || {
-                points.iter().flat_map(|&from| observed.internal_links(from).iter().chain(observed.visible_links(from)))
-            };
+            observed.unfold_all(&points)?;
+            let links = || points.iter().flat_map(|&from| observed.links(from));
             let wanted = normalised(entry.text);
             let mut is_wanted = |label| {
                 *texts.entry(label).or_insert_with(|| normalised(&observed.label_text(label))) == wanted
@@ -153,8 +151,8 @@ impl Replay {
 }
 
 fn end_of_firing(observed: &Observed, mut point: PointId) -> PointId {
-    while observed.is_within_firing(point) {
-        point = observed.visible_links(point)[0].target;
+    while let Some(link) = observed.rest_of_firing(point) {
+        point = link.target;
     }
     point
 }

@@ -20,7 +20,14 @@ pub struct Sets<T> {
 impl<T: Copy + Eq + Hash> Sets<T> {
     /// The members must be ascending and distinct. Ids count from 0.
     pub fn intern(&mut self, members: &[T]) -> Result<u32, Limit> {
-        let hash = FxBuildHasher.hash_one(members);
+        self.intern_hashed(members, Self::hash(members))
+    }
+
+    pub fn hash(members: &[T]) -> u64 {
+        FxBuildHasher.hash_one(members)
+    }
+
+    pub fn intern_hashed(&mut self, members: &[T], hash: u64) -> Result<u32, Limit> {
         match self.ids.raw_entry_mut_v1().from_hash(hash, |&id| self.members.get(id) == members) {
             RawEntryMut::Occupied(entry) => Ok(entry.index() as u32),
             RawEntryMut::Vacant(entry) => {

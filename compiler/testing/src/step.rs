@@ -8,7 +8,7 @@ use rpoo_lts::Direction;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// Dense, and valid for one [`crate::Observed`]. Steps that look the same have the same id.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct StepId(pub u32);
 
 impl StepId {

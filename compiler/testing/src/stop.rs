@@ -42,12 +42,18 @@ impl Meter {
 
     /// Counts `work` more, done for a table that now has `states` entries.
     pub fn spend(&mut self, work: usize, states: usize) -> Result<(), Limit> {
+        self.spend_beside(work, states)?;
+        self.budget.check(states as u64)
+    }
+
+    /// Like [`Meter::spend`], for entries that do not count as states.
+    pub fn spend_beside(&mut self, work: usize, entries: usize) -> Result<(), Limit> {
         self.work += work;
         if self.work >= INTERVAL {
             self.work = 0;
-            self.budget.reserve(states * GROWTH_BYTES)?;
+            self.budget.reserve(entries * GROWTH_BYTES)?;
         }
-        self.budget.check(states as u64)
+        Ok(())
     }
 }
 

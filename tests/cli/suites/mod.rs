@@ -1,5 +1,6 @@
 //! `synth --cover`: suites, and the reports of what they cover.
 
+mod contexts;
 mod oracle;
 mod twins;
 
@@ -130,4 +131,68 @@ fn what_a_tester_cannot_see_or_may_not_give_stays_open() {
     let report = cover(&scratch.file("coin.rpoo", source), "transitions", &[], 0);
     let reasons: Vec<_> = report["open"].as_array().unwrap().iter().map(|entry| &entry["reason"]).collect();
     assert_eq!(reasons, ["hidden", "hidden", "withheld"]);
+}
+
+#[test]
+fn no_criterion_gives_a_test_without_steps() {
+    let scratch = Scratch::new();
+    // All of it may happen before the first step, which the program chooses.
+    let eager = "capsule Lamp { state Off; initial -> Off; }
+        class Bird { output chirp(n: 0..2); var n: 0..2 = 0; place Egg = 1; place Grown;
+            transition hatch { take Egg; when n == 0; put Grown; }
+            transition sing { take Grown; choose note in 0..2; env.chirp(note); } }
+        object lamp = Lamp(); object bird = Bird();";
+    let eager = scratch.file("eager.rpoo", eager);
+    let exceptions = ["all-throw", "all-catch", "all-e-defs", "all-e-uses", "all-e-act", "all-e-deact"];
+    let runs = (exceptions.iter().map(|&criterion| ("examples/travelling_buyer.rpoo", criterion)))
+        .chain(["transitions", "states", "all-defs", "all-du-pairs"].map(|criterion| (eager.as_str(), criterion)));
+    for (model, criterion) in runs {
+        let report = cover(model, criterion, &[], 0);
+        let tests = report["tests"].as_array().unwrap();
+        assert!(!tests.is_empty() && tests.iter().all(|test| test["transitions"] != 0), "{report:#}");
+    }
+}
+
+#[test]
+fn a_given_trace_without_steps_earns_nothing() {
+    let scratch = Scratch::new();
+    let source = "class Seed { place Dry = 1; transition sprout { take Dry; } } object seed = Seed();";
+    let given = scratch.file("empty.trace", "# rpoo trace, version 1\n");
+    let report = cover(&scratch.file("seed.rpoo", source), "transitions", &["--given", &given], 0);
+    assert_eq!(report["covered"][0]["test"], "transitions-1");
+    assert_eq!(report["tests"][0]["shortest"], serde_json::json!(["quiet"]));
+}
+
+#[test]
+fn an_incomplete_suite_replaces_no_file() {
+    let scratch = Scratch::new();
+    let source = "class Counter { input tick(); output top(); var n: 0..=40 = 0;
+        transition up { when n < 40; env?tick(); n += 1; } transition top { when n == 40; env.top(); n = 0; } }
+        object counter = Counter();";
+    let (model, folder) = (scratch.file("counter.rpoo", source), scratch.path("suite"));
+    let texts = || {
+        let files = (1..).map(|number| std::fs::read_to_string(format!("{folder}/transitions-{number}.trace")));
+        Vec::from_iter(files.map_while(Result::ok))
+    };
+    cover(&model, "transitions", &["-o", &folder], 0);
+    let complete = texts();
+    for _ in 0..2 {
+        let report = cover(&model, "transitions", &["-o", &folder, "--max-states", "10"], 3);
+        assert_eq!(report["tests"][0]["purpose"], "transitions-2");
+        assert_eq!((&texts()[..1], texts().len()), (&complete[..], 2));
+    }
+    std::fs::write(format!("{folder}/transitions-1.trace"), "quiet\n").unwrap();
+    cover(&model, "transitions", &["-o", &folder], 0);
+    assert_eq!(texts()[..1], complete);
+}
+
+#[test]
+fn proofs_go_on_after_the_tests_are_made() {
+    // Its states are large, so the survey that comes before the tests ends about halfway.
+    let source = "class Counter { output top(); var n: 0..=6000 = 0; var pad: [bool; 2000] = [false; 2000];
+        transition up { when n < 6000; n += 1; env.top(); } transition never { when pad[0]; } }
+        object counter = Counter();";
+    let scratch = Scratch::new();
+    let report = cover(&scratch.file("counter.rpoo", source), "transitions", &[], 0);
+    assert_eq!(names(&report, "infeasible"), ["transition `Counter.never`"]);
 }

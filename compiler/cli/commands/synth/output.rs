@@ -29,11 +29,7 @@ impl Output {
             let known = "its name must end in .aut, .json, .dot or .trace";
             return Err(Error::new(format!("cannot tell the format of {}: {known}", path.display())));
         };
-        let beside = |purpose: &String| {
-            let mut name = path.file_stem().unwrap_or_default().to_owned();
-            name.push(format!("-{purpose}.{extension}"));
-            path.with_file_name(name)
-        };
+        let beside = |purpose: &String| beside(path, purpose, extension);
         let is_one_file = format == Format::Json || purposes.len() == 1;
         let paths = if is_one_file { vec![path.to_owned()] } else { purposes.iter().map(beside).collect() };
         let mut files: Vec<(PathBuf, OutputFile)> = Vec::new();
@@ -49,7 +45,12 @@ impl Output {
     /// Returns the paths that were written. A purpose without a test has no file.
     pub fn write(self, report: &Report) -> Result<Vec<PathBuf>, Error> {
         let mut written = Vec::new();
-        for (index, (path, file)) in self.files.into_iter().enumerate() {
+        for (index, (mut path, mut file)) in self.files.into_iter().enumerate() {
+            // It may hold the tests that this run lacks.
+            if self.format == Format::Json && !report.json(false).complete && path.is_file() {
+                path = beside(&path, "incomplete", "json");
+                file = OutputFile::new(&path, report.subject.paths())?;
+            }
             match (self.format, report.test(index)) {
                 (Format::Json, _) if report.tests().next().is_some() => file.write(|out| {
                     serde_json::to_writer(&mut *out, &report.json(true))?;
@@ -64,4 +65,10 @@ impl Output {
         }
         Ok(written)
     }
+}
+
+fn beside(path: &Path, suffix: &str, extension: &str) -> PathBuf {
+    let mut name = path.file_stem().unwrap_or_default().to_owned();
+    name.push(format!("-{suffix}.{extension}"));
+    path.with_file_name(name)
 }

@@ -33,7 +33,7 @@ pub struct ReportJson<'a> {
     tests: Vec<TestJson<'a>>,
     unmet: Vec<Json>,
     unfinished: Vec<&'a str>,
-    complete: bool,
+    pub complete: bool,
 }
 
 impl Report<'_> {

@@ -1,5 +1,6 @@
 //! `rpoo synth --cover`: a suite of trace files, and what it covers.
 
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -11,7 +12,7 @@ use serde_json::{Value as Json, json};
 use super::Arguments;
 use crate::console::{self, counted};
 use crate::coverage::{self, Report};
-use crate::files::OutputFile;
+use crate::files::{self, OutputFile};
 use crate::testing::{Subject, report_stop};
 use crate::{Error, Verdict, watcher};
 
@@ -51,12 +52,12 @@ pub fn run(arguments: &Arguments, criterion: &NamedCriterion) -> Result<Verdict,
 
     let kept: Vec<_> = given.iter().filter_map(|trace| trace.path.canonicalize().ok()).collect();
     let tests = coverage.tests().iter().filter(|test| !test.is_given);
-    let names = free_names(criterion.name, folder, &kept);
-    let made: Vec<_> =
-        tests.zip(names).map(|(test, (name, file))| Made { name, test, steps: automaton.steps(), file }).collect();
+    let mut made: Vec<_> = tests.map(|test| Made::new(test, automaton.steps())).collect();
+    let names = Names { criterion: criterion.name, folder, kept: &kept, may_replace: coverage.is_complete() };
+    names.give(&mut made)?;
     made.iter().try_for_each(|made| made.write(&subject))?;
     if let Some(folder) = folder {
-        warn_of_leftovers(folder, criterion.name, &made, &kept)?;
+        names.warn_of_leftovers(folder, &made)?;
     }
 
     let given_names = given.iter().map(|trace| trace.path.display().to_string());
@@ -70,40 +71,78 @@ pub fn run(arguments: &Arguments, criterion: &NamedCriterion) -> Result<Verdict,
     Ok(report.conclude(limit.as_ref()))
 }
 
-/// Names for tests, with their files, none of which is one of the `kept`.
-fn free_names(
-    criterion: &str,
-    folder: Option<&Path>,
-    kept: &[PathBuf],
-) -> impl Iterator<Item = (String, Option<PathBuf>)> {
-    let candidates = (1_u64..).map(move |number| {
-        let name = format!("{criterion}-{number}");
-        let file = folder.map(|folder| folder.join(format!("{name}.trace")));
-        (name, file)
-    });
-    candidates.filter(|(_, file)| !file.as_deref().is_some_and(|file| is_among(file, kept)))
+/// How tests are named, and so which files they get.
+struct Names<'a> {
+    criterion: &'a str,
+    folder: Option<&'a Path>,
+    /// The given files, which are never written.
+    kept: &'a [PathBuf],
+    /// An incomplete suite replaces no file, since that may be all that covers what it leaves open.
+    may_replace: bool,
+}
+
+impl Names<'_> {
+    fn give(&self, made: &mut [Made]) -> Result<(), Error> {
+        let mut earlier = HashMap::new();
+        for path in self.folder.filter(|_| !self.may_replace).map_or(Ok(Vec::new()), |it| self.own_files(it))? {
+            earlier.extend(files::read_text(&path).ok().map(|text| (text, path)));
+        }
+        let mut free = (1_u64..).map(|number| format!("{}-{number}", self.criterion)).filter(|name| self.is_free(name));
+        for made in made {
+            if let Some(path) = earlier.remove(&made.text()) {
+                made.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+                made.file = Some(path);
+            } else {
+                made.name = free.next().expect("there are more numbers than files");
+                made.file = self.file(&made.name);
+            }
+        }
+        Ok(())
+    }
+
+    fn file(&self, name: &str) -> Option<PathBuf> {
+        Some(self.folder?.join(format!("{name}.trace")))
+    }
+
+    fn is_free(&self, name: &str) -> bool {
+        self.file(name).is_none_or(|file| if self.may_replace { !is_among(&file, self.kept) } else { !file.exists() })
+    }
+
+    /// The files in the folder that are named as tests for this criterion are, and that were not given.
+    fn own_files(&self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
+        let prefix = format!("{}-", self.criterion);
+        let mut paths = coverage::traces_in(folder)?;
+        paths.retain(|path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&prefix)));
+        paths.retain(|path| !is_among(path, self.kept));
+        Ok(paths)
+    }
+
+    fn warn_of_leftovers(&self, folder: &Path, made: &[Made]) -> Result<(), Error> {
+        let written: HashSet<_> = made.iter().filter_map(|made| made.file.as_ref()).collect();
+        let why = if self.may_replace { "is no part of this suite" } else { "is kept, as this suite is incomplete" };
+        for path in self.own_files(folder)?.iter().filter(|path| !written.contains(path)) {
+            console::note(format!("warning: {} was there before, and {why}", path.display()));
+        }
+        Ok(())
+    }
 }
 
 fn is_among(file: &Path, canonical: &[PathBuf]) -> bool {
     file.canonicalize().is_ok_and(|file| canonical.contains(&file))
 }
 
-fn warn_of_leftovers(folder: &Path, criterion: &str, made: &[Made], kept: &[PathBuf]) -> Result<(), Error> {
-    let prefix = format!("{criterion}-");
-    for path in coverage::traces_in(folder)? {
-        let is_ours = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&prefix));
-        if is_ours && !is_among(&path, kept) && !made.iter().any(|made| made.file.as_ref() == Some(&path)) {
-            console::note(format!("warning: {} was there before, and is no part of this suite", path.display()));
-        }
+impl<'a> Made<'a> {
+    fn new(test: &'a Test, steps: &'a Steps) -> Self {
+        Made { name: String::new(), test, steps, file: None }
     }
-    Ok(())
-}
 
-impl Made<'_> {
+    fn text(&self) -> String {
+        Trace::file_text(self.test.steps.iter().map(|&step| &self.steps[step]))
+    }
+
     fn write(&self, subject: &Subject) -> Result<(), Error> {
         let Some(path) = &self.file else { return Ok(()) };
-        let steps = self.test.steps.iter().map(|&step| &self.steps[step]);
-        OutputFile::new(path, subject.paths())?.write_text(&Trace::file_text(steps))
+        OutputFile::new(path, subject.paths())?.write_text(&self.text())
     }
 
     fn listing(&self) -> String {
@@ -117,7 +156,7 @@ fn json(report: &Report, made: &[Made]) -> Json {
         let (transitions, file) = (shortest.len(), file.as_ref().map(|file| file.display().to_string()));
         json!({ "purpose": name, "states": transitions + 1, "transitions": transitions, "shortest": shortest, "file": file })
     });
-    let mut json = json!({ "tests": tests.collect::<Vec<_>>(), "complete": report.is_complete() });
+    let mut json = json!({ "tests": tests.collect::<Vec<_>>(), "complete": report.is_complete });
     report.add_to(&mut json);
     json
 }

@@ -6,7 +6,7 @@ use rpoo_testing::{StepId, Stop, Suspension};
 
 use crate::effort::Allowance;
 use crate::facts::Certainty;
-use crate::search::passing_limits;
+use crate::legs::passing_limits;
 use crate::tracker::Tracker;
 use crate::{NamedCriterion, Requirement, RequirementId, Tested};
 
@@ -24,6 +24,8 @@ pub struct Coverage<'m> {
     is_feasible: Vec<bool>,
     /// Whether no run meets the others.
     is_surveyed: bool,
+    /// Whether a survey with the full allowance has been tried.
+    is_survey_spent: bool,
     /// Whether the tests cover all that a test can.
     is_exhausted: bool,
     limit: Option<Limit>,
@@ -31,6 +33,7 @@ pub struct Coverage<'m> {
 
 #[derive(Clone, Debug)]
 pub struct Test {
+    /// Only a given test can have none.
     pub steps: Vec<StepId>,
     /// Whether it came from [`Coverage::credit`].
     pub is_given: bool,
@@ -74,6 +77,7 @@ impl<'m> Coverage<'m> {
             tests: Vec::new(),
             is_feasible: vec![false; requirements.len()],
             is_surveyed: false,
+            is_survey_spent: false,
             is_exhausted: false,
             limit: None,
             requirements,
@@ -112,7 +116,14 @@ impl<'m> Coverage<'m> {
         (0..self.requirements.len()).map(status).collect()
     }
 
-    /// Takes credit for a trace of the model, and for the steps that must follow it while a tester listens.
+    /// Whether more tests, or a longer search, could change nothing.
+    pub fn is_complete(&self) -> bool {
+        let is_pending = |status| matches!(status, Status::Open { reason: Reason::Missed | Reason::Unknown, .. });
+        !self.statuses().into_iter().any(is_pending)
+    }
+
+    /// Takes credit for a trace of the model, and for the steps that must follow it while a tester listens. A trace
+    /// without steps tests nothing, and gets none.
     pub fn credit(&mut self, automaton: &mut Suspension, steps: &[StepId]) -> Result<(), Stop> {
         self.add_test(automaton, steps.to_vec(), true)
     }
@@ -124,13 +135,19 @@ impl<'m> Coverage<'m> {
     }
 
     /// Finds out which requirements are infeasible.
-    pub fn survey(&mut self, automaton: &mut Suspension) -> Result<(), Stop> {
-        if self.is_surveyed {
+    fn survey(&mut self, automaton: &mut Suspension, allowance: Allowance) -> Result<(), Stop> {
+        if self.is_surveyed || self.is_survey_spent {
             return Ok(());
         }
-        self.tracker.rules.want_only((0..).zip(&self.is_feasible).filter(|(_, known)| !**known).map(|(id, _)| id));
+        self.tracker.facts.want_only((0..).zip(&self.is_feasible).filter(|(_, known)| !**known).map(|(id, _)| id));
+        self.tracker.effort.allow(allowance);
         let surveyed = self.tracker.survey(automaton.observed_mut(), &mut self.is_feasible);
-        self.is_surveyed = passing_limits(surveyed, &mut self.limit)?.is_some();
+        let mut limit = None;
+        self.is_surveyed = passing_limits(surveyed, &mut limit)?.is_some();
+        if matches!(allowance, Allowance::Full) {
+            self.is_survey_spent = true;
+            self.limit = limit.or(self.limit.take());
+        }
         Ok(())
     }
 
@@ -152,7 +169,10 @@ impl<'m> Coverage<'m> {
         steps: &mut Vec<StepId>,
         certainty: Certainty,
     ) -> Result<Vec<RequirementId>, Stop> {
-        self.tracker.rules.want_only(0..self.requirements.len() as RequirementId);
+        if steps.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.tracker.facts.want_only(0..self.requirements.len() as RequirementId);
         self.tracker.effort.allow(Allowance::Full);
         let mut met = Vec::new();
         let followed = follow(&mut self.tracker, automaton, steps, certainty, &mut met);
@@ -193,7 +213,7 @@ fn follow(
         match certainty {
             Certainty::Sure => {
                 met.extend(&knowledge.met);
-                knowledge.met.iter().for_each(|&requirement| tracker.rules.stop_wanting(requirement));
+                knowledge.met.iter().for_each(|&requirement| tracker.facts.stop_wanting(requirement));
             }
             Certainty::Possible => met.clone_from(&knowledge.met),
         }

@@ -5,12 +5,24 @@ use rpoo_testing::{StepId, Stop, Suspension};
 use super::Coverage;
 use crate::effort::Allowance;
 use crate::facts::Certainty;
-use crate::search::{Found, passing_limits};
+use crate::legs::{Found, passing_limits};
 
 impl Coverage<'_> {
     /// Adds tests until each requirement is covered that a test can cover, and then some that may meet the others.
     pub fn complete(&mut self, automaton: &mut Suspension) -> Result<(), Stop> {
-        self.survey(automaton)?;
+        // The proofs can take far more time and memory than the tests, which must not be lost with them.
+        self.survey(automaton, Allowance::First)?;
+        self.add_tests(automaton)?;
+        let known = self.is_feasible.clone();
+        let surveyed = self.survey(automaton, Allowance::Full);
+        if self.is_feasible == known {
+            return surveyed;
+        }
+        self.is_exhausted = false;
+        surveyed.and_then(|()| self.add_tests(automaton))
+    }
+
+    fn add_tests(&mut self, automaton: &mut Suspension) -> Result<(), Stop> {
         let found_all_sure = self.add_tours(automaton, Certainty::Sure)?;
         self.drop_needless_tests();
         self.is_exhausted = self.add_tours(automaton, Certainty::Possible)? && found_all_sure;
@@ -23,7 +35,7 @@ impl Coverage<'_> {
         while !missing.is_empty() {
             let is_promising = missing.iter().any(|&requirement| self.is_feasible[requirement as usize]);
             self.tracker.effort.allow(if is_promising { Allowance::Full } else { Allowance::Brief });
-            self.tracker.rules.want_only(missing.iter().copied());
+            self.tracker.facts.want_only(missing.iter().copied());
             let mut limit = None;
             let toured = self.tour(automaton, certainty);
             let Some(steps) = passing_limits(toured, &mut limit)?.flatten() else {
@@ -45,27 +57,33 @@ impl Coverage<'_> {
     fn tour(&mut self, automaton: &mut Suspension, certainty: Certainty) -> Result<Option<Vec<StepId>>, Stop> {
         let tracker = &mut self.tracker;
         let mut knowledge = tracker.at_start(automaton, certainty)?;
+        let initial = knowledge.belief;
         let (mut steps, mut has_gained, mut has_race) = (Vec::new(), false, false);
         loop {
             if !knowledge.met.is_empty() {
                 has_gained = true;
-                knowledge.met.iter().for_each(|&requirement| tracker.rules.stop_wanting(requirement));
+                knowledge.met.iter().for_each(|&requirement| tracker.facts.stop_wanting(requirement));
                 tracker.effort.allow(Allowance::Brief);
             }
-            if tracker.rules.wants_nothing() {
-                return Ok(Some(steps));
+            if tracker.facts.wants_nothing() {
+                break;
             }
             // A test that is free of races is not spoilt with one.
             match tracker.find_leg(automaton, knowledge, has_race || !has_gained)? {
-                Found::Leg(leg) => {
-                    steps.extend(leg.steps);
-                    has_race |= leg.has_race;
-                    knowledge = leg.end;
+                Found::Leg(way, end) => {
+                    steps.extend(way.steps);
+                    has_race |= way.has_race;
+                    knowledge = end;
                 }
-                Found::Nothing(_) if has_gained => return Ok(Some(steps)),
+                Found::Nothing(_) if has_gained => break,
                 Found::Nothing(limit) => return limit.map_or(Ok(None), |limit| Err(limit.into())),
             }
         }
+        if steps.is_empty() {
+            // The start meets it, but a test must see that the program runs. Silence is the dearest thing to see.
+            steps.extend(automaton.outputs(initial)?.min_by_key(|&step| step == StepId::QUIET));
+        }
+        Ok(Some(steps))
     }
 
     /// Later tests often pass through all that an earlier one was made for.

@@ -1,7 +1,7 @@
 //! The state space of a `.rpoo` model as a chain.
 
 use rpoo_ir::{Fault, Model, ObjectId, Span, State};
-use rpoo_lts::{Buckets, Budget, Edge, LabelId, Limit, StateId};
+use rpoo_lts::{Buckets, Budget, Edge, LabelId, Limit, StateId, TransitionSystem};
 use rpoo_testing::{ModelSpace, Stop, boundary_direction};
 
 use crate::chain::{EdgeId, Label};
@@ -27,7 +27,7 @@ impl<T: Into<Stop>> From<T> for LoadError {
 /// Unfolds the whole of `space`. A target that no state meets is named in `notes`.
 pub fn chain_of_model(
     model: &Model,
-    space: &mut impl ModelSpace,
+    space: &mut (impl ModelSpace + TransitionSystem<Label = rpoo_ir::Label, Error = Stop>),
     budget: &Budget,
     notes: &mut Vec<String>,
 ) -> Result<(Chain, Vec<Property>), LoadError> {
@@ -79,7 +79,7 @@ pub fn chain_of_model(
     Ok((Chain { actions: Some(actions), ..Chain::new(edges, weights, labels, vocabulary) }, resolved))
 }
 
-fn unfold(space: &mut impl ModelSpace, budget: &Budget) -> Result<Buckets<Edge>, Stop> {
+fn unfold(space: &mut impl TransitionSystem<Error = Stop>, budget: &Budget) -> Result<Buckets<Edge>, Stop> {
     let mut edges = Buckets::default();
     while edges.len() < space.known_states() {
         edges.push(space.edges(edges.len() as StateId)?.iter().copied());

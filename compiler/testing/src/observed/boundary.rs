@@ -1,7 +1,7 @@
 //! Cuts the firings of a model into steps, as its boundary says.
 
-use rpoo_ir::{Action, Fault, Label, MessageKind, Model, ObjectId, State, Visibility};
-use rpoo_lts::{Direction, Edge, LabelId, LabelRules, StateId};
+use rpoo_ir::{Action, Fault, MessageKind, Model, ObjectId, Visibility};
+use rpoo_lts::{Direction, Edge, LabelId, LabelRules, Limit, StateId};
 
 use super::source::{ModelSpace, Source};
 use crate::{Step, Stop, matching};
@@ -20,14 +20,22 @@ struct VisibleAction<'a> {
 }
 
 impl<S: ModelSpace> Source for ModelSource<'_, S> {
-    fn edges(&mut self, state: StateId) -> Result<&[Edge], Stop> {
-        self.space.edges(state)
+    fn list(&mut self, states: &[StateId]) -> Result<(), Limit> {
+        self.space.list(states)
+    }
+
+    fn listed(&self, position: usize) -> Option<&[Edge]> {
+        self.space.listed(position)
+    }
+
+    fn known_states(&self) -> usize {
+        self.space.state_count()
     }
 
     fn steps(&self, label: LabelId) -> Result<Vec<Step>, Stop> {
         let firing = self.label_text(label);
         let mut visible = Vec::new();
-        for action in &self.space.label(label).actions {
+        for action in &self.space.firing(label).actions {
             let direction = boundary_direction(self.model, action)?;
             visible.extend(direction.and_then(|direction| self.apply_rules(action, direction, &firing)));
         }
@@ -35,19 +43,15 @@ impl<S: ModelSpace> Source for ModelSource<'_, S> {
     }
 
     fn label_text(&self, label: LabelId) -> String {
-        self.model.show_label(self.space.label(label)).to_string()
+        self.model.show_label(self.space.firing(label)).to_string()
     }
 
-    fn loops_are_quiescent(&self) -> bool {
-        false
+    fn space(&self) -> Option<&dyn ModelSpace> {
+        Some(&self.space)
     }
 
-    fn firing(&self, label: LabelId) -> Option<&Label> {
-        Some(self.space.label(label))
-    }
-
-    fn state(&self, state: StateId) -> Option<State> {
-        Some(self.space.state(state))
+    fn space_mut(&mut self) -> Option<&mut dyn ModelSpace> {
+        Some(&mut self.space)
     }
 }
 

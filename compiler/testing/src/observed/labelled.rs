@@ -1,19 +1,29 @@
 //! Takes the labels of an `.aut` file as steps.
 
-use rpoo_lts::{Direction, Edge, Graph, LabelId, LabelRules, StateId};
+use rpoo_lts::{Direction, Edge, Graph, LabelId, LabelRules, Limit, StateId};
 
-use super::source::Source;
+use super::source::{ModelSpace, Source};
 use crate::trace::split_tgv_suffix;
 use crate::{Step, Stop};
 
 pub(super) struct GraphSource<'g> {
     pub graph: &'g Graph,
     pub rules: LabelRules,
+    pub batch: Vec<StateId>,
 }
 
 impl Source for GraphSource<'_> {
-    fn edges(&mut self, state: StateId) -> Result<&[Edge], Stop> {
-        Ok(self.graph.edges_from(state))
+    fn list(&mut self, states: &[StateId]) -> Result<(), Limit> {
+        states.clone_into(&mut self.batch);
+        Ok(())
+    }
+
+    fn listed(&self, position: usize) -> Option<&[Edge]> {
+        Some(self.graph.edges_from(self.batch[position]))
+    }
+
+    fn known_states(&self) -> usize {
+        self.graph.state_count()
     }
 
     fn steps(&self, label: LabelId) -> Result<Vec<Step>, Stop> {
@@ -30,8 +40,12 @@ impl Source for GraphSource<'_> {
         self.graph.labels()[label as usize].clone()
     }
 
-    fn loops_are_quiescent(&self) -> bool {
-        true
+    fn space(&self) -> Option<&dyn ModelSpace> {
+        None
+    }
+
+    fn space_mut(&mut self) -> Option<&mut dyn ModelSpace> {
+        None
     }
 }
 

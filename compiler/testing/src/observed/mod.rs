@@ -1,50 +1,27 @@
-//! A transition system as a tester sees it: each firing is internal, or a chain of steps.
+//! A transition system as a tester sees it: each firing is internal, or a sequence of steps.
 
 mod boundary;
 mod labelled;
+mod links;
 mod source;
 
+use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 
-use indexmap::IndexSet;
 use rpoo_ir::{Label, Model, State};
 use rpoo_lts::{Budget, Edge, Graph, INTERNAL, LabelId, LabelRules, Limit, StateId};
-use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use self::boundary::boundary_direction;
 pub use self::labelled::labels_without_direction;
+pub use self::links::{Link, PointId};
+pub(crate) use self::links::{Links, Sequence, is_within_firing};
 pub use self::source::ModelSpace;
-use self::{boundary::ModelSource, labelled::GraphSource, source::Source};
-use crate::stop::{Meter, next_id};
+use self::{boundary::ModelSource, labelled::GraphSource, links::Sight, source::Source};
+use crate::stop::Meter;
 use crate::{StepId, Steps, Stop};
 
-/// A state of the model, or a moment between two steps of one firing. Dense; the initial state is 0.
-pub type PointId = u32;
-
-/// An internal firing, or one step of a firing.
-#[derive(Clone, Copy, Debug)]
-pub struct Link {
-    /// Means nothing if the link is internal.
-    pub step: StepId,
-    /// The firing that starts here. Means nothing if the link leaves a point in the middle of one.
-    pub label: LabelId,
-    pub target: PointId,
-}
-
-/// A list of steps, as an index into `Observed::chains`, which holds its first step and the rest.
-type Chain = Option<u32>;
-
-#[derive(Clone, Copy, Default)]
-struct Point {
-    /// In the middle of a firing: the state that it leads to.
-    state: StateId,
-    /// The internal links come first, from `start` to `visible`.
-    start: u32,
-    visible: u32,
-    end: u32,
-    is_unfolded: bool,
-    is_within_firing: bool,
-}
+/// A batch has about this many edges. That is enough for all threads, and its listing stays in the cache.
+const BATCH_EDGES: usize = 1 << 18;
 
 pub struct Observed<'m> {
     source: Box<dyn Source + 'm>,
@@ -54,17 +31,10 @@ pub struct Observed<'m> {
     budget: Budget,
     meter: Meter,
     steps: Steps,
-    chains: IndexSet<(StepId, Chain), FxBuildHasher>,
-    chain_of_label: Vec<Option<Chain>>,
-    points: Vec<Point>,
-    links: Vec<Link>,
-    point_of_state: Vec<PointId>,
-    points_within_firings: FxHashMap<(u32, StateId), PointId>,
-    /// Reused, so that unfolding a point allocates nothing.
-    buffers: (Vec<Edge>, Vec<Link>),
+    /// The source keeps no edges of a model, so these are the only ones.
+    links: Links,
+    unfolded: usize,
 }
-
-const UNSEEN: PointId = PointId::MAX;
 
 impl<'m> Observed<'m> {
     pub const INITIAL: PointId = 0;
@@ -76,24 +46,20 @@ impl<'m> Observed<'m> {
 
     /// An `.aut` model.
     pub fn of_graph(graph: &'m Graph, rules: LabelRules, budget: &Budget) -> Self {
-        Observed::new(Box::new(GraphSource { graph, rules }), None, budget)
+        Observed::new(Box::new(GraphSource { graph, rules, batch: Vec::new() }), None, budget)
     }
 
     fn new(source: Box<dyn Source + 'm>, model: Option<&'m Model>, budget: &Budget) -> Self {
+        let mut links = Links::default();
         Observed {
+            reached: links.make_room(1).err(),
             source,
-            reached: None,
             model,
             budget: budget.clone(),
             meter: Meter::new(budget),
             steps: Steps::new(),
-            chains: IndexSet::default(),
-            chain_of_label: Vec::new(),
-            points: vec![Point::default()],
-            links: Vec::new(),
-            point_of_state: vec![Observed::INITIAL],
-            points_within_firings: FxHashMap::default(),
-            buffers: Default::default(),
+            links,
+            unfolded: 0,
         }
     }
 
@@ -109,40 +75,81 @@ impl<'m> Observed<'m> {
         &self.steps
     }
 
-    pub fn known_points(&self) -> usize {
-        self.points.len()
+    /// The states met so far have the ids below this.
+    pub fn known_states(&self) -> usize {
+        self.links.known_states()
     }
 
-    /// Finds the links of a point, unless that is done.
+    /// An `.aut` model has none.
+    pub fn space(&mut self) -> Option<&mut dyn ModelSpace> {
+        self.source.space_mut()
+    }
+
+    /// Finds the links of a point, unless that is done. [`Observed::unfold_all`] is much faster for many.
     #[inline]
     pub fn unfold(&mut self, point: PointId) -> Result<(), Stop> {
-        if self.points[point as usize].is_unfolded { Ok(()) } else { self.unfold_state(point) }
+        if self.is_unfolded(point) { Ok(()) } else { self.unfold_batch(&[point]) }
+    }
+
+    /// Finds the links of distinct points. After a limit, the first few may have them.
+    pub fn unfold_all(&mut self, points: &[PointId]) -> Result<(), Stop> {
+        let folded = Vec::from_iter(points.iter().copied().filter(|&point| !self.is_unfolded(point)));
+        let mut rest = &folded[..];
+        while !rest.is_empty() {
+            let degree = 1 + self.links.edge_count() / self.unfolded.max(1);
+            let (batch, later) = rest.split_at(rest.len().min(BATCH_EDGES.div_ceil(degree)));
+            self.unfold_batch(batch)?;
+            rest = later;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn is_unfolded(&self, point: PointId) -> bool {
+        self.links.is_unfolded(point)
     }
 
     /// Empty until the point is unfolded.
-    pub fn internal_links(&self, point: PointId) -> &[Link] {
-        let point = &self.points[point as usize];
-        &self.links[point.start as usize..point.visible as usize]
+    #[inline]
+    pub fn internal_links(&self, point: PointId) -> impl Iterator<Item = Link> + Clone {
+        self.links.edges(point).0.iter().map(|&Edge { label, target }| Link { step: StepId::QUIET, label, target })
     }
 
     /// Empty until the point is unfolded.
-    pub fn visible_links(&self, point: PointId) -> &[Link] {
-        let point = &self.points[point as usize];
-        &self.links[point.visible as usize..point.end as usize]
+    #[inline]
+    pub fn visible_links(&self, point: PointId) -> impl Iterator<Item = Link> + Clone {
+        self.links.visible(point)
+    }
+
+    /// The internal links, and then the visible ones. Those of each kind are in the order of their firings.
+    #[inline]
+    pub fn links(&self, point: PointId) -> impl Iterator<Item = Link> + Clone {
+        self.internal_links(point).chain(self.visible_links(point))
+    }
+
+    /// The one link of a point within a firing.
+    pub fn rest_of_firing(&self, point: PointId) -> Option<Link> {
+        self.links.rest_of_firing(point)
     }
 
     pub fn is_within_firing(&self, point: PointId) -> bool {
-        self.points[point as usize].is_within_firing
+        is_within_firing(point)
+    }
+
+    /// The state at a point, or after the firing that the point is in.
+    #[inline]
+    pub fn state_id(&self, point: PointId) -> StateId {
+        self.links.outlet(point).1
     }
 
     /// The state of a model at a point, or after the firing that the point is in. An `.aut` model has none.
     pub fn state(&self, point: PointId) -> Option<State> {
-        self.source.state(self.points[point as usize].state)
+        Some(self.source.space()?.state(self.state_id(point)))
     }
 
     /// An `.aut` model has none.
     pub fn firing(&self, label: LabelId) -> Option<&Label> {
-        self.source.firing(label)
+        Some(self.source.space()?.firing(label))
     }
 
     /// Before hiding and renaming.
@@ -152,109 +159,107 @@ impl<'m> Observed<'m> {
 
     /// The steps of a firing that has been met.
     pub fn steps_of(&self, label: LabelId) -> Vec<StepId> {
-        let entry = |chain: Chain| chain.map(|chain| self.chains[chain as usize]);
-        let first = self.chain_of_label[label as usize].and_then(entry);
-        std::iter::successors(first, |&(_, rest)| entry(rest)).map(|(step, _)| step).collect()
+        let Sight { first, rest, .. } = self.links.sight(label);
+        (first != StepId::QUIET).then_some(first).into_iter().chain(self.links.steps(rest)).collect()
     }
 
-    pub(crate) fn loops_are_quiescent(&self) -> bool {
-        self.source.loops_are_quiescent()
+    pub(crate) fn table(&self) -> &Links {
+        &self.links
+    }
+
+    pub(crate) fn threads(&self) -> usize {
+        self.source.space().map_or(1, ModelSpace::threads)
     }
 
     /// The whole system, with `?` before inputs and `!` before outputs.
     pub fn to_graph(&mut self) -> Result<Graph, Stop> {
-        let mut point = 0;
-        while (point as usize) < self.points.len() {
-            self.unfold(point)?;
-            point += 1;
+        let mut done = 0;
+        while done < self.known_states() as StateId {
+            let level = Vec::from_iter(done..self.known_states() as StateId);
+            self.unfold_all(&level)?;
+            done += level.len() as StateId;
         }
         let marked = |step: &crate::Step| format!("{}{}", if step.is_input() { '?' } else { '!' }, step.unmarked());
         let mut labels: Vec<_> = self.steps.all().iter().map(marked).collect();
         // No link is quiet, so that id is free for the internal ones.
         labels[StepId::QUIET.0 as usize] = INTERNAL.into();
-        let edges = (0..point).flat_map(|point| {
-            let links = self.internal_links(point).iter().chain(self.visible_links(point));
-            links.map(move |link| (point, Edge { label: link.step.0, target: link.target }))
+        let links = &self.links;
+        let edges = links.points().flat_map(|point| {
+            let edge = |link: Link| Edge { label: link.step.0, target: links.position(link.target) };
+            self.links(point).map(move |link| (links.position(point), edge(link)))
         });
-        Ok(Graph::reachable(self.points.len(), edges, &labels))
+        Ok(Graph::reachable(links.known_states() + links.points_within_firings(), edges, &labels))
     }
 
-    fn unfold_state(&mut self, point: PointId) -> Result<(), Stop> {
-        let (mut firings, mut links) = std::mem::take(&mut self.buffers);
-        firings.clear();
-        firings.extend_from_slice(self.firings(self.points[point as usize].state)?);
-        // Points within firings come with their link, so they are made before this point's links begin.
-        links.clear();
-        for firing in &firings {
-            links.push(self.link(*firing)?);
-        }
-        let start = next_id(self.links.len())?;
-        self.links.extend(links.iter().filter(|link| link.step == StepId::QUIET));
-        let visible = next_id(self.links.len())?;
-        self.links.extend(links.iter().filter(|link| link.step != StepId::QUIET));
-        let end = next_id(self.links.len())?;
-        let point = &mut self.points[point as usize];
-        *point = Point { start, visible, end, is_unfolded: true, ..*point };
-
-        let states = self.points.len() - self.points_within_firings.len();
-        self.budget.watch.states.store(states as u64, Relaxed);
-        self.budget.watch.transitions.store(self.links.len() as u64, Relaxed);
-        self.meter.spend(1 + firings.len(), states)?;
-        self.buffers = (firings, links);
-        Ok(())
-    }
-
-    fn firings(&mut self, state: StateId) -> Result<&[Edge], Stop> {
+    fn unfold_batch(&mut self, states: &[StateId]) -> Result<(), Stop> {
         self.reached.clone().map_or(Ok(()), Err)?;
-        self.source.edges(state).inspect_err(|stop| {
-            if let Stop::Limit(limit) = stop {
-                self.reached = Some(limit.clone());
+        self.reached = self.source.list(states).err();
+        self.links.make_room(self.source.known_states())?;
+        let edges = self.links.edge_count();
+        for (position, &state) in states.iter().enumerate() {
+            let Some(firings) = self.source.listed(position) else {
+                return Err(self.reached.clone().map_or_else(|| self.fault_at(state), Stop::Limit));
+            };
+            for firing in firings {
+                if !self.links.has_sight(firing.label) {
+                    see(firing.label, (&*self.source, self.model), &mut self.steps, &mut self.links)?;
+                }
             }
-        })
-    }
-
-    fn link(&mut self, Edge { label, target }: Edge) -> Result<Link, Stop> {
-        let chain = self.chain(label)?;
-        let (step, rest) = chain.map_or((StepId::QUIET, None), |chain| self.chains[chain as usize]);
-        Ok(Link { step, label, target: self.point(rest, target)? })
-    }
-
-    fn chain(&mut self, label: LabelId) -> Result<Chain, Stop> {
-        if let Some(&Some(chain)) = self.chain_of_label.get(label as usize) {
-            return Ok(chain);
+            self.links.add_row(state, firings)?;
+            self.unfolded += 1;
+            self.budget.check(self.unfolded as u64)?;
         }
-        let steps = self.source.steps(label)?.into_iter().rev();
-        let chain =
-            steps.fold(None, |rest, step| Some(self.chains.insert_full((self.steps.intern(step), rest)).0 as u32));
-        self.chain_of_label.resize(self.chain_of_label.len().max(label as usize + 1), None);
-        self.chain_of_label[label as usize] = Some(chain);
-        Ok(chain)
+        if self.model.is_none() {
+            self.budget.watch.states.store(self.unfolded as u64, Relaxed);
+            self.budget.watch.transitions.store(self.links.edge_count() as u64, Relaxed);
+        }
+        let work = states.len() + self.links.edge_count() - edges;
+        Ok(self.meter.spend_beside(work, self.links.points_within_firings())?)
     }
 
-    /// The point from which `steps` lead to `state`.
-    fn point(&mut self, steps: Chain, state: StateId) -> Result<PointId, Limit> {
-        let Some(chain) = steps else {
-            self.point_of_state.resize(self.point_of_state.len().max(state as usize + 1), UNSEEN);
-            if self.point_of_state[state as usize] == UNSEEN {
-                self.point_of_state[state as usize] = self.add(Point { state, ..Point::default() })?;
+    /// With a shortest way to the state among the unfolded ones.
+    fn fault_at(&mut self, state: StateId) -> Stop {
+        const UNSEEN: StateId = StateId::MAX;
+        let firings =
+            |from| self.links(from).map(|link| Edge { label: link.label, target: self.state_id(link.target) });
+        let mut parents = vec![UNSEEN; self.known_states()];
+        parents[Self::INITIAL as usize] = Self::INITIAL;
+        let mut queue = VecDeque::from([Self::INITIAL]);
+        while parents[state as usize] == UNSEEN {
+            let parent = queue.pop_front().expect("links lead to every state that has been met");
+            for edge in firings(parent) {
+                if parents[edge.target as usize] == UNSEEN {
+                    parents[edge.target as usize] = parent;
+                    queue.push_back(edge.target);
+                }
             }
-            return Ok(self.point_of_state[state as usize]);
-        };
-        if let Some(&point) = self.points_within_firings.get(&(chain, state)) {
-            return Ok(point);
         }
-        let (step, rest) = self.chains[chain as usize];
-        let link = Link { step, label: LabelId::MAX, target: self.point(rest, state)? };
-        let start = next_id(self.links.len())?;
-        self.links.push(link);
-        let unfolded = Point { is_unfolded: true, is_within_firing: true, ..Point::default() };
-        let point = self.add(Point { state, start, visible: start, end: start + 1, ..unfolded })?;
-        self.points_within_firings.insert((chain, state), point);
-        Ok(point)
+        let mut way = Vec::new();
+        let mut at = state;
+        while at != Self::INITIAL {
+            way.extend(firings(parents[at as usize]).find(|edge| edge.target == at));
+            at = parents[at as usize];
+        }
+        way.reverse();
+        self.space().expect("only a model can fault").fault_after(&way)
     }
+}
 
-    fn add(&mut self, point: Point) -> Result<PointId, Limit> {
-        self.points.push(point);
-        next_id(self.points.len() - 1)
-    }
+/// Works out what a tester sees of a firing.
+#[cold]
+fn see(
+    label: LabelId,
+    (source, model): (&dyn Source, Option<&Model>),
+    known: &mut Steps,
+    links: &mut Links,
+) -> Result<(), Stop> {
+    let steps = Vec::from_iter(source.steps(label)?.into_iter().map(|step| known.intern(step)));
+    let sight = Sight {
+        first: steps.first().copied().unwrap_or(StepId::QUIET),
+        rest: links.sequence(steps.get(1..).unwrap_or_default()),
+        starts_with_output: steps.first().is_some_and(|&step| !known[step].is_input()),
+        is_expiry: model.zip(source.space()).is_some_and(|(model, space)| model.is_expiry(space.firing(label))),
+    };
+    links.set_sight(label, sight);
+    Ok(())
 }

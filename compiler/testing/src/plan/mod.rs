@@ -1,24 +1,26 @@
 //! Steering towards a goal: advice for one moment, a test case, or the complete test graph.
 
+mod cheapest;
 mod distances;
 mod graph;
+mod nodes;
 mod product;
 mod search;
 mod stuck;
 
-use indexmap::IndexSet;
 use rpoo_lts::Buckets;
-use rustc_hash::FxBuildHasher;
 
+pub use self::cheapest::{Way, cheapest_way};
 use self::distances::Distances;
 pub use self::graph::*;
+use self::nodes::Nodes;
 use self::product::{Arrow, FIRST_NODE, NodeId, PASS, Product};
 use self::search::{FIRST_EFFORT, Reach, optional};
 pub use self::stuck::Stuck;
 use crate::{Belief, Goal, Stage, StepId, Steps, Stop, Suspension};
 
 /// The work that a test case may spend on outputs that leave its shortest way, in one round of the search.
-const DETOUR_EFFORT: u64 = 1 << 19;
+const DETOUR_EFFORT: u64 = 1 << 21;
 /// How much longer than the shortest way one round looks along a detour.
 const DETOUR_DEPTH: u32 = 200;
 /// If the detours have no end in sight, a test case takes on no new one beyond this many states.
@@ -47,8 +49,6 @@ pub struct Planner<'g> {
     distances: Distances,
     seed: u64,
 }
-
-type Nodes = IndexSet<NodeId, FxBuildHasher>;
 
 impl<'g> Planner<'g> {
     pub fn new(automaton: &Suspension, goal: Box<dyn Goal + 'g>, seed: u64) -> Self {
@@ -98,7 +98,7 @@ impl<'g> Planner<'g> {
         let is_live = |node: &NodeId| *node >= FIRST_NODE && self.distances.get(*node).is_some();
         let mut nodes: Nodes = [start].into_iter().filter(is_live).collect();
         let mut done = 0;
-        while let Some(&node) = nodes.get_index(done) {
+        while let Some(&node) = nodes.get(done) {
             done += 1;
             nodes.extend(self.product.arrows(node).iter().map(|arrow| arrow.target).filter(is_live));
         }
@@ -119,17 +119,19 @@ impl<'g> Planner<'g> {
     /// Looks for ways on from the outputs that the test case must accept. Whether it learnt all there is to know.
     fn explore_detours(&mut self, automaton: &mut Suspension, start: NodeId, length: u32) -> Result<bool, Stop> {
         let effort = FIRST_EFFORT.max(self.product.work / 4).min(DETOUR_EFFORT);
-        let mut reach = Reach { effort, depth: length.saturating_add(DETOUR_DEPTH), until_pass: false };
+        let mut reach = Reach { effort, depth: length.saturating_add(DETOUR_DEPTH), ..Reach::EVERYTHING };
         loop {
             let steps = automaton.steps();
             let nodes = self.select(steps, start, usize::MAX);
             let targets = nodes.iter().flat_map(|&node| self.controlled_arrows(steps, node)).map(|arrow| arrow.target);
-            let open: Nodes = targets.filter(|&node| !self.distances.is_settled(node)).collect();
+            // Where the shortest way is out of reach from the start, any way on from a detour will do.
+            let is_served = |node| !self.distances.is_settled(start) && self.distances.get(node).is_some();
+            let open: Nodes = targets.filter(|&node| !self.distances.is_settled(node) && !is_served(node)).collect();
             if open.is_empty() || reach.effort > DETOUR_EFFORT {
                 return Ok(open.is_empty());
             }
             let work = self.product.work;
-            let ending = optional(self.product.breadth_first(automaton, &Vec::from_iter(open), reach))?;
+            let ending = optional(self.product.breadth_first(automaton, &open, reach))?;
             self.distances = Distances::new(&self.product);
             let can_go_on = ending.is_some() && self.product.work > work;
             reach.effort = if can_go_on { reach.effort * 2 } else { u64::MAX };
@@ -148,7 +150,7 @@ impl<'g> Planner<'g> {
         };
         adopt(&mut nodes, start);
         let mut done = 0;
-        while let Some(&node) = nodes.get_index(done).filter(|_| nodes.len() <= most) {
+        while let Some(&node) = nodes.get(done).filter(|_| nodes.len() <= most) {
             done += 1;
             self.controlled_arrows(steps, node).for_each(|arrow| adopt(&mut nodes, arrow.target));
         }
@@ -186,8 +188,8 @@ impl<'g> Planner<'g> {
     {
         let mut abandoned = 0;
         let mut edge = |arrow: Arrow| {
-            let target = match nodes.get_index_of(&arrow.target) {
-                Some(state) => Target::State(state as u32),
+            let target = match nodes.number(arrow.target) {
+                Some(state) => Target::State(state),
                 None if arrow.target == PASS => Target::Pass,
                 None if arrow.is_input => return None,
                 None => {

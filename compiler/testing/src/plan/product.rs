@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use rpoo_lts::Buckets;
 use rustc_hash::FxHashMap;
 
 use crate::stop::{Meter, next_id};
-use crate::{Belief, Goal, Move, Progress, Stage, StepId, Stop, Suspension};
+use crate::suspension::endless_internal_firings;
+use crate::{Belief, Goal, MAX_INTERNAL_STATES, Move, Progress, Stage, StepId, Stop, Suspension};
 
 /// Dense. The first three stand for no pair of a belief and a stage.
 pub type NodeId = u32;
@@ -36,16 +38,17 @@ struct Node {
 
 pub struct Product<'g> {
     pub goal: Box<dyn Goal + 'g>,
-    /// A measure of the work so far, which does not depend on what the automaton knew already.
+    /// The points, links and moves of its nodes: a measure of work that ignores what the automaton knew already.
     pub work: u64,
     nodes: Vec<Node>,
-    ids: FxHashMap<(Belief, Stage), NodeId>,
+    /// By belief: its first node, or [`PASS`] if it has none. Most beliefs have no other.
+    first_nodes: Vec<NodeId>,
+    other_nodes: FxHashMap<(Belief, Stage), NodeId>,
     arrows: Vec<Arrow>,
     /// `None` once nothing is postponed any more.
     patience: Option<usize>,
     postponing: Vec<NodeId>,
     meter: Meter,
-    moves: Vec<Move>,
 }
 
 impl<'g> Product<'g> {
@@ -55,12 +58,12 @@ impl<'g> Product<'g> {
             goal,
             work: 0,
             nodes: vec![verdict(Some(0..0)), verdict(Some(0..0)), verdict(None)],
-            ids: FxHashMap::default(),
+            first_nodes: Vec::new(),
+            other_nodes: FxHashMap::default(),
             arrows: Vec::new(),
             patience: Some(PATIENCE),
             postponing: Vec::new(),
             meter: Meter::new(automaton.observed().budget()),
-            moves: Vec::new(),
         }
     }
 
@@ -77,10 +80,18 @@ impl<'g> Product<'g> {
 
     pub fn node(&mut self, automaton: &Suspension, belief: Belief, stage: Stage) -> Result<NodeId, Stop> {
         let fresh = next_id(self.nodes.len())?;
-        let id = *self.ids.entry((belief, stage)).or_insert(fresh);
+        self.first_nodes.resize(self.first_nodes.len().max(belief.0 as usize + 1), PASS);
+        let id = match &mut self.first_nodes[belief.0 as usize] {
+            first @ &mut PASS => {
+                *first = fresh;
+                fresh
+            }
+            &mut first if self.nodes[first as usize].stage == stage => first,
+            _ => *self.other_nodes.entry((belief, stage)).or_insert(fresh),
+        };
         if id == fresh {
             self.nodes.push(Node { belief, stage, arrows: None });
-            self.work += automaton.points(belief).len() as u64;
+            self.work += automaton.weight(belief);
         }
         Ok(id)
     }
@@ -115,45 +126,59 @@ impl<'g> Product<'g> {
         !std::mem::take(&mut self.postponing).is_empty()
     }
 
-    pub fn expand(&mut self, automaton: &mut Suspension, node: NodeId) -> Result<(), Stop> {
-        if self.is_expanded(node) {
-            return Ok(());
+    /// Expands those of the distinct `nodes` that are not yet, as one batch.
+    pub fn expand(&mut self, automaton: &mut Suspension, nodes: &[NodeId]) -> Result<(), Stop> {
+        let nodes = Vec::from_iter(nodes.iter().copied().filter(|&node| !self.is_expanded(node)));
+        automaton.announce_beliefs(nodes.iter().map(|&node| self.pair(node).0))?;
+        let mut outcomes = Buckets::default();
+        let mut moves: Vec<Move> = Vec::new();
+        let mut of_node = Vec::new();
+        for &node in &nodes {
+            let (belief, stage) = self.pair(node);
+            moves.extend(automaton.moves(belief)?.iter().filter(|allowed| allowed.is_safe));
+            for taken in moves.drain(..) {
+                of_node.push((taken, self.goal.advance(automaton, stage, taken.step)?));
+            }
+            outcomes.push(of_node.drain(..));
         }
-        let (belief, stage) = self.pair(node);
-        let mut moves = std::mem::take(&mut self.moves);
-        moves.clear();
-        moves.extend(automaton.moves(belief)?.iter().filter(|allowed| allowed.is_safe));
-        let start = next_id(self.arrows.len())?;
-        for &taken in &moves {
-            let target = self.target(automaton, stage, taken)?;
-            self.arrows.push(Arrow { step: taken.step, is_input: taken.is_input, target });
-            self.postponing.extend((target == POSTPONED).then_some(node));
+        let going_on = outcomes.items().iter().filter(|(_, progress)| matches!(progress, Progress::At(_)));
+        moves.extend(going_on.map(|(taken, _)| taken));
+        automaton.announce_moves(&moves, self.most_points(automaton))?;
+        for (position, &node) in (0..).zip(&nodes) {
+            let start = next_id(self.arrows.len())?;
+            for &(taken, progress) in outcomes.get(position) {
+                let target = self.target(automaton, taken, progress)?;
+                self.arrows.push(Arrow { step: taken.step, is_input: taken.is_input, target });
+                self.postponing.extend((target == POSTPONED).then_some(node));
+            }
+            self.nodes[node as usize].arrows = Some(start..next_id(self.arrows.len())?);
         }
-        self.nodes[node as usize].arrows = Some(start..next_id(self.arrows.len())?);
-        self.work += moves.len() as u64;
-        self.meter.spend(moves.len(), self.ids.len())?;
-        self.moves = moves;
-        Ok(())
+        self.work += outcomes.items().len() as u64;
+        Ok(self.meter.spend(outcomes.items().len(), self.nodes.len() - FIRST_NODE as usize)?)
     }
 
-    fn target(&mut self, automaton: &mut Suspension, stage: Stage, taken: Move) -> Result<NodeId, Stop> {
-        let stage = match self.goal.advance(automaton, stage, taken.step)? {
+    /// How large a belief may be.
+    fn most_points(&self, automaton: &Suspension) -> usize {
+        // Half of a limit on states is kept for the other ways.
+        let share = automaton.observed().budget().max_states.map_or(usize::MAX, |max| (max / 2) as usize);
+        self.patience.map_or(MAX_INTERNAL_STATES, |patience| patience.min(share))
+    }
+
+    fn target(&mut self, automaton: &mut Suspension, taken: Move, progress: Progress) -> Result<NodeId, Stop> {
+        let stage = match progress {
             Progress::Accepted => return Ok(PASS),
             Progress::Refused => return Ok(REFUSED),
             Progress::At(stage) => stage,
         };
-        let Some(patience) = self.patience else {
-            let belief = automaton.target(taken)?;
-            return self.node(automaton, belief, stage);
-        };
-        // Half of a limit on states is kept for the other ways.
-        let max_states = automaton.observed().budget().max_states;
-        let patience = max_states.map_or(patience, |max| patience.min((max / 2) as usize));
-        if let Some(belief) = automaton.target_within(taken, patience)? {
-            return self.node(automaton, belief, stage);
+        let most = self.most_points(automaton);
+        match automaton.target_within(taken, most)? {
+            Some(belief) => self.node(automaton, belief, stage),
+            None if self.patience.is_none() => Err(endless_internal_firings()),
+            None => {
+                self.work += most as u64;
+                self.patience = Some(LOST_PATIENCE.min(most / 16 + 1));
+                Ok(POSTPONED)
+            }
         }
-        self.work += patience as u64;
-        self.patience = Some(LOST_PATIENCE.min(patience / 16 + 1));
-        Ok(POSTPONED)
     }
 }

@@ -54,10 +54,10 @@ impl AutPurpose {
         AutPurpose { machine, stages, stage_moves, reactions, meter: None }
     }
 
-    fn follow(&mut self, observed: &Observed, state: StateId, link: &Link) -> impl Iterator<Item = Run> {
+    fn follow(&mut self, observed: &Observed, state: StateId, link: Link) -> impl Iterator<Item = Run> {
         let reaction = self.reactions.entry((state, link.label));
         let states = reaction.or_insert_with(|| self.machine.react(observed, state, link.label));
-        states.iter().map(|&next| (link.target, next))
+        states.iter().map(move |&next| (link.target, next))
     }
 
     /// Adds what internal firings reach.
@@ -70,7 +70,7 @@ impl AutPurpose {
             }
             if self.machine.distances[state as usize].is_some() && runs.insert(run) {
                 observed.unfold(point)?;
-                observed.internal_links(point).iter().for_each(|link| todo.extend(self.follow(observed, state, link)));
+                observed.internal_links(point).for_each(|link| todo.extend(self.follow(observed, state, link)));
                 self.meter.get_or_insert_with(|| Meter::new(observed.budget())).spend(1, self.stages.len())?;
             }
         }
@@ -101,7 +101,7 @@ impl Goal for AutPurpose {
                 let targets = self.machine.targets(state, |trigger| matches!(trigger, Trigger::Quiet));
                 next.extend(targets.unwrap_or_else(|| vec![state]).into_iter().map(|state| (point, state)));
             }
-            for link in observed.visible_links(point).iter().filter(|link| link.step == step) {
+            for link in observed.visible_links(point).filter(|link| link.step == step) {
                 if observed.is_within_firing(point) {
                     next.push((link.target, state));
                 } else {

@@ -1,13 +1,24 @@
 //! The suspension automaton: deterministic, without internal firings, and with quiescence as an output.
+//!
+//! It is built on demand. Whoever will ask about many beliefs or moves announces them first, since a batch is worked
+//! out much faster, and on all threads. No answer depends on that.
 
-mod internal;
+mod beliefs;
+mod chains;
+mod closure;
+mod moves;
+mod outlooks;
 
 use std::ops::Range;
 
-use rpoo_lts::Limit;
+use rpoo_lts::{Buckets, Limit};
 
-use self::internal::Internal;
-use crate::sets::Sets;
+use self::beliefs::{Batch, Beliefs};
+use self::chains::Chains;
+use self::moves::Lister;
+use self::outlooks::Outlooks;
+use crate::observed::Links;
+use crate::parallel::share;
 use crate::stop::{Meter, next_id};
 use crate::{Observed, PointId, StepId, Steps, Stop};
 
@@ -24,49 +35,73 @@ pub struct Move {
     pub is_certain: bool,
     /// Whether a test may hold it: all but the inputs that the program may rightly refuse.
     pub is_safe: bool,
-    /// The points right after the step. What they reach internally is found only when it is asked for.
-    kernel: u32,
+    /// Its position among all moves.
+    index: u32,
 }
 
 /// The most states that internal firings may reach after one trace. More are taken as a sign that there is no end.
 pub const MAX_INTERNAL_STATES: usize = 1 << 24;
+/// The kernels of the latest moves are kept up to this many points.
+const KEPT_POINTS: usize = 1 << 20;
+/// Set in an entry of `Suspension::targets` that is not known yet. The rest is the belief that the move leaves.
+const UNKNOWN: u32 = 1 << 31;
 
 pub struct Suspension<'m> {
     observed: Observed<'m>,
-    internal: Internal,
+    outlooks: Outlooks,
+    /// Empty unless it is abridged.
+    chains: Chains,
+    is_abridged: bool,
     meter: Meter,
-    kernels: Sets<PointId>,
-    belief_of_kernel: Vec<Option<Belief>>,
-    beliefs: Sets<PointId>,
-    /// Into `moves`. Every belief has a move, be it quiescence, so an empty range means not yet expanded.
+    beliefs: Beliefs,
+    /// Into `moves`. Every belief has a move, be it quiescence, so an empty range means not yet listed.
     moves_of_belief: Vec<Range<u32>>,
     moves: Vec<Move>,
-    buffer: Vec<PointId>,
-    exits: Vec<Exit>,
+    /// By move.
+    targets: Vec<u32>,
+    /// Those of the latest moves, and those of the last belief that had to be listed again.
+    kernels: [Kernels; 2],
+    listers: Vec<Lister>,
+    batch: Batch,
 }
 
-/// A step from one of the points of a belief.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Exit {
-    step: StepId,
-    target: PointId,
-    bottom: Option<PointId>,
+/// The kernels of consecutive moves.
+#[derive(Default)]
+struct Kernels {
+    first_move: u32,
+    points: Buckets<PointId>,
+}
+
+/// What threads read.
+#[derive(Clone, Copy)]
+struct View<'a> {
+    links: &'a Links,
+    steps: &'a Steps,
+    outlooks: &'a Outlooks,
+    chains: &'a Chains,
 }
 
 impl<'m> Suspension<'m> {
     pub fn new(observed: Observed<'m>) -> Self {
         Suspension {
             meter: Meter::new(observed.budget()),
+            listers: std::iter::repeat_with(Lister::default).take(observed.threads()).collect(),
             observed,
-            internal: Internal::default(),
-            kernels: Sets::default(),
-            belief_of_kernel: Vec::new(),
-            beliefs: Sets::default(),
+            outlooks: Outlooks::default(),
+            chains: Chains::default(),
+            is_abridged: false,
+            beliefs: Beliefs::default(),
             moves_of_belief: Vec::new(),
             moves: Vec::new(),
-            buffer: Vec::new(),
-            exits: Vec::new(),
+            targets: Vec::new(),
+            kernels: Default::default(),
+            batch: Batch::default(),
         }
+    }
+
+    /// One with the same traces and moves, in which a belief leaves out most points of a long internal path.
+    pub(crate) fn abridged(observed: Observed<'m>) -> Self {
+        Suspension { is_abridged: true, ..Suspension::new(observed) }
     }
 
     pub fn observed(&self) -> &Observed<'m> {
@@ -87,29 +122,36 @@ impl<'m> Suspension<'m> {
 
     /// `None` if the belief has more than `most` points.
     pub fn initial_within(&mut self, most: usize) -> Result<Option<Belief>, Stop> {
-        let kernel = self.kernels.intern(&[Observed::INITIAL])?;
-        self.close(kernel, most)
+        self.batch.kernels.clear();
+        self.batch.kernels.push([Observed::INITIAL]);
+        self.close_batch(most, most)?;
+        Ok(self.batch.found[0].filter(|&belief| self.points(belief).len() <= most))
     }
 
     /// Ascending. All of them are unfolded.
     pub fn points(&self, belief: Belief) -> &[PointId] {
-        self.beliefs.get(belief.0)
+        self.beliefs.points(belief)
+    }
+
+    /// The number of its points and their links, which measures the work that it takes.
+    pub(crate) fn weight(&self, belief: Belief) -> u64 {
+        self.beliefs.weight(belief).into()
     }
 
     /// Whether a point of some belief may stay silent.
     pub fn is_quiescent(&self, point: PointId) -> bool {
-        self.internal.is_quiescent(&self.observed, point)
+        self.outlooks.is_quiescent(self.observed.table(), self.steps(), point)
     }
 
     /// Whether internal firings can only ever lead back to this point of some belief.
     pub fn is_at_rest(&self, point: PointId) -> bool {
-        self.internal.bottom(point).is_some()
+        self.outlooks.bottom(point).is_some()
     }
 
     /// Every step that the model allows, quiescence included, in an order that depends on the steps alone.
     pub fn moves(&mut self, belief: Belief) -> Result<&[Move], Stop> {
         if self.moves_of_belief[belief.0 as usize].is_empty() {
-            self.expand(belief)?;
+            self.announce_beliefs([belief])?;
         }
         let range = &self.moves_of_belief[belief.0 as usize];
         Ok(&self.moves[range.start as usize..range.end as usize])
@@ -117,7 +159,12 @@ impl<'m> Suspension<'m> {
 
     /// `None` if the model does not allow the step.
     pub fn find(&mut self, belief: Belief, step: StepId) -> Result<Option<Move>, Stop> {
-        Ok(self.moves(belief)?.iter().find(|candidate| candidate.step == step).copied())
+        let length = self.moves(belief)?.len();
+        let moves = &self.moves[self.moves_of_belief[belief.0 as usize].start as usize..][..length];
+        let fingerprint = |step| self.steps().fingerprint(step);
+        let later = &moves[moves.partition_point(|it| fingerprint(it.step) < fingerprint(step))..];
+        let mut alike = later.iter().take_while(|it| fingerprint(it.step) == fingerprint(step));
+        Ok(alike.find(|it| it.step == step).copied())
     }
 
     /// `None` if the model does not allow the step.
@@ -130,8 +177,12 @@ impl<'m> Suspension<'m> {
     }
 
     /// `None` if the belief has more than `most` points.
+    #[inline]
     pub fn target_within(&mut self, taken: Move, most: usize) -> Result<Option<Belief>, Stop> {
-        self.close(taken.kernel, most)
+        if self.known_target(taken).is_none() {
+            self.find_targets(&[taken], most, most)?;
+        }
+        Ok(self.known_target(taken).filter(|&belief| self.points(belief).len() <= most))
     }
 
     /// The outputs that the model allows, with [`StepId::QUIET`] if it may stay silent.
@@ -144,64 +195,106 @@ impl<'m> Suspension<'m> {
         Ok(self.moves(belief)?.iter().filter(|allowed| allowed.is_input && allowed.is_safe).map(|allowed| allowed.step))
     }
 
-    fn close(&mut self, kernel: u32, most: usize) -> Result<Option<Belief>, Stop> {
-        self.belief_of_kernel.resize(self.kernels.len(), None);
-        if let Some(belief) = self.belief_of_kernel[kernel as usize] {
-            return Ok((self.points(belief).len() <= most).then_some(belief));
+    /// Says that the moves of these beliefs will be asked for.
+    pub(crate) fn announce_beliefs(&mut self, beliefs: impl IntoIterator<Item = Belief>) -> Result<(), Stop> {
+        let is_new = |belief: &Belief| self.moves_of_belief[belief.0 as usize].is_empty();
+        let mut beliefs = Vec::from_iter(beliefs.into_iter().filter(is_new));
+        beliefs.sort_unstable();
+        beliefs.dedup();
+        let busy = self.list(&beliefs);
+        let latest = &mut self.kernels[0];
+        if latest.points.items().len() > KEPT_POINTS {
+            latest.first_move = self.moves.len() as u32;
+            latest.points.clear();
         }
-        self.buffer.clear();
-        self.buffer.extend_from_slice(self.kernels.get(kernel));
-        if !self.internal.close(&mut self.observed, &mut self.buffer, most)? {
-            return Ok(None);
+        let mut beliefs = beliefs.into_iter();
+        let mut work = 0;
+        for lister in &self.listers[..busy] {
+            next_id(self.moves.len() + lister.kernels.len())?;
+            latest.points.append(&lister.kernels);
+            work += lister.kernels.items().len();
+            for (position, belief) in (0..lister.moves.len() as u32).zip(&mut beliefs) {
+                let start = self.moves.len() as u32;
+                self.moves
+                    .extend((start..).zip(lister.moves.get(position)).map(|(index, &made)| Move { index, ..made }));
+                self.targets.resize(self.moves.len(), UNKNOWN | belief.0);
+                self.moves_of_belief[belief.0 as usize] = start..self.moves.len() as u32;
+            }
         }
-        let belief = Belief(self.beliefs.intern(&self.buffer)?);
-        self.moves_of_belief.resize(self.beliefs.len(), 0..0);
-        self.belief_of_kernel[kernel as usize] = Some(belief);
-        self.meter.spend(self.buffer.len(), self.beliefs.len())?;
-        Ok(Some(belief))
+        Ok(self.meter.spend(work, self.beliefs.len())?)
     }
 
-    fn expand(&mut self, belief: Belief) -> Result<(), Stop> {
-        let mut exits = std::mem::take(&mut self.exits);
-        exits.clear();
-        let mut bottoms = 0;
-        for &point in self.points(belief) {
-            let bottom = self.internal.bottom(point);
-            bottoms += usize::from(bottom == Some(point));
-            let links = self.observed.visible_links(point).iter();
-            exits.extend(links.map(|link| Exit { step: link.step, target: link.target, bottom }));
-            exits.extend(self.is_quiescent(point).then_some(Exit { step: StepId::QUIET, target: point, bottom }));
+    /// Says that the targets of these moves will be asked for, with at most `most` points each.
+    pub(crate) fn announce_moves(&mut self, moves: &[Move], most: usize) -> Result<(), Stop> {
+        // If the internal firings have no end, the caller will spend `most` again to learn after which move.
+        self.find_targets(moves, most / 2, most)
+    }
+
+    #[inline]
+    fn known_target(&self, taken: Move) -> Option<Belief> {
+        Some(self.targets[taken.index as usize]).filter(|target| target & UNKNOWN == 0).map(Belief)
+    }
+
+    fn find_targets(&mut self, moves: &[Move], most_new: usize, most: usize) -> Result<(), Stop> {
+        let open = Vec::from_iter(moves.iter().filter(|&&taken| self.known_target(taken).is_none()));
+        self.batch.kernels.clear();
+        for taken in &open {
+            if self.kernels.iter().all(|kernels| kernels.get(taken).is_none()) {
+                self.list_again(Belief(self.targets[taken.index as usize] ^ UNKNOWN));
+            }
+            let kernel = self.kernels.iter().find_map(|kernels| kernels.get(taken)).expect("it has just been listed");
+            self.batch.kernels.push(kernel.iter().copied());
         }
-        exits.sort_unstable();
-        let start = self.moves.len();
-        for same_step in exits.chunk_by(|a, b| a.step == b.step) {
-            let made = self.make_move(same_step, bottoms)?;
-            self.moves.push(made);
+        self.close_batch(most_new, most)?;
+        for (taken, found) in open.iter().zip(&self.batch.found) {
+            found.inspect(|belief| self.targets[taken.index as usize] = belief.0);
         }
-        self.moves[start..].sort_unstable_by_key(|made| self.observed.steps().fingerprint(made.step));
-        self.moves_of_belief[belief.0 as usize] = next_id(start)?..next_id(self.moves.len())?;
-        self.meter.spend(exits.len(), self.beliefs.len())?;
-        self.exits = exits;
         Ok(())
     }
 
-    /// Every point reaches a bottom internally, so all can take an input just if it leaves each of the `bottoms`.
-    fn make_move(&mut self, exits: &[Exit], bottoms: usize) -> Result<Move, Limit> {
-        let step = &self.observed.steps()[exits[0].step];
-        let is_input = step.is_input();
-        let is_certain =
-            is_input && distinct(&mut self.buffer, exits.iter().filter_map(|exit| exit.bottom)).len() == bottoms;
-        let kernel = self.kernels.intern(distinct(&mut self.buffer, exits.iter().map(|exit| exit.target)))?;
-        Ok(Move { step: exits[0].step, is_input, is_certain, is_safe: is_certain || !step.is_refusable, kernel })
+    /// Finds beliefs of at most `most` points for the batch, unless they have more than `most_new` new states in all.
+    fn close_batch(&mut self, most_new: usize, most: usize) -> Result<(), Stop> {
+        let Suspension { observed, outlooks, chains, beliefs, batch, .. } = self;
+        let threads = self.listers.len();
+        batch.found.clear();
+        batch.found.resize(batch.kernels.len(), None);
+        beliefs.recall(batch, threads);
+        let seeds = batch.open().flat_map(|kernel| batch.kernels.get(kernel)).copied();
+        if !outlooks.explore(observed, seeds, most_new, self.is_abridged.then_some(&mut *chains))? {
+            return Ok(());
+        }
+        let (links, steps) = (observed.table(), observed.steps());
+        chains.index(links, |state| outlooks.is_quiescent(links, steps, state));
+        let work = beliefs.close(View { links, steps, outlooks, chains }, batch, most, threads);
+        self.moves_of_belief.resize(beliefs.len(), 0..0);
+        Ok(self.meter.spend(work?, beliefs.len())?)
+    }
+
+    /// Leaves the moves of the beliefs with the first few listers, and returns how many those are.
+    fn list(&mut self, chosen: &[Belief]) -> usize {
+        let Suspension { observed, outlooks, chains, beliefs, .. } = self;
+        let (links, steps) = (observed.table(), observed.steps());
+        if self.is_abridged {
+            chosen.iter().flat_map(|&belief| beliefs.points(belief)).for_each(|&point| chains.note_reading(point));
+            chains.index(links, |state| outlooks.is_quiescent(links, steps, state));
+        }
+        let view = View { links, steps, outlooks, chains };
+        let points = |&belief: &Belief| beliefs.points(belief);
+        share(chosen, &mut self.listers, |lister, share| lister.list(view, share.iter().map(points))).len()
+    }
+
+    fn list_again(&mut self, belief: Belief) {
+        self.list(&[belief]);
+        self.kernels[1].first_move = self.moves_of_belief[belief.0 as usize].start;
+        std::mem::swap(&mut self.kernels[1].points, &mut self.listers[0].kernels);
     }
 }
 
-fn distinct(buffer: &mut Vec<PointId>, points: impl Iterator<Item = PointId>) -> &[PointId] {
-    buffer.clear();
-    buffer.extend(points);
-    buffer.sort_unstable();
-    buffer.dedup();
-    buffer
+impl Kernels {
+    fn get(&self, taken: &Move) -> Option<&[PointId]> {
+        let position = taken.index.checked_sub(self.first_move)?;
+        ((position as usize) < self.points.len()).then(|| self.points.get(position))
+    }
 }
 
 pub(crate) fn endless_internal_firings() -> Stop {

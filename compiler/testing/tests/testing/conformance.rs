@@ -7,7 +7,7 @@ use rpoo_testing::{Violation, conforms};
 
 use crate::oracle::Behaviour;
 use crate::random;
-use crate::support::{automaton, compile};
+use crate::support::{compile, observed};
 
 /// The number of steps before the first violation. Both models declare the same messages, so actions compare.
 fn naive_distance(implementation: &Behaviour, specification: &Behaviour) -> Option<usize> {
@@ -49,8 +49,7 @@ fn mutants_get_the_verdict_and_the_length_of_witness_that_the_definition_gives()
         transitions[0] = random::transition(&mut random);
         let mutant = compile(&random::model(&transitions), &[]);
 
-        let decide =
-            |implementation| conforms(&mut automaton(implementation), &mut automaton(&original)).unwrap().witness;
+        let decide = |implementation| conforms(observed(implementation), observed(&original)).unwrap().witness;
         assert!(decide(&original).is_none(), "seed {seed}");
         let witness = decide(&mutant);
         let expected = naive_distance(&Behaviour::new(&mutant), &Behaviour::new(&original));

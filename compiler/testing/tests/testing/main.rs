@@ -1,5 +1,6 @@
 //! The synthesizer, held against a naive reading of the rules.
 
+mod chains;
 mod conformance;
 mod judge;
 mod oracle;

@@ -5,6 +5,7 @@
 
 mod graph;
 mod levels;
+mod locals;
 mod report;
 mod rounds;
 mod rows;
@@ -24,6 +25,7 @@ use crate::{Goal, Halt, Options, explain};
 use graph::Graph;
 use levels::Known;
 pub use levels::Levels;
+pub use locals::LocalStates;
 pub use report::search_observed;
 use rows::RowIndex;
 pub use rows::Rows;
@@ -38,6 +40,7 @@ pub struct Space<'m> {
     threads: usize,
     budget: Budget,
     compiled: Compiled<'m>,
+    widenings: usize,
     keys: Keys,
     workers: Vec<Worker<'m>>,
     progress: Progress,
@@ -100,6 +103,7 @@ impl<'m> Space<'m> {
             threads: options.threads.max(1),
             budget: options.budget.clone(),
             compiled,
+            widenings: 0,
             keys,
             workers: Vec::new(),
             progress: Progress::default(),

@@ -100,6 +100,7 @@ impl<'m> Space<'m> {
         let key_words = self.keys.codec.key_words();
         let all = |visit: &mut dyn FnMut(&[u64])| self.graph.states.keys().chunks_exact(key_words).for_each(visit);
         let migration = self.compiled.widen(parent, &self.keys.codec.seen_bits(all), shortage)?;
+        self.widenings += 1;
         let recoding = self.keys.migrate(&self.compiled.layout, migration, all);
         self.workers.iter_mut().for_each(|worker| worker.adopt(&self.compiled, &self.keys.codec));
         Ok(recoding)

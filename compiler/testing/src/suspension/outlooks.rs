@@ -1,0 +1,178 @@
+//! What internal firings can do from each state: where they end, and whether an output can follow.
+
+use indexmap::IndexSet;
+use rpoo_lts::{Components, Edge, StateId};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::chains::Chains;
+use crate::observed::{Links, is_within_firing};
+use crate::{Observed, PointId, Steps, Stop};
+
+/// All that the state reaches internally is unfolded, and its other flags are set.
+const KNOWN: u8 = 1;
+/// It belongs to the batch that is being worked on.
+const PENDING: u8 = 1 << 1;
+/// No internal firing leaves its component.
+const BOTTOM: u8 = 1 << 2;
+/// Its component has other members.
+const SHARED: u8 = 1 << 3;
+/// An output can follow without the expiry of a hidden timer. Waiting for that is quiescence.
+const SPEAKS: u8 = 1 << 4;
+/// In an `.aut` model, a state on an internal loop is quiescent even if an output can follow.
+const DIVERGES: u8 = 1 << 5;
+
+#[derive(Default)]
+pub struct Outlooks {
+    /// By state.
+    flags: Vec<u8>,
+    /// For the states of bottom components with several members: one of those.
+    representatives: FxHashMap<StateId, StateId>,
+    fresh: Vec<StateId>,
+}
+
+impl Outlooks {
+    /// Unfolds all that the seeds reach internally, level by level. False if that is more than `most` new states.
+    pub fn explore(
+        &mut self,
+        observed: &mut Observed,
+        seeds: impl Iterator<Item = PointId>,
+        most: usize,
+        chains: Option<&mut Chains>,
+    ) -> Result<bool, Stop> {
+        self.flags.resize(observed.known_states(), 0);
+        self.fresh.clear();
+        seeds.filter(|&seed| !is_within_firing(seed)).for_each(|seed| self.meet(seed));
+        let outcome = self.unfold_levels(observed, most);
+        if let Ok(true) = outcome {
+            self.analyse(observed, chains);
+        } else {
+            self.fresh.iter().for_each(|&state| self.flags[state as usize] = 0);
+        }
+        outcome
+    }
+
+    /// Known once the point has been explored.
+    #[inline]
+    pub fn is_quiescent(&self, links: &Links, steps: &Steps, point: PointId) -> bool {
+        match links.rest_of_firing(point) {
+            Some(link) => steps[link.step].is_input(),
+            None => self.flags[point as usize] & (SPEAKS | DIVERGES) != SPEAKS,
+        }
+    }
+
+    /// Names the set of points that internal firings can walk in but never leave, if the point is in one.
+    #[inline]
+    pub fn bottom(&self, point: PointId) -> Option<PointId> {
+        match self.flags.get(point as usize) {
+            Some(flags) if flags & BOTTOM == 0 => None,
+            Some(flags) if flags & SHARED != 0 => Some(self.representatives[&point]),
+            _ => Some(point),
+        }
+    }
+
+    #[inline]
+    fn meet(&mut self, state: StateId) {
+        if self.flags[state as usize] == 0 {
+            self.flags[state as usize] = PENDING;
+            self.fresh.push(state);
+        }
+    }
+
+    fn unfold_levels(&mut self, observed: &mut Observed, most: usize) -> Result<bool, Stop> {
+        let mut level = 0..self.fresh.len();
+        while !level.is_empty() && self.fresh.len() <= most {
+            observed.unfold_all(&self.fresh[level.clone()])?;
+            self.flags.resize(observed.known_states(), 0);
+            for position in level.clone() {
+                observed.table().edges(self.fresh[position]).0.iter().for_each(|edge| self.meet(edge.target));
+            }
+            level = level.end..self.fresh.len();
+        }
+        Ok(level.is_empty())
+    }
+
+    fn analyse(&mut self, observed: &Observed, mut chains: Option<&mut Chains>) {
+        let links = observed.table();
+        let on_loop = if observed.model().is_none() { DIVERGES } else { 0 };
+        let Outlooks { flags, representatives, fresh } = self;
+        each_component(links, fresh, flags, &|_| true, |flags, members| {
+            let mut found = KNOWN | BOTTOM | speaks(links, flags, members, &|_| true);
+            for edge in members.iter().flat_map(|&member| links.edges(member).0) {
+                // Of the successors, only the members are still pending.
+                found = if flags[edge.target as usize] & PENDING != 0 { found | on_loop } else { found & !BOTTOM };
+            }
+            if members.len() > 1 && found & BOTTOM != 0 {
+                found |= SHARED;
+                representatives.extend(members.iter().map(|&member| (member, members[0])));
+            }
+            members.iter().for_each(|&member| flags[member as usize] = found);
+            if let Some(chains) = &mut chains {
+                chains.place(links, members, found & BOTTOM != 0);
+            }
+        });
+        if observed.model().is_some_and(|model| model.machines.iter().any(|machine| !machine.timers.is_empty())) {
+            let is_untimed = |edge: &Edge| !links.sight(edge.label).is_expiry;
+            fresh.iter().for_each(|&state| flags[state as usize] = flags[state as usize] & !SPEAKS | PENDING);
+            each_component(links, fresh, flags, &is_untimed, |flags, members| {
+                let found = speaks(links, flags, members, &is_untimed);
+                members.iter().for_each(|&member| flags[member as usize] = flags[member as usize] & !PENDING | found);
+            });
+        }
+    }
+}
+
+/// [`SPEAKS`] if a member of a component has an output, or an edge that `counts` to a state with that flag.
+#[inline]
+fn speaks(links: &Links, flags: &[u8], members: &[StateId], counts: &impl Fn(&Edge) -> bool) -> u8 {
+    let mut found = 0;
+    for &member in members {
+        let (internal, visible) = links.edges(member);
+        internal.iter().filter(|edge| counts(edge)).for_each(|edge| found |= flags[edge.target as usize]);
+        visible.iter().for_each(|edge| found |= SPEAKS * u8::from(links.sight(edge.label).starts_with_output));
+    }
+    found & SPEAKS
+}
+
+/// Reports the strongly connected components of the pending `states`, each after those that it leads to by the
+/// internal edges that `counts`. The report ends their pending.
+fn each_component(
+    links: &Links,
+    states: &[StateId],
+    flags: &mut [u8],
+    counts: &impl Fn(&Edge) -> bool,
+    mut report: impl FnMut(&mut [u8], &[StateId]),
+) {
+    // States were met in an order that is nearly topological, so going backwards settles most without a search.
+    let mut left = Vec::from_iter(states.iter().rev().copied());
+    loop {
+        let before = left.len();
+        left.retain(|&state| {
+            let successors = links.edges(state).0.iter().filter(|edge| counts(edge));
+            let must_wait = successors.fold(0, |all, edge| all | flags[edge.target as usize]) & PENDING != 0;
+            if !must_wait {
+                report(flags, &[state]);
+            }
+            must_wait
+        });
+        if left.is_empty() {
+            return;
+        } else if 4 * left.len() > 3 * before {
+            break;
+        }
+    }
+    let left: IndexSet<StateId, FxBuildHasher> = left.into_iter().collect();
+    // An edge that does not count, or that leads to a settled state, is taken for a loop.
+    let successor = |node: u32, index: usize| {
+        let edge = links.edges(left[node as usize]).0.get(index)?;
+        Some(left.get_index_of(&edge.target).filter(|_| counts(edge)).map_or(node, |target| target as u32))
+    };
+    let mut components = Components::default();
+    let mut members = Vec::new();
+    for root in 0..left.len() as u32 {
+        components.visit(root, successor, |nodes| {
+            members.clear();
+            members.extend(nodes.iter().map(|&node| left[node as usize]));
+            report(flags, &members);
+        });
+    }
+}
