@@ -27,14 +27,6 @@ class Exploration:
         return self.search_s / self.transitions * 1e9
 
 
-@dataclass(frozen=True)
-class Synthesis:
-    # The states of each complete test graph that was finished, by purpose.
-    graphs: dict[str, int]
-    wall_s: float
-    peak_mb: float
-
-
 def build_release() -> Path:
     command = ["cargo", "build", "--release", "--locked", "--bin=rpoo", "--message-format=json-render-diagnostics"]
     done = subprocess.run(command, cwd=ROOT, text=True, stdout=subprocess.PIPE, check=False)
@@ -63,14 +55,6 @@ class Rpoo:
             if counts and ((run.states, run.transitions) != counts or not run.complete):
                 raise BenchError(f"rpoo counts {run.states, run.transitions} for {model.name}, not {counts}")
         return min(runs, key=lambda run: run.wall_s)
-
-    def synthesise(self, model: Path, defines: Iterable[tuple[str, str]], purpose: str | None) -> Synthesis:
-        """The complete test graph of one purpose, or of all, on one thread."""
-        arguments = ["synth", str(model), "--complete", *(["--purpose", purpose] if purpose else [])]
-        best = min(self._runs(arguments, defines, 1), key=lambda run: run.wall_s)
-        tests = json.loads(best.output)["tests"]
-        graphs = {test["purpose"]: test["states"] for test in tests if test.get("states")}
-        return Synthesis(graphs, best.wall_s, best.peak_mb)
 
     def _runs(self, arguments: list[str], defines: Iterable[tuple[str, str]], threads: int) -> list[Finished]:
         flags = ["--json", f"--threads={threads}", *(f"-D{name}={value}" for name, value in defines)]

@@ -33,7 +33,7 @@ def main() -> None:
             print(*comparison.tables(comparisons), sep="\n", flush=True)
     if "conference" in arguments.models:
         print("conference", file=sys.stderr)
-        for table in conference.tables(rpoo, arguments.copies, comparisons, arguments.synth_copies):
+        for table in conference.tables(rpoo, arguments.copies, comparisons):
             print(table, flush=True)
 
 
@@ -53,7 +53,6 @@ def _parser(models: Sequence[str]) -> argparse.ArgumentParser:
     add("--repeat", type=_positive, default=1, metavar="N", help="run everything N times and keep the best")
     add("--peer-threads", type=_positive, default=1, metavar="N", help="threads for SPIN and Rumur (default: 1)")
     add("--copies", type=_positive, default=3, metavar="N", help="COPIES of the scaled conference model (default: 3)")
-    add("--synth-copies", action="store_true", help="also build the test graphs of the scaled conference model")
     return parser
 
 
