@@ -121,7 +121,7 @@ impl<'text> Builder<'text> {
     }
 }
 
-/// How many levels a node adds once it is lowered. Chains of `+`, `-`, `&&` and `||` can be regrouped; others cannot.
+/// How many levels a node adds once it is lowered. Chains of `+`, `-`, `&&` and `||` become shallow trees.
 fn levels(kind: &ExprKind) -> usize {
     match kind {
         ExprKind::Chain(_, rest) => match rest[0].0 {

@@ -13,6 +13,7 @@ mod model;
 mod probability;
 mod progress;
 mod purpose;
+mod safety;
 mod span;
 mod state;
 mod temporal;

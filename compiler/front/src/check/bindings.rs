@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use rpoo_grammar::Span;
 use rpoo_grammar::ast::{self, Name};
-use rpoo_ir::{Expr, Local, LocalId, Type};
+use rpoo_ir::{Expr, Local, LocalId, Type, UNSPOKEN};
 
 use super::Body;
 use crate::diagnostic::{Checked, Position, code, error, warning};
@@ -94,6 +94,12 @@ impl<'a> Body<'_, 'a> {
 
     pub(super) fn new_local(&mut self, name: &str, span: Span, ty: Type) -> LocalId {
         self.bindings.locals.push(Local { name: name.to_owned(), ty, span: span.in_ir() });
+        LocalId(self.bindings.locals.len() as u32 - 1)
+    }
+
+    /// One that no name stands for.
+    pub(super) fn hidden_local(&mut self, ty: Type, span: rpoo_ir::Span) -> LocalId {
+        self.bindings.locals.push(Local { name: UNSPOKEN.to_owned(), ty, span });
         LocalId(self.bindings.locals.len() as u32 - 1)
     }
 

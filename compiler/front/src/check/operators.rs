@@ -2,9 +2,9 @@
 
 use rpoo_grammar::Span;
 use rpoo_grammar::ast::{self, Operator as Syntax};
-use rpoo_ir::{Expr, ExprKind, Operator, Type};
+use rpoo_ir::{Expr, ExprKind, Operator, Pattern, Type};
 
-use super::{Body, node, number, truth};
+use super::{Body, node, number, truth, value_of};
 use crate::diagnostic::{Checked, all, both, code, error};
 use crate::types::{HOLE, interval};
 
@@ -40,11 +40,31 @@ impl<'a> Body<'_, 'a> {
             Syntax::Multiply | Syntax::Divide | Syntax::Remainder => {
                 rest.into_iter().fold(first, |left, (operator, right)| self.combine(operator, left, right))
             }
+            Syntax::Add | Syntax::Subtract if may_overflow(&first, &rest) => self.left_to_right(first, rest),
             _ => self.balanced(first, rest),
         })
     }
 
+    /// Keeps each partial sum of a chain as it is written. The tree is still shallow: its first half is bound to a
+    /// local, with which its second half begins.
+    fn left_to_right(&mut self, first: Expr, mut rest: Vec<(Syntax, Expr)>) -> Expr {
+        if rest.len() <= 2 {
+            return rest.into_iter().fold(first, |left, (operator, right)| self.combine(operator, left, right));
+        }
+        let later = rest.split_off(rest.len() / 2);
+        let so_far = self.left_to_right(first, rest);
+        if value_of(&so_far).is_some() {
+            return self.left_to_right(so_far, later);
+        }
+        let local = self.hidden_local(so_far.ty.clone(), so_far.span);
+        let whole = self.left_to_right(node(ExprKind::Local(local), so_far.ty.clone(), so_far.span), later);
+        let ty = whole.ty.clone();
+        let span = whole.span;
+        node(ExprKind::Match(Box::new(so_far), vec![(Pattern::Bind(local), whole)]), ty, span)
+    }
+
     /// Regroups a chain into a shallow tree with the same value and the same order of evaluation.
+    /// None of its operators may fault.
     fn balanced(&self, first: Expr, mut rest: Vec<(Syntax, Expr)>) -> Expr {
         let mut later = rest.split_off(rest.len() / 2);
         if later.is_empty() {
@@ -98,6 +118,13 @@ impl<'a> Body<'_, 'a> {
         let ty = interval::of_operator(operator, &left.ty, &right.ty);
         self.folded(ExprKind::Binary(operator, Box::new(left), Box::new(right)), ty, span)
     }
+}
+
+/// Whether the terms of a sum may leave 64 bits in some grouping.
+fn may_overflow(first: &Expr, rest: &[(Syntax, Expr)]) -> bool {
+    let terms = [first].into_iter().chain(rest.iter().map(|(_, term)| term));
+    let magnitudes = terms.map(Expr::bounds).map(|(least, greatest)| least.unsigned_abs().max(greatest.unsigned_abs()));
+    magnitudes.fold(0, u64::saturating_add) > i64::MAX as u64
 }
 
 fn is_equality(operator: Syntax) -> bool {

@@ -35,6 +35,26 @@ fn a_regrouped_sum_keeps_its_value() {
     }
 }
 
+/// Each partial sum counts, and no other.
+#[test]
+fn a_sum_overflows_exactly_where_it_does_from_left_to_right() {
+    let compilation = compile_text("class Box { var a: int = -2147483648; } object box = Box();", &[]);
+    for (length, term) in (1..=7).flat_map(|length| [(length, "box.a * box.a"), (length, "2147483648 * 2147483648")]) {
+        for signs in 0..1 << length {
+            let signs = (0..length).map(|i| if signs >> i & 1 == 1 { -1_i64 } else { 1 });
+            let text: String =
+                signs.clone().map(|sign| format!(" {} {term}", if sign < 0 { '-' } else { '+' })).collect();
+            let sum = signs.clone().try_fold(0_i64, |sum, sign| sum.checked_add(sign << 62));
+            let expected = sum.map_or("fault: Arithmetic".to_owned(), |sum| sum.to_string());
+            assert_eq!(value_in(&compilation, &format!("0{text}")), expected, "0{text}");
+        }
+    }
+    let long = format!("0{}", " + box.a * box.a - box.a * box.a".repeat(20_000));
+    assert_eq!(value_in(&compilation, &long), "0");
+    let overflow_first = "box.a * box.a + box.a * box.a + 1 + 1 + 1 / (box.a - box.a)";
+    assert_eq!(value_in(&compilation, overflow_first), "fault: Arithmetic");
+}
+
 #[test]
 fn what_is_skipped_does_not_fault() {
     evaluates(
