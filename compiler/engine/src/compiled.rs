@@ -1,5 +1,6 @@
 //! A model with its current layout and code, and the widening of both.
 
+use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -12,7 +13,11 @@ use rpoo_reduce::Reductions;
 use crate::{Engine, Options, estimate};
 
 const FIRST_ESTIMATE: Duration = Duration::from_millis(4);
+/// A small share of what one transition takes to compile. A large model gets that much for each.
+const ESTIMATE_PER_TRANSITION: Duration = Duration::from_micros(20);
 const LONGEST_ESTIMATE: Duration = Duration::from_millis(100);
+/// About what the interpreter does in that time.
+const LONGEST_WORK: u64 = 4_000_000;
 
 /// The first few widenings add just what is needed, since a narrow state is searched faster. Later ones double it.
 const EXACT_WIDENINGS: u32 = 3;
@@ -89,7 +94,8 @@ impl<'m> Compiled<'m> {
         }
         if !self.start_narrow {
             // The more states there are to rewrite, the more it is worth to foresee the next shortage.
-            estimate::walk(self.model, &mut self.profile, &parent, (self.created.elapsed() / 8).min(LONGEST_ESTIMATE));
+            let time = (self.created.elapsed() / 8).min(LONGEST_ESTIMATE).max(self.first_time / 4);
+            estimate::walk(self.model, &mut self.profile, &parent, time);
         }
         self.widenings += 1;
         if self.start_narrow || self.widenings > EXACT_WIDENINGS {
@@ -130,9 +136,10 @@ impl<'m> Compiled<'m> {
     /// compiling once more would take.
     fn admit_successors(&mut self, parent: &State, is_shortage_known: bool) -> bool {
         let (mut grew, deadline) = (false, Instant::now() + self.first_time.max(LONGEST_ESTIMATE));
+        let work_left = Cell::new(if is_shortage_known { LONGEST_WORK } else { u64::MAX });
         for object in parent.objects.keys() {
             // The search meets the same fault once it has the room to get that far.
-            let flow = rpoo_interp::visit_firings(self.model, parent, *object, &mut |firing| {
+            let flow = rpoo_interp::visit_firings_within(self.model, parent, *object, &work_left, &mut |firing| {
                 grew |= self.profile.admit(&firing.next, parent);
                 let is_enough = (grew || is_shortage_known) && Instant::now() > deadline;
                 if is_enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -155,7 +162,8 @@ pub fn first_profile<'m>(model: &'m Model, initial: &State, options: &Options) -
     let mut profile = Profile::new(model);
     profile.admit(initial, &State::default());
     if options.extents.is_empty() && !options.start_narrow {
-        estimate::walk(model, &mut profile, initial, FIRST_ESTIMATE);
+        let transitions: usize = model.classes.iter().map(|class| class.transitions.len()).sum();
+        estimate::walk(model, &mut profile, initial, FIRST_ESTIMATE.max(ESTIMATE_PER_TRANSITION * transitions as u32));
     }
     join(&mut profile, &options.extents).map(|()| profile)
 }

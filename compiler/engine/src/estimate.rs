@@ -1,5 +1,6 @@
 //! Random walks that guess how much room a model's values need. A wrong guess costs time, never a result.
 
+use std::cell::Cell;
 use std::hash::BuildHasher;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
@@ -13,6 +14,12 @@ const WALK_LENGTH: usize = 256;
 const PATIENCE: usize = 600;
 /// A walk picks among this many of an object's firings at most.
 const CHOICES: usize = 16;
+/// The interpreter gives up on a step of a walk after this much work. Generated code is far faster at a long loop.
+const STEP_WORK: u64 = 200_000;
+/// What it costs a step to rank, copy and compare an object.
+const WORK_PER_OBJECT: u64 = 8;
+/// The walks do this much work even once their time is up, so that a busy machine gives no worse a layout.
+const LEAST_WORK: u64 = 30_000;
 /// A breadth-first search of a model that grows for ever stays far shallower than a walk, so a walk ends at this size.
 const LARGEST_COLLECTION: usize = 24;
 
@@ -20,6 +27,7 @@ pub fn walk(model: &Model, profile: &mut Profile, start: &State, time: Duration)
     let (deadline, largest) = (Instant::now() + time, LARGEST_COLLECTION.max(profile.longest()));
     let mut random = fastrand::Rng::with_seed(0);
     let mut idle_steps = 0;
+    let mut work = 0;
     while idle_steps < PATIENCE {
         let mut state = start.clone();
         // Queues fill up when some objects run far ahead of others, so each walk favours objects by a rank.
@@ -29,10 +37,13 @@ pub fn walk(model: &Model, profile: &mut Profile, start: &State, time: Duration)
             if random.u32(0..stubbornness) == 0 {
                 ranking = random.u64(..);
             }
-            if Instant::now() > deadline {
+            if work >= LEAST_WORK && Instant::now() > deadline {
                 return;
             }
-            let Some(next) = step(model, &state, ranking, &mut random) else { break };
+            let work_left = Cell::new(STEP_WORK);
+            let next = step(model, &state, ranking, &work_left, &mut random);
+            work += STEP_WORK - work_left.get() + WORK_PER_OBJECT * state.objects.len() as u64;
+            let Some(next) = next else { break };
             if profile.admit(&next, &state) {
                 idle_steps = 0;
                 if profile.longest() > largest {
@@ -45,13 +56,19 @@ pub fn walk(model: &Model, profile: &mut Profile, start: &State, time: Duration)
 }
 
 /// A random firing of the best-ranked object that has one.
-fn step(model: &Model, state: &State, ranking: u64, random: &mut fastrand::Rng) -> Option<State> {
+fn step(
+    model: &Model,
+    state: &State,
+    ranking: u64,
+    work_left: &Cell<u64>,
+    random: &mut fastrand::Rng,
+) -> Option<State> {
     let mut objects: Vec<ObjectId> = state.objects.keys().copied().collect();
     objects.sort_by_cached_key(|object| fastrand::Rng::with_seed(ranking ^ FxBuildHasher.hash_one(object)).u64(..));
     objects.into_iter().find_map(|object| {
         let mut choices = Vec::new();
         // A fault is for the search to find.
-        let _ = rpoo_interp::visit_firings(model, state, object, &mut |firing| {
+        let _ = rpoo_interp::visit_firings_within(model, state, object, work_left, &mut |firing| {
             choices.push(firing.next);
             if choices.len() < CHOICES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });

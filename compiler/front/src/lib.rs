@@ -2,13 +2,14 @@
 //!
 //! `load` parses a file and those it brings in. `lower` turns capsules and actions into core syntax.
 //! `declare` gives each declaration its meaning, and has `check` translate the code inside it.
-//! `types` holds the rules that relate types.
+//! `types` holds the rules that relate types. `lookahead` tells the engines which values of a choice they can skip.
 
 mod check;
 mod declare;
 mod diagnostic;
 mod limits;
 mod load;
+mod lookahead;
 mod lower;
 mod types;
 
@@ -57,7 +58,10 @@ pub fn compile(path: &Path, text: String, defines: &[(String, String)], files: &
         let (checked, found) = with_room_to_recurse(|| Checker::declare(&program).finish());
         diagnostics.extend(found);
         model = Some(checked).filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
-        model.iter_mut().for_each(|model| program.capsules.annotate(model));
+        if let Some(model) = &mut model {
+            program.capsules.annotate(model);
+            with_room_to_recurse(|| lookahead::add(model));
+        }
         diagnostics.iter_mut().for_each(|diagnostic| program.capsules.reword(diagnostic));
     }
     Compilation { sources, diagnostics: tidy(diagnostics), model, program }

@@ -8,7 +8,7 @@ use rpoo_ir::{Domain, State, Type, Value};
 use crate::Part;
 use crate::journal::{EventKind, Journal};
 use crate::operations::size;
-use crate::scope::{Scope, fault};
+use crate::scope::{Scope, WorkLeft, fault};
 
 const SHOWN_CHARACTERS: usize = 200;
 
@@ -22,7 +22,11 @@ pub struct Breach {
 
 /// Judges the precondition of a send, a call or an input. Nothing is asked for an object that is not in `state`.
 pub fn broken_precondition(model: &Model, state: &State, action: &Action) -> Result<Option<Breach>, Fault> {
-    Ok(false_precondition(model, state, action)?.map(|(owner, clause)| {
+    precondition_breach(model, state, action, None)
+}
+
+fn precondition_breach(model: &Model, state: &State, action: &Action, work: WorkLeft) -> Result<Option<Breach>, Fault> {
+    Ok(false_precondition(model, state, action, work)?.map(|(owner, clause)| {
         let (sender, text) = (model.show_party(action.sender).to_string(), model.show_action(action).to_string());
         let values = values_read(model, (state, state), owner, clause);
         let message = format!("{sender} breaks the precondition of {}{values}", &text[sender.len() + 1..]);
@@ -39,8 +43,19 @@ pub fn broken_postcondition(
     message: MessageId,
     values: &[Value],
 ) -> Result<Option<Breach>, Fault> {
+    broken_promise(model, states, object, message, values, None)
+}
+
+fn broken_promise(
+    model: &Model,
+    states: (&State, &State),
+    object: ObjectId,
+    message: MessageId,
+    values: &[Value],
+    work: WorkLeft,
+) -> Result<Option<Breach>, Fault> {
     let clauses = &model.contract(model.class_of(object), message).ensures;
-    let clause = first_false(model, states, object, &mut values.iter().cloned().map(Some).collect(), clauses)?;
+    let clause = first_false(model, states, object, &mut values.iter().cloned().map(Some).collect(), clauses, work)?;
     Ok(clause.map(|clause| {
         let signature = model.message(message);
         let types = signature.parameters.iter().chain(&signature.result);
@@ -57,8 +72,8 @@ pub fn broken_postcondition(
     }))
 }
 
-pub(crate) fn is_met(model: &Model, state: &State, input: &Action) -> Result<bool, Fault> {
-    Ok(false_precondition(model, state, input)?.is_none())
+pub(crate) fn is_met(model: &Model, state: &State, input: &Action, work: WorkLeft) -> Result<bool, Fault> {
+    Ok(false_precondition(model, state, input, work)?.is_none())
 }
 
 /// Holds the send or call at `span` to its precondition.
@@ -68,9 +83,10 @@ pub(crate) fn require(
     action: &Action,
     span: Span,
     journal: Journal,
+    work: WorkLeft,
 ) -> Result<(), Fault> {
     let Some((owner, _)) = precondition(model, state, action) else { return Ok(()) };
-    if let Some(Breach { clause, message }) = broken_precondition(model, state, action)? {
+    if let Some(Breach { clause, message }) = precondition_breach(model, state, action, work)? {
         return fault(FaultKind::Precondition(clause), span, message);
     }
     let event = || EventKind::Required { message: action.message, owner, contents: state.objects[&owner].clone() };
@@ -84,11 +100,12 @@ pub(crate) fn ensure(
     states: (&State, &State),
     part: &mut Part,
     actions: &[Action],
+    work: WorkLeft,
 ) -> Result<(), Fault> {
     let (object, class) = (part.object, model.class_of(part.object));
     let transition = &model.class(class).transitions[part.transition];
     let broken = |Breach { clause, message }| fault(FaultKind::Postcondition, clause, message);
-    if let Some(clause) = first_false(model, states, object, &mut part.bindings, &transition.ensures)? {
+    if let Some(clause) = first_false(model, states, object, &mut part.bindings, &transition.ensures, work)? {
         return broken(postcondition_breach(
             model,
             states,
@@ -106,7 +123,7 @@ pub(crate) fn ensure(
         if !model.contract(class, message).ensures.is_empty() {
             let is_reply = |it: &&Action| it.is_reply && it.sender == Some(object) && it.message == message;
             let result = actions.iter().find(is_reply).map_or(&[][..], |reply| &reply.arguments);
-            broken_postcondition(model, states, object, message, &[arguments, result].concat())?
+            broken_promise(model, states, object, message, &[arguments, result].concat(), work)?
                 .map_or(Ok(()), broken)?;
         }
     }
@@ -124,11 +141,12 @@ fn false_precondition<'m>(
     model: &'m Model,
     state: &State,
     action: &Action,
+    work: WorkLeft,
 ) -> Result<Option<(ObjectId, &'m Expr)>, Fault> {
     let Some((owner, alternatives)) = precondition(model, state, action) else { return Ok(None) };
     let (mut locals, mut clause) = (action.arguments.iter().cloned().map(Some).collect(), None);
     for clauses in alternatives {
-        clause = first_false(model, (state, state), owner, &mut locals, clauses)?;
+        clause = first_false(model, (state, state), owner, &mut locals, clauses, work)?;
         if clause.is_none() {
             break;
         }
@@ -142,8 +160,9 @@ fn first_false<'m>(
     this: ObjectId,
     locals: &mut Vec<Option<Value>>,
     clauses: &'m [Expr],
+    work_left: WorkLeft,
 ) -> Result<Option<&'m Expr>, Fault> {
-    let mut scope = Scope { before, ..Scope::new(model, state, Some(this), locals) };
+    let mut scope = Scope { before, work_left, ..Scope::new(model, state, Some(this), locals) };
     for clause in clauses {
         if !scope.truth(clause)? {
             return Ok(Some(clause));

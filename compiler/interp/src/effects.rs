@@ -10,7 +10,7 @@ use rpoo_ir::{MessageId, Model, Object, ObjectId, Pending, Selector, Span, State
 
 use crate::journal::{EventKind, Journal};
 use crate::operations::{builtin, size};
-use crate::scope::{Scope, fault};
+use crate::scope::{Scope, WorkLeft, fault};
 use crate::{Part, contracts};
 
 /// The next state under construction.
@@ -23,6 +23,7 @@ pub struct Update<'a> {
     /// The names that a new object cannot have; worked out when the first one is made.
     names_in_use: Option<BTreeSet<ObjectId>>,
     journal: Journal<'a>,
+    work_left: WorkLeft<'a>,
 }
 
 /// Runs the effects of one object.
@@ -35,13 +36,17 @@ struct Runner<'a, 'b> {
 impl<'a> Update<'a> {
     /// `state` is `before` without what the firing has taken, and `actions` are those of its conditions.
     pub fn new(model: &'a Model, before: &'a State, state: State, actions: Vec<Action>, journal: Journal<'a>) -> Self {
-        Update { model, before, state, actions, ending: Vec::new(), names_in_use: None, journal }
+        Update { model, before, state, actions, ending: Vec::new(), names_in_use: None, journal, work_left: None }
+    }
+
+    pub fn within(self, work_left: WorkLeft<'a>) -> Self {
+        Update { work_left, ..self }
     }
 
     pub fn run_part(&mut self, part: &mut Part) -> Result<(), Fault> {
         let transition = &self.model.class(self.model.class_of(part.object)).transitions[part.transition];
         Runner { update: self, this: part.object, locals: &mut part.bindings }.run_all(&transition.effects)?;
-        contracts::ensure(self.model, (self.before, &self.state), part, &self.actions)
+        contracts::ensure(self.model, (self.before, &self.state), part, &self.actions, self.work_left)
     }
 
     pub fn create(&mut self, id: ObjectId, parameters: Vec<Value>) -> Result<(), Fault> {
@@ -127,6 +132,7 @@ impl Runner<'_, '_> {
             }
             EffectKind::For(local, domain, body) => {
                 for (value, multiplicity) in self.scope().domain(domain, span)? {
+                    self.scope().spend(span)?;
                     self.scope().bind(*local, value);
                     (0..multiplicity).try_for_each(|_| self.run_all(body))?;
                 }
@@ -226,10 +232,10 @@ impl Runner<'_, '_> {
         if receiver.is_none_or(|receiver| self.update.state.objects.contains_key(&receiver)) {
             self.note(span, || EventKind::Sent { message, receiver });
         }
-        let Update { model, state, actions, journal, .. } = self.update;
+        let Update { model, state, actions, journal, work_left, .. } = self.update;
         let action =
             actions.push_mut(Action { sender: Some(self.this), receiver, message, is_reply: false, arguments });
-        contracts::require(model, state, action, span, *journal)?;
+        contracts::require(model, state, action, span, *journal, *work_left)?;
         if let Some(receiver) = receiver
             && let Some(object) = state.objects.get_mut(&receiver)
         {
@@ -286,8 +292,8 @@ impl Runner<'_, '_> {
     }
 
     fn scope(&mut self) -> Scope<'_> {
-        let Update { model, ref state, journal, .. } = *self.update;
-        Scope { journal, ..Scope::new(model, state, Some(self.this), self.locals) }
+        let Update { model, ref state, journal, work_left, .. } = *self.update;
+        Scope { journal, work_left, ..Scope::new(model, state, Some(self.this), self.locals) }
     }
 }
 

@@ -7,6 +7,7 @@ mod effects;
 mod expression;
 mod gathering;
 mod journal;
+mod lookahead;
 mod operations;
 mod pattern;
 mod scope;
@@ -53,7 +54,7 @@ pub struct Part {
     pub consumed: Vec<Pending>,
 }
 
-/// How many steps, each an operation or an element handled, a constant may take.
+/// How many steps a constant may take.
 const CONSTANT_WORK: u64 = 20_000_000;
 
 pub fn initial_state(model: &Model) -> Result<State, Fault> {
@@ -113,6 +114,18 @@ pub fn visit_firings(
     visit: &mut dyn FnMut(Firing) -> ControlFlow<()>,
 ) -> Result<ControlFlow<()>, Box<Faulted>> {
     Attempt::new(model, state).visit_all(object, visit)
+}
+
+/// Like [`visit_firings`], but gives up with a fault once it has used up `work_left`, which counts steps: each is
+/// an operation or an element handled.
+pub fn visit_firings_within(
+    model: &Model,
+    state: &State,
+    object: ObjectId,
+    work_left: &Cell<u64>,
+    visit: &mut dyn FnMut(Firing) -> ControlFlow<()>,
+) -> Result<ControlFlow<()>, Box<Faulted>> {
+    Attempt::new(model, state).within(Some(work_left)).visit_all(object, visit)
 }
 
 /// Visits the firings of a state in order, and goes on after a fault with the next transition.

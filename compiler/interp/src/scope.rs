@@ -7,6 +7,9 @@ use rpoo_ir::{Marking, Span, State, Value};
 
 use crate::journal::{EventKind, Journal};
 
+/// How many steps, each an operation or an element handled, may still be taken. `None` sets no limit.
+pub type WorkLeft<'a> = Option<&'a Cell<u64>>;
+
 pub struct Scope<'a> {
     pub model: &'a Model,
     pub state: &'a State,
@@ -14,8 +17,7 @@ pub struct Scope<'a> {
     pub before: &'a State,
     pub this: Option<ObjectId>,
     pub locals: &'a mut Vec<Option<Value>>,
-    /// Only constants have a limit.
-    pub work_left: Option<&'a Cell<u64>>,
+    pub work_left: WorkLeft<'a>,
     pub journal: Journal<'a>,
 }
 
@@ -122,7 +124,7 @@ impl<'a> Scope<'a> {
         Ok(target)
     }
 
-    /// Counts one step of a constant's work.
+    /// Counts one step of work. Only for a constant does anyone read the fault.
     pub fn spend(&self, span: Span) -> Result<(), Fault> {
         let Some(work_left) = self.work_left else { return Ok(()) };
         match work_left.get().checked_sub(1) {

@@ -162,6 +162,8 @@ pub struct Transition {
     /// The message of its one [`crate::ConditionKind::Accept`]. Such a transition fires only as a partner.
     pub accepts: Option<MessageId>,
     pub conditions: Vec<Condition>,
+    /// Ascending by their choices. They change no firing and no fault.
+    pub lookaheads: Vec<crate::Lookahead>,
     pub effects: Vec<Effect>,
     /// Judged right after the effects, before those of the next partner.
     pub ensures: Vec<Expr>,

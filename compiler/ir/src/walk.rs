@@ -28,6 +28,11 @@ impl Transition {
         }
     }
 
+    /// Whether it chooses the initial values of its object.
+    pub fn is_start(&self) -> bool {
+        self.is_implied && self.name == "init"
+    }
+
     /// Whether it stands for the loss of a message.
     pub fn is_loss(&self) -> bool {
         self.conditions.iter().any(|it| matches!(it.kind, ConditionKind::Receive { receipt: Receipt::Lost, .. }))
@@ -45,7 +50,8 @@ impl<'a> Node<'a> {
         })
     }
 
-    fn parts(self) -> Vec<Node<'a>> {
+    /// What lies directly below it, in the order of evaluation.
+    pub fn parts(self) -> Vec<Node<'a>> {
         match self {
             Node::Condition(condition) => condition_parts(condition),
             Node::Effect(effect) => effect_parts(effect),

@@ -79,6 +79,7 @@ impl<'a> Body<'_, 'a> {
             is_implied: false,
             accepts,
             conditions,
+            lookaheads: Vec::new(),
             effects,
             ensures,
         })

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use rpoo_ir::{Domain, Fault, LocalId, MessageId, ObjectId, Pattern, Span, Value};
+use rpoo_ir::{Chosen, Domain, Fault, LocalId, MessageId, ObjectId, Pattern, Span, Value};
 
 use super::{Attempt, Call, Frame};
-use crate::contracts;
 use crate::domain::Members;
 use crate::journal::EventKind;
 use crate::taken::Item;
+use crate::{Part, contracts};
 
 /// A condition with ways left, and the attempt as it was when the condition was reached.
 pub struct Choice<'a> {
@@ -95,10 +95,28 @@ impl<'a> Attempt<'a> {
     pub(super) fn choose_input(&mut self, parameters: &'a [(Domain, Pattern)], span: Span) -> Result<bool, Fault> {
         let Some((domain, _)) = parameters.first() else {
             let input = self.actions.last().expect("an input is being chosen");
-            return contracts::is_met(self.model, self.state, input);
+            return contracts::is_met(self.model, self.state, input, self.work_left);
         };
-        let members = self.scope().domain(domain, span)?;
+        let arguments = self.input_before(parameters.len()).clone();
+        let members = self.candidates(Chosen::Argument(arguments.len()), domain, &arguments, span)?;
         self.choose(Ways::Inputs { parameters, members, span })
+    }
+
+    /// The distinct values of a domain that are worth trying. `arguments` are those of the input that have been chosen.
+    pub(super) fn candidates(
+        &mut self,
+        choice: Chosen,
+        domain: &Domain,
+        arguments: &[Value],
+        span: Span,
+    ) -> Result<Members, Fault> {
+        let part = self.frame().part;
+        let Part { object, transition, .. } = self.parts[part];
+        let steps = self.model.class(self.model.class_of(object)).transitions[transition].lookahead(choice);
+        let mut scope = self.scope();
+        let mut members = scope.domain(domain, span)?.distinct();
+        scope.look_ahead(steps, arguments, &mut members);
+        Ok(members)
     }
 
     /// Returns to the latest condition that has another open way, and follows it.

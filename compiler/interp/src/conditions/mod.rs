@@ -6,14 +6,14 @@ mod choice;
 
 use std::ops::ControlFlow;
 
-use rpoo_ir::{Action, Condition, ConditionKind, Fault, FaultKind, Label, LocalId, Model, ObjectId, Pattern};
+use rpoo_ir::{Action, Chosen, Condition, ConditionKind, Fault, FaultKind, Label, LocalId, Model, ObjectId, Pattern};
 use rpoo_ir::{Receipt, Rival, State, Value};
 
 use self::choice::{Choice, Ways};
 use crate::domain::Members;
 use crate::effects::Update;
 use crate::journal::{EventKind, Journal};
-use crate::scope::{Scope, fault};
+use crate::scope::{Scope, WorkLeft, fault};
 use crate::taken::Taken;
 use crate::{Faulted, Firing, Part, contracts, initiating_transitions};
 
@@ -30,6 +30,7 @@ pub struct Attempt<'a> {
     actions: Vec<Action>,
     taken: Taken,
     journal: Journal<'a>,
+    work_left: WorkLeft<'a>,
     /// It only asks whether a rival is enabled.
     is_probe: bool,
 }
@@ -74,6 +75,7 @@ impl<'a> Attempt<'a> {
             actions: Vec::new(),
             taken,
             journal,
+            work_left: None,
             is_probe: false,
         }
     }
@@ -81,6 +83,10 @@ impl<'a> Attempt<'a> {
     /// While a firing is visited, `journal` holds its events.
     pub fn noting_in(self, journal: Journal<'a>) -> Self {
         Attempt { journal, ..self }
+    }
+
+    pub fn within(self, work_left: WorkLeft<'a>) -> Self {
+        Attempt { work_left, ..self }
     }
 
     /// Visits the firings that `object` initiates.
@@ -156,6 +162,7 @@ impl<'a> Attempt<'a> {
     fn run(&mut self, condition: &'a Condition) -> Result<bool, Fault> {
         let (span, this) = (condition.span, self.this());
         let object = &self.state.objects[&this];
+        self.scope().spend(span)?;
         match &condition.kind {
             ConditionKind::When(expr) => self.scope().truth(expr),
             ConditionKind::Let(pattern, expr) => {
@@ -172,7 +179,7 @@ impl<'a> Attempt<'a> {
                 self.choose(Ways::Tokens { place, count, pattern, keep, positions, span })
             }
             ConditionKind::Choose(local, domain) => {
-                let members = self.scope().domain(domain, span)?.distinct();
+                let members = self.candidates(Chosen::Local(*local), domain, &[], span)?;
                 self.choose(Ways::Values(*local, members))
             }
             &ConditionKind::Receive { message, ref sender, ref arguments, receipt } => {
@@ -192,7 +199,14 @@ impl<'a> Attempt<'a> {
                 let call = Call { action: self.actions.len(), result };
                 let action =
                     Action { sender: Some(this), receiver: Some(partner), message, is_reply: false, arguments };
-                contracts::require(self.model, self.state, self.actions.push_mut(action), span, self.journal)?;
+                contracts::require(
+                    self.model,
+                    self.state,
+                    self.actions.push_mut(action),
+                    span,
+                    self.journal,
+                    self.work_left,
+                )?;
                 if !self.state.objects.contains_key(&partner) || self.parts.iter().any(|part| part.object == partner) {
                     return Ok(false);
                 }
@@ -233,7 +247,8 @@ impl<'a> Attempt<'a> {
                 if rival.is_own { object == this } else { self.model.class_of(object) == rival.class }
             };
             for object in self.state.objects.keys().copied().filter(|&object| is_meant(object)) {
-                let mut probe = Attempt { is_probe: true, ..Attempt::new(self.model, self.state) };
+                let mut probe =
+                    Attempt { is_probe: true, work_left: self.work_left, ..Attempt::new(self.model, self.state) };
                 probe.join(object, rival.transition, None);
                 if probe.next_way(false)? {
                     return Ok(true);
@@ -264,7 +279,8 @@ impl<'a> Attempt<'a> {
     fn fire(&self) -> Result<Firing, Box<Faulted>> {
         let mut parts = self.parts_so_far();
         let remainder = self.taken.removed_from(self.state);
-        let mut update = Update::new(self.model, self.state, remainder, self.actions_so_far(), self.journal);
+        let mut update =
+            Update::new(self.model, self.state, remainder, self.actions_so_far(), self.journal).within(self.work_left);
         let outcome = parts.iter_mut().try_for_each(|part| update.run_part(part));
         let label = self.label(update.take_actions());
         match outcome.and_then(|()| update.finish()) {
@@ -317,6 +333,10 @@ impl<'a> Attempt<'a> {
 
     fn scope(&mut self) -> Scope<'_> {
         let (model, state, this) = (self.model, self.state, self.this());
-        Scope { journal: self.journal, ..Scope::new(model, state, Some(this), &mut self.frame().locals) }
+        Scope {
+            journal: self.journal,
+            work_left: self.work_left,
+            ..Scope::new(model, state, Some(this), &mut self.frame().locals)
+        }
     }
 }

@@ -1,0 +1,65 @@
+//! Solves a comparison for the chosen name.
+
+use rpoo_ir::{Domain, Expr, ExprKind, LocalId, Narrowing, Node, Operator, Type};
+
+use super::knowledge::Unknowns;
+use crate::check::{node, number};
+use crate::types::interval;
+
+/// What it says of `chosen` that `claim` has the value `truth`, as `chosen OPERATOR known`.
+pub fn solve(claim: &Expr, truth: bool, chosen: LocalId, unknowns: &Unknowns) -> Option<(Operator, Expr)> {
+    let ExprKind::Binary(operator, left, right) = &claim.kind else { return None };
+    let operator = if truth { *operator } else { operator.negated() };
+    if unknowns.is_known(Node::Expr(right)) {
+        isolate(left, operator, (**right).clone(), chosen, unknowns)
+    } else if unknowns.is_known(Node::Expr(left)) {
+        isolate(right, operator.mirrored(), (**left).clone(), chosen, unknowns)
+    } else {
+        None
+    }
+}
+
+/// Moves the known terms of `side` over to `known`.
+fn isolate(
+    side: &Expr,
+    operator: Operator,
+    known: Expr,
+    chosen: LocalId,
+    unknowns: &Unknowns,
+) -> Option<(Operator, Expr)> {
+    let (left, sign, right) = match &side.kind {
+        ExprKind::Local(local) if *local == chosen => return Some((operator, known)),
+        ExprKind::Binary(sign @ (Operator::Add | Operator::Subtract), left, right) => (&**left, *sign, &**right),
+        _ => return None,
+    };
+    let (side, operator, known) = match sign {
+        _ if unknowns.is_known(Node::Expr(right)) => {
+            let inverse = if sign == Operator::Add { Operator::Subtract } else { Operator::Add };
+            (left, operator, binary(inverse, known, right.clone()))
+        }
+        _ if !unknowns.is_known(Node::Expr(left)) => return None,
+        Operator::Add => (right, operator, binary(Operator::Subtract, known, left.clone())),
+        _ => (right, operator.mirrored(), binary(Operator::Subtract, left.clone(), known)),
+    };
+    isolate(side, operator, known, chosen, unknowns)
+}
+
+/// The steps that leave those values of a domain for which `value OPERATOR known` holds.
+pub fn narrowings(domain: &Domain, operator: Operator, known: Expr) -> Vec<Narrowing> {
+    let next = |known: &Expr| binary(Operator::Add, known.clone(), number(1, known.span));
+    match (domain, operator) {
+        (Domain::Range(..), Operator::Equal) => vec![Narrowing::Below(next(&known)), Narrowing::From(known)],
+        (Domain::Range(..), Operator::Less) => vec![Narrowing::Below(known)],
+        (Domain::Range(..), Operator::LessOrEqual) => vec![Narrowing::Below(next(&known))],
+        (Domain::Range(..), Operator::Greater) => vec![Narrowing::From(next(&known))],
+        (Domain::Range(..), Operator::GreaterOrEqual) => vec![Narrowing::From(known)],
+        (Domain::Elements(Expr { ty: Type::Set(_), .. }), Operator::Equal) => vec![Narrowing::Only(known)],
+        _ => Vec::new(),
+    }
+}
+
+fn binary(operator: Operator, left: Expr, right: Expr) -> Expr {
+    let ty = interval::of_operator(operator, &left.ty, &right.ty);
+    let span = left.span;
+    node(ExprKind::Binary(operator, Box::new(left), Box::new(right)), ty, span)
+}
