@@ -80,18 +80,9 @@ pub unsafe extern "C" fn close_gap(shape: &Shape, words: *mut u64, position: usi
     0
 }
 
-/// The position of the first set bit from `start` on, or -1.
-pub unsafe extern "C" fn next_bit(words: *const u64, length: usize, start: usize) -> i64 {
-    // SAFETY: it has `length` words.
-    let words = unsafe { slice::from_raw_parts(words, length) };
-    let mut candidates = !bits::mask(start % WORD);
-    for (index, word) in words.iter().enumerate().skip(start / WORD) {
-        if word & candidates != 0 {
-            return (index * WORD) as i64 + i64::from((word & candidates).trailing_zeros());
-        }
-        candidates = u64::MAX;
-    }
-    -1
+/// The position of the counter of a key, or -1.
+pub extern "C" fn counter_of(collection: &Shape, key: u64) -> i64 {
+    collection.as_counters().position_of(key).map_or(-1, |position| position as i64)
 }
 
 /// Whether anything in the state refers to that instance of the class.

@@ -6,8 +6,10 @@ mod agents;
 mod crowd;
 mod generator;
 mod hunts;
+mod lookahead;
 mod reductions;
 mod reference;
+mod sets;
 mod swarm;
 
 use std::collections::HashSet;

@@ -7,6 +7,9 @@ use super::asm::{Block, Num};
 use super::operand::Operand;
 use crate::layout::shape::{Role, Shape};
 
+/// A union with at most this many constants inserts each.
+const MAX_INSERTED: usize = 8;
+
 impl Generator<'_, '_> {
     pub(super) fn builtin(&mut self, builtin: Builtin, arguments: &[Expr], whole: &Expr) -> Operand {
         let mut operands = self.evaluate_all(arguments);
@@ -26,6 +29,7 @@ impl Generator<'_, '_> {
                 self.at_end(builtin, &first, empty)
             }
             Builtin::Push | Builtin::Insert => Operand::Extended(Box::new(first), operands),
+            Builtin::Union if let Some(items) = few_elements(&operands[0]) => Operand::Extended(Box::new(first), items),
             Builtin::Concat | Builtin::Union => self.combine(&first, &operands[0]),
             Builtin::HasKey | Builtin::ValueAt | Builtin::RemoveKey | Builtin::InsertEntry => {
                 self.map_builtin(builtin, &first, operands.remove(0), whole)
@@ -40,7 +44,7 @@ impl Generator<'_, '_> {
     }
 
     /// `pick` is `min` or `max`.
-    fn extreme(&mut self, a: Num, b: Num, pick: fn(i64, i64) -> i64) -> Num {
+    pub(super) fn extreme(&mut self, a: Num, b: Num, pick: fn(i64, i64) -> i64) -> Num {
         let takes_first = if pick(0, 1) == 0 { self.asm.less(a, b) } else { self.asm.less(b, a) };
         self.asm.select(takes_first, a, b).within(pick(a.low, b.low), pick(a.high, b.high))
     }
@@ -153,5 +157,16 @@ impl Generator<'_, '_> {
         self.asm.jump(next);
         self.asm.enter(exit);
         self.read(result)
+    }
+}
+
+/// The elements of a set that is written out.
+fn few_elements(set: &Operand) -> Option<Vec<Operand>> {
+    match set {
+        Operand::Constant(items, ty) if items.parts().len() <= MAX_INSERTED => {
+            items.parts().iter().map(|item| Some(Operand::constant(item, ty.element()?))).collect()
+        }
+        Operand::Extended(base, items) => Some([few_elements(base)?, items.clone()].concat()),
+        _ => None,
     }
 }

@@ -1,12 +1,13 @@
 //! Synchronous calls: the conditions of the partner are written in line, at the call.
 
-use rpoo_ir::{Expr, FaultKind, MessageId, Pattern, Span, Type};
+use rpoo_ir::{ConditionKind, Expr, ExprKind, FaultKind, MessageId, Pattern, Span, Transition, Type};
 
 use super::asm::Num;
 use super::firing::PlannedAction;
 use super::objects::Instance;
 use super::operand::Operand;
 use super::{Frame, Generator};
+use crate::layout::schema::as_object;
 
 /// The call that a partner answers.
 pub struct Call {
@@ -25,7 +26,8 @@ impl Generator<'_, '_> {
         let mut ways = Vec::new();
         for candidate in self.candidates(&target) {
             let transitions = model.class(candidate.class).transitions.iter().enumerate();
-            ways.extend(transitions.filter(|(_, t)| t.accepts == Some(message)).map(|(index, _)| (candidate, index)));
+            let answering = transitions.filter(|(_, it)| it.accepts == Some(message) && self.may_answer(it, caller));
+            ways.extend(answering.map(|(index, _)| (candidate, index)));
         }
         let sender = Some(self.reference(caller));
         self.plan(PlannedAction {
@@ -41,6 +43,16 @@ impl Generator<'_, '_> {
             this.answer(ways[way].0, ways[way].1, call).unwrap_or(Operand::Number(Num::ZERO))
         });
         self.match_pattern(result, &reply, self.backtrack);
+    }
+
+    /// False if the transition opens by asking for a sender of another class.
+    fn may_answer(&self, transition: &Transition, caller: Instance) -> bool {
+        match &transition.conditions[0].kind {
+            ConditionKind::Accept { sender: Pattern::Equal(Expr { kind: ExprKind::Constant(sender), .. }), .. } => {
+                as_object(sender).is_none_or(|sender| self.model.class_of(sender) == caller.class)
+            }
+            _ => true,
+        }
     }
 
     /// Runs the conditions of one partner, and gives its reply.
@@ -65,7 +77,11 @@ impl Generator<'_, '_> {
         }
         let frame = std::mem::replace(&mut self.frame, Frame { this: Some(partner), ..Frame::default() });
         self.firing.calls.push(call);
+        let earlier = self.firing.participants.len();
         self.take_part(transition, 0);
+        if self.asm.is_dead {
+            self.firing.participants.truncate(earlier);
+        }
         self.frame = frame;
         self.firing.calls.pop()?.reply
     }

@@ -5,8 +5,11 @@ use super::asm::{Block, Num};
 use super::location::Location;
 use super::operand::Operand;
 use crate::layout::bits::mask;
-use crate::layout::shape::{Counters, Kind, Role, Shape};
+use crate::layout::shape::{Kind, Role, Shape};
 use crate::runtime;
+
+/// The bits of a longer set are counted in a loop.
+const MAX_COUNTED_WORDS: usize = 16;
 
 /// One turn of a loop over a collection.
 pub struct Turn {
@@ -120,15 +123,7 @@ impl Generator<'_, '_> {
     /// Like `turns`, but free to skip keys whose code `is_wanted` rejects.
     pub(super) fn turns_among(&mut self, collection: &Location, exit: Block, is_wanted: impl Fn(u64) -> bool) -> Turn {
         let (position, next) = match &collection.shape.kind {
-            Kind::Counters(counters) if collection.shape.is_wide() => {
-                self.wide_counter_turns(collection, counters, exit)
-            }
-            Kind::Counters(counters) => {
-                let wanted = (0..counters.key.codes as u64).filter(|code| is_wanted(*code));
-                let wanted =
-                    wanted.fold(0, |bits, code| bits | mask(counters.width) << (code as usize * counters.width));
-                self.counter_turns(collection, counters.width, wanted, exit)
-            }
+            Kind::Counters(counters) => self.counter_turns(collection, counters, is_wanted, exit),
             _ => {
                 let length = self.length(collection);
                 self.asm.count(Num::ZERO, length, exit)
@@ -136,42 +131,6 @@ impl Generator<'_, '_> {
         };
         let (key, count) = self.entry(collection, position);
         Turn { key, count: count.within(1, i64::MAX), position, next }
-    }
-
-    fn counter_turns(&mut self, collection: &Location, width: usize, wanted: u64, exit: Block) -> (Num, Block) {
-        let all = self.code(collection);
-        let candidates = self.asm.and(all, Num::bits(wanted));
-        if wanted.count_ones() as usize <= width {
-            self.asm.require(candidates, exit);
-            return (Num::size(wanted.trailing_zeros() as usize % 64 / width), exit);
-        }
-        let (left, next) = (self.asm.cell(candidates), self.asm.block());
-        self.asm.enter(next);
-        let bits = self.asm.get(left);
-        self.asm.require(bits, exit);
-        let lowest = self.asm.lowest_bit(bits);
-        let rest = if width == 1 {
-            let below = self.asm.subtract(bits, Num::ONE);
-            self.asm.and(bits, below)
-        } else {
-            let start = self.asm.clear(lowest, Num::size(width - 1));
-            let counter = self.asm.shift_left(Num::bits(mask(width)), start);
-            self.asm.clear(bits, counter)
-        };
-        self.asm.set(left, rest);
-        (self.asm.shift_right(lowest, Num::of(width.ilog2().into())), next)
-    }
-
-    fn wide_counter_turns(&mut self, collection: &Location, counters: &Counters, exit: Block) -> (Num, Block) {
-        let (start, next) = (self.asm.cell(Num::ZERO), self.asm.block());
-        self.asm.enter(next);
-        let arguments = [self.address(collection), Num::size(collection.shape.words()), self.asm.get(start)];
-        let bit = self.asm.call(runtime::next_bit as *const (), &arguments);
-        let bit = self.asm.confine(bit, 0, i64::MAX, exit);
-        let last = self.asm.or(bit, Num::size(counters.width - 1));
-        let following = self.asm.add(last, Num::ONE);
-        self.asm.set(start, following);
-        (self.asm.shift_right(bit, Num::of(counters.width.ilog2().into())), next)
     }
 
     pub(super) fn for_each_turn(&mut self, collection: &Location, body: impl FnOnce(&mut Self, &Turn)) {
@@ -186,11 +145,15 @@ impl Generator<'_, '_> {
     pub(super) fn size(&mut self, collection: &Location) -> Num {
         let most = match &collection.shape.kind {
             Kind::Counters(counters) if counters.key.codes == 1 => return self.code(collection),
-            Kind::Counters(counters) if counters.width == 1 && !collection.shape.is_wide() => {
-                let bits = self.code(collection);
-                return self.asm.count_bits(bits).within(0, counters.key.codes as i64);
+            Kind::Counters(counters) if counters.width == 1 && collection.shape.words() <= MAX_COUNTED_WORDS => {
+                let total = (0..collection.shape.words()).fold(Num::ZERO, |total, index| {
+                    let word = self.word_of(collection, index);
+                    let ones = self.asm.count_bits(word);
+                    self.asm.add(total, ones)
+                });
+                return total.within(0, counters.len() as i64);
             }
-            Kind::Counters(counters) => (counters.key.codes as i64).saturating_mul(mask(counters.width) as i64),
+            Kind::Counters(counters) => (counters.len() as i64).saturating_mul(mask(counters.width) as i64),
             Kind::Sequence(bag) if bag.role == Role::Bag && bag.element.fields()[1].1.bits > 0 => {
                 (bag.capacity as i64).saturating_mul(bag.element.fields()[1].1.codes as i64)
             }

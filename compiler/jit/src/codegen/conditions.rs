@@ -1,10 +1,12 @@
 //! Conditions. Each either goes on, or leaves through `backtrack`, which it may point at its own next way.
 
-use rpoo_ir::{Condition, ConditionKind, Domain, FaultKind, LocalId, MessageId, Pattern, Span};
+use rpoo_ir::{Chosen, Condition, ConditionKind, Domain, FaultKind, LocalId, MessageId, Narrowing, Pattern, Span};
 
 use super::Generator;
 use super::asm::{Cell, Num};
 use super::domains::Source;
+use super::filters;
+use super::lookahead::picks_one;
 use super::operand::Operand;
 
 /// The longest domain of a `for` condition that takes, receives, chooses or calls.
@@ -15,14 +17,14 @@ pub type Guard = Vec<(Cell, usize)>;
 
 impl Generator<'_, '_> {
     pub(super) fn conditions(&mut self, conditions: &[Condition]) {
-        for condition in conditions {
+        for (position, condition) in conditions.iter().enumerate() {
             if !self.asm.is_dead {
-                self.condition(condition);
+                self.condition(condition, &conditions[position + 1..]);
             }
         }
     }
 
-    fn condition(&mut self, condition: &Condition) {
+    fn condition(&mut self, condition: &Condition, later: &[Condition]) {
         match &condition.kind {
             ConditionKind::Take { place, count, pattern, keep } => {
                 let (count, too_few) = (self.evaluate_number(count), self.fault(FaultKind::Count, condition.span));
@@ -35,7 +37,12 @@ impl Generator<'_, '_> {
                 self.match_pattern(pattern, &value, self.backtrack);
             }
             ConditionKind::Choose(local, domain) => {
-                let value = self.choose(domain, condition.span);
+                let steps = self.firing.transition().lookahead(Chosen::Local(*local));
+                let mut source = self.source(domain, condition.span);
+                if !picks_one(steps) {
+                    source = self.filtered(source, *local, || filters::of_conditions(*local, later));
+                }
+                let value = self.choose(&source, steps, &[]);
                 self.frame.locals.insert(*local, value);
             }
             ConditionKind::Receive { message, sender, arguments, receipt } => {
@@ -52,9 +59,9 @@ impl Generator<'_, '_> {
         }
     }
 
-    fn choose(&mut self, domain: &Domain, span: Span) -> Operand {
-        let source = self.source(domain, span);
-        let member = self.distinct_members(&source, self.backtrack);
+    /// `arguments` are those of the input that have been chosen.
+    fn choose(&mut self, source: &Source, steps: &[Narrowing], arguments: &[Operand]) -> Operand {
+        let member = self.members_ahead(source, steps, arguments, self.backtrack);
         self.backtrack = member.next;
         member.value
     }
@@ -65,7 +72,9 @@ impl Generator<'_, '_> {
             if self.asm.is_dead {
                 return;
             }
-            let value = self.choose(domain, span);
+            let steps = self.firing.transition().lookahead(Chosen::Argument(arguments.len()));
+            let source = self.source(domain, span);
+            let value = self.choose(&source, steps, &arguments);
             self.match_pattern(pattern, &value, self.backtrack);
             arguments.push(value);
         }

@@ -114,6 +114,6 @@ impl Generator<'_, '_> {
     }
 }
 
-fn frame_of(owner: Instance, arguments: &[Operand]) -> Frame {
+pub(super) fn frame_of(owner: Instance, arguments: &[Operand]) -> Frame {
     Frame { this: Some(owner), locals: (0..).map(LocalId).zip(arguments.iter().cloned()).collect() }
 }

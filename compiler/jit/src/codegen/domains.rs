@@ -5,9 +5,10 @@ use rustc_hash::FxHashSet;
 
 use super::Generator;
 use super::asm::{Block, Num};
+use super::filters;
 use super::location::Location;
 use super::operand::Operand;
-use crate::layout::shape::Role;
+use crate::layout::shape::{Role, Shape};
 
 /// Unrolling makes indices and references constant. It stops at this many copies of a piece of code.
 pub const MAX_COPIES: usize = 64;
@@ -16,6 +17,8 @@ pub const MAX_COPIES: usize = 64;
 pub enum Source<'d> {
     Range(Num, Num),
     Collection(Operand),
+    /// The elements of a set of this shape whose bits are in these words.
+    Subset(Shape, Vec<Num>),
     Links(Location, &'d [ClassId]),
     Objects(&'d [ClassId]),
 }
@@ -67,6 +70,11 @@ impl Generator<'_, '_> {
                 let collection = self.packed(collection);
                 let turn = self.turns(&collection, exit);
                 Member { value: self.read(turn.key), multiplicity: turn.count, next: turn.next }
+            }
+            Source::Subset(shape, words) => {
+                let (position, next) = self.bit_turns(words, exit);
+                let element = self.key_at(shape.as_counters(), position);
+                Member { value: self.read(element), multiplicity: Num::ONE, next }
             }
             Source::Links(links, classes) => {
                 let member = self.members(&Source::Collection(Operand::Packed(links.clone())), exit);
@@ -188,7 +196,10 @@ impl Generator<'_, '_> {
         body: &Expr,
         span: Span,
     ) -> Num {
-        let source = self.source(domain, span);
+        let mut source = self.source(domain, span);
+        if quantifier != Quantifier::Sum {
+            source = self.filtered(source, local, || filters::of_test(local, body, quantifier != Quantifier::Forall));
+        }
         if let Quantifier::Forall | Quantifier::Exists = quantifier {
             let is_forall = quantifier == Quantifier::Forall;
             return self.or_else(Num::of(i64::from(!is_forall)), |this, decided| {
@@ -216,6 +227,7 @@ impl Generator<'_, '_> {
         match source {
             Source::Range(start, end) => end.high.saturating_sub(start.low).max(0),
             Source::Collection(collection) => self.shape_of(collection).collection().2 as i64,
+            Source::Subset(shape, _) => shape.collection().2 as i64,
             Source::Links(links, _) => links.shape.collection().2 as i64,
             Source::Objects(classes) => self.layout.census.reference(classes).symbols().len() as i64,
         }

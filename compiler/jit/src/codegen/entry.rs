@@ -9,12 +9,10 @@ use rpoo_ir::{ClassId, Condition, ConditionKind, Model, Property, PropertyKind};
 use super::Generator;
 use super::asm::Num;
 use super::objects::Instance;
+use super::specialise;
 use crate::Layout;
 use crate::runtime::context;
 
-/// A run of declared objects gets code for each, with their parameters and addresses as constants, if that makes
-/// at most this many transitions. Otherwise one loop serves them all.
-const MAX_SPECIALISED: usize = 256;
 /// A leading `choose` over at most this many constants gets code for each.
 const MAX_SPECIALISED_CHOICES: usize = 8;
 /// Cranelift's time grows faster than a function's length, so a function ends once it has this many instructions.
@@ -42,7 +40,9 @@ pub fn units(layout: &Layout) -> Vec<Unit> {
     for (class, instances) in declared.chain(made) {
         let (count, census) = (model.class(class).transitions.len(), &layout.census);
         let is_declared = instances.end <= census.declared(class);
-        if instances.len() == 1 || (is_declared && census.declared(class) * count <= MAX_SPECIALISED) {
+        if instances.len() == 1
+            || (is_declared && specialise::is_worthwhile(model.class(class), census.declared(class)))
+        {
             let pairs = instances.flat_map(|instance| (0..count).map(move |transition| (instance, transition)));
             units.extend(pairs.map(|(i, t)| Unit { class, instances: i..i + 1, transitions: t..t + 1 }));
         } else if !instances.is_empty() && count > 0 {

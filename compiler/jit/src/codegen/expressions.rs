@@ -294,9 +294,12 @@ impl Generator<'_, '_> {
                 let number = self.number(location);
                 self.asm.confine(number, min, max, outside);
             }
-            (Type::Enum(definition), _) => self.switch(location, |this, tag, payload| {
-                this.check_packed(&payload, &Type::Tuple(definition.variants[tag].1.as_slice().into()), outside);
-            }),
+            (Type::Enum(definition), _) => {
+                let tags = (0..definition.variants.len()).filter(|tag| !definition.variants[*tag].1.is_empty());
+                self.switch(location, &Vec::from_iter(tags), |this, tag, payload| {
+                    this.check_packed(&payload, &Type::Tuple(definition.variants[tag].1.as_slice().into()), outside);
+                });
+            }
             (_, Some(element)) => {
                 self.for_each_turn(location, |this, turn| this.check_packed(&turn.key, element, outside))
             }

@@ -73,6 +73,11 @@ impl<'m> Firing<'m> {
     pub fn participant(&mut self) -> &mut Participant<'m> {
         &mut self.participants[self.current]
     }
+
+    /// That of the current participant.
+    pub fn transition(&self) -> &'m Transition {
+        self.participants[self.current].transition.1
+    }
 }
 
 impl Generator<'_, '_> {

@@ -1,11 +1,12 @@
 //! Comprehensions and folds. The shape of their result has to be known before their loop is written, and follows
 //! from the code inside it. So that code is first rehearsed: written where nothing reaches it.
 
-use rpoo_ir::{Expr, ExprKind, FaultKind, Fold, MAX_LENGTH, Quantifier, Type};
+use rpoo_ir::{Domain, Expr, ExprKind, FaultKind, Fold, MAX_LENGTH, Quantifier, Type};
 
 use super::Generator;
 use super::asm::Block;
 use super::domains::{MAX_COPIES, Source};
+use super::filters;
 use super::location::Location;
 use super::operand::Operand;
 use crate::layout::shape::{Kind, Role, Shape};
@@ -20,6 +21,12 @@ impl Generator<'_, '_> {
         if !self.may_expand() {
             return self.placeholder(&whole.ty);
         }
+        if let Some(shape) = self.shape_of_superset(whole) {
+            let result = self.zeroed(&shape);
+            let never = self.never();
+            self.gather_into(&result, whole, never);
+            return self.read(result);
+        }
         let (element, most) = self.rehearse(|this| this.measure(whole));
         let capacity = most.min(MAX_LENGTH as i64) as usize;
         let full = if most > capacity as i64 { self.fault(FaultKind::TooMany, whole.span) } else { self.never() };
@@ -32,6 +39,20 @@ impl Generator<'_, '_> {
         let Type::Array(_, length) = whole.ty else { return result };
         let array = self.pack_surely(&result, &Shape::sequence(Role::Array, element, length));
         self.read(array)
+    }
+
+    /// For `set(x for x in S if ..)`, the shape of the set `S`.
+    fn shape_of_superset(&mut self, whole: &Expr) -> Option<Shape> {
+        let (Type::Set(_), ExprKind::Quantified(_, local, domain, body)) = (&whole.ty, &whole.kind) else {
+            return None;
+        };
+        let Domain::Elements(superset @ Expr { ty: Type::Set(_), .. }) = &**domain else { return None };
+        let ExprKind::Collection(items) = &selection(body)?.1.kind else { return None };
+        let shape = |this: &mut Self| {
+            let superset = this.evaluate(superset);
+            this.shape_of(&superset)
+        };
+        items.iter().all(|item| item.is_local(*local)).then(|| self.rehearse(shape))
     }
 
     /// A shape for the elements of a collection, and how many it may have.
@@ -68,7 +89,10 @@ impl Generator<'_, '_> {
         match &collection.kind {
             _ if self.asm.is_dead => {}
             ExprKind::Quantified(Quantifier::Gather, local, domain, body) => {
-                let source = self.source(domain, collection.span);
+                let mut source = self.source(domain, collection.span);
+                if let Some((test, _)) = selection(body) {
+                    source = self.filtered(source, *local, || filters::of_test(*local, test, true));
+                }
                 self.for_each(&source, *local, |this, multiplicity| {
                     this.repeatedly(multiplicity, |this| this.gather_into(result, body, full));
                 });
@@ -168,6 +192,17 @@ impl Generator<'_, '_> {
         (self.asm.is_dead, self.scratch_end) = (was_dead, scratch_end);
         result
     }
+}
+
+/// The test and the elements, if the body of a comprehension gives none where a test fails.
+fn selection(body: &Expr) -> Option<(&Expr, &Expr)> {
+    let ExprKind::If(test, then, otherwise) = &body.kind else { return None };
+    let is_empty = match &otherwise.kind {
+        ExprKind::Constant(items) => items.parts().is_empty(),
+        ExprKind::Collection(items) => items.is_empty(),
+        _ => false,
+    };
+    is_empty.then_some((test, then))
 }
 
 fn with_whole_ranges(shape: &Shape, ty: &Type) -> Shape {

@@ -16,16 +16,19 @@ impl Generator<'_, '_> {
     /// The key at `position`, and the location of its count unless that is always 1.
     fn entry_parts(&mut self, collection: &Location, position: Num) -> (Location, Option<Location>) {
         if let Kind::Counters(counters) = &collection.shape.kind {
-            let code = position.within(0, counters.key.codes as i64 - 1);
-            let distance = self.asm.multiply(code, Num::size(counters.width));
-            let counter = self.part(collection, distance, &Shape::int(0, mask(counters.width) as i64));
-            return (Location::of_code(code, &counters.key), Some(counter));
+            return (self.key_at(counters, position), Some(self.counter(collection, position)));
         }
         let element = self.element(collection, position);
         match collection.shape.as_sequence().role {
             Role::Bag => (self.field(&element, 0), Some(self.field(&element, 1))),
             _ => (element, None),
         }
+    }
+
+    fn counter(&mut self, collection: &Location, position: Num) -> Location {
+        let counters = collection.shape.as_counters();
+        let distance = self.asm.multiply(position.within(0, counters.len() as i64 - 1), Num::size(counters.width));
+        self.part(collection, distance, &Shape::int(0, mask(counters.width) as i64))
     }
 
     /// The key at `position`, and its count.
@@ -61,7 +64,7 @@ impl Generator<'_, '_> {
     pub(super) fn find(&mut self, collection: &Location, key: &Operand, absent: Block) -> (Num, Num) {
         let key = self.pack(key, collection.shape.collection().1, absent);
         let position = if let Kind::Counters(_) = collection.shape.kind {
-            self.code(&key)
+            self.counter_of(&collection.shape, &key, absent)
         } else {
             let (position, found) = self.search(collection, &key);
             self.asm.require(found, absent);
@@ -76,7 +79,7 @@ impl Generator<'_, '_> {
 
     pub(super) fn insert(&mut self, set: &Location, key: &Location, misfit: Block) {
         if let Kind::Counters(_) = set.shape.kind {
-            return self.set_member(set, key, Num::ONE);
+            return self.set_member(set, key, Num::ONE, misfit);
         }
         let (position, found) = self.search(set, key);
         let is_new = self.asm.not(found);
@@ -90,7 +93,7 @@ impl Generator<'_, '_> {
         let after = self.asm.block();
         if let Kind::Counters(counters) = &set.shape.kind {
             let key = self.pack(key, &counters.key, after);
-            self.set_member(set, &key, Num::ZERO);
+            self.set_member(set, &key, Num::ZERO, after);
         } else {
             let (position, _) = self.find(set, key, after);
             self.remove_at(set, position);
@@ -98,11 +101,10 @@ impl Generator<'_, '_> {
         self.asm.enter(after);
     }
 
-    fn set_member(&mut self, counters: &Location, key: &Location, is_member: Num) {
-        let code = self.code(key);
-        if let (_, Some(counter)) = self.entry_parts(counters, code) {
-            self.set_code(&counter, is_member);
-        }
+    fn set_member(&mut self, set: &Location, key: &Location, is_member: Num, unlisted: Block) {
+        let position = self.counter_of(&set.shape, key, unlisted);
+        let counter = self.counter(set, position);
+        self.set_code(&counter, is_member);
     }
 
     /// Adds `count` tokens, at least one and at most [`MAX_TOKENS`].

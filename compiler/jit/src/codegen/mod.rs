@@ -10,23 +10,29 @@ mod calls;
 mod collections;
 mod conditions;
 mod contracts;
+mod counters;
 mod domains;
 mod effects;
 mod entry;
 mod expressions;
+mod filters;
 mod firing;
 mod gathering;
 mod keyed;
 mod location;
+mod lookahead;
 mod maps;
 mod objects;
 mod operand;
 mod patterns;
 mod priorities;
+mod specialise;
 mod takes;
 
+use std::sync::{Arc, Mutex};
+
 use cranelift_frontend::FunctionBuilder;
-use rpoo_ir::{ClassId, FaultKind, Model, Span};
+use rpoo_ir::{ClassId, EnumType, FaultKind, Model, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::layout::bits::{WORD, width_for};
@@ -59,6 +65,8 @@ pub struct Tables {
     pub context_bytes: usize,
     pub too_large: Option<String>,
     data: FxHashSet<Box<[u64]>>,
+    /// The least shape of each enum so far, by the address of its definition, which is kept alive here.
+    enums: Mutex<FxHashMap<usize, (Arc<EnumType>, Shape)>>,
     #[expect(clippy::vec_box, reason = "generated code holds their addresses")]
     shapes: Vec<Box<Shape>>,
 }
@@ -100,6 +108,8 @@ pub struct Generator<'f, 'm> {
     is_delivering: bool,
     firing: Firing<'m>,
     backtrack: Block,
+    /// Where a fault goes in a lookahead, which it only cuts short.
+    on_fault: Option<Block>,
     exits: FxHashMap<Stop, Block>,
     exit_order: Vec<(Stop, Block)>,
     scratch_end: usize,
@@ -137,6 +147,7 @@ impl<'f, 'm> Generator<'f, 'm> {
             context,
             parent,
             successor: None,
+            on_fault: None,
             frame: Frame::default(),
             initiator: None,
             is_delivering: false,
@@ -176,7 +187,7 @@ impl<'f, 'm> Generator<'f, 'm> {
     }
 
     fn fault(&mut self, kind: FaultKind, span: Span) -> Block {
-        self.exit(Stop::Fault(kind, span))
+        self.on_fault.unwrap_or_else(|| self.exit(Stop::Fault(kind, span)))
     }
 
     fn shortage(&mut self, class: ClassId, slot: usize) -> Block {
@@ -259,7 +270,17 @@ impl<'f, 'm> Generator<'f, 'm> {
             let distance = self.asm.extract(Num::of(word), shift, width);
             return self.asm.add(distance, Num::of(low)).within(low, high);
         }
-        let start = self.data_address(table.iter().map(|n| *n as u64).collect());
+        self.table_entry(index, table.iter().map(|n| *n as u64).collect())
+    }
+
+    /// The index lies within the table.
+    fn table_entry(&mut self, index: Num, table: Vec<u64>) -> Num {
+        if let Some(index) = index.constant() {
+            return Num::bits(table[index as usize]);
+        }
+        let entries = table.iter().map(|entry| *entry as i64);
+        let (low, high) = entries.fold((i64::MAX, i64::MIN), |(low, high), n| (low.min(n), high.max(n)));
+        let start = self.data_address(table);
         let offset = self.asm.shift_left(index, Num::of(3));
         let address = self.asm.add(start, offset);
         self.asm.load_fixed(address, 0).within(low, high)

@@ -1,5 +1,7 @@
 //! Operands: the values of expressions, kept unencoded until the shape that they go into is known.
 
+use std::sync::{Arc, PoisonError};
+
 use rpoo_ir::{Type, Value};
 
 use super::Generator;
@@ -60,7 +62,37 @@ impl Generator<'_, '_> {
     }
 
     pub(super) fn least_shape(&self, ty: &Type) -> Shape {
-        Extent::empty(ty).shape(&self.layout.census)
+        let product = |types: &[Type]| Shape::product(types.iter().map(|ty| self.least_shape(ty)).collect());
+        match ty {
+            Type::Tuple(fields) => product(fields),
+            Type::Struct(it) => Shape::product(it.fields.iter().map(|(_, ty)| self.least_shape(ty)).collect()),
+            Type::Enum(definition) => {
+                let enums = || self.tables.enums.lock().unwrap_or_else(PoisonError::into_inner);
+                let address = Arc::as_ptr(definition).addr();
+                let known = enums().get(&address).map(|(_, shape)| shape.clone());
+                known.unwrap_or_else(|| {
+                    let shape = Shape::sum(definition.variants.iter().map(|(_, types)| product(types)).collect());
+                    enums().insert(address, (Arc::clone(definition), shape.clone()));
+                    shape
+                })
+            }
+            Type::Array(element, length) => Shape::sequence(Role::Array, self.least_shape(element), *length),
+            Type::List(element) => Shape::sequence(Role::List, self.least_shape(element), 1),
+            Type::Set(element) | Type::Map(element) => Shape::set(self.least_shape(element), 1),
+            _ => Extent::empty(ty).shape(&self.layout.census),
+        }
+    }
+
+    /// To measure a value takes as long as its type is large, so the least shape is tried first.
+    fn constant_shape(&self, value: &Value, ty: &Type) -> Shape {
+        let least = self.least_shape(ty);
+        if ty.element().is_none() && !least.is_wide() && least.code_of(value).is_some() {
+            return least;
+        }
+        let mut extent = Extent::empty(ty);
+        extent.forget_members();
+        extent.admit(value);
+        extent.shape(&self.layout.census)
     }
 
     /// Stands for a value in code that cannot be reached.
@@ -74,16 +106,16 @@ impl Generator<'_, '_> {
         let product = |fields: &[Operand]| Shape::product(fields.iter().map(|field| self.shape_of(field)).collect());
         match operand {
             Operand::Number(number) => Shape::int(number.low, number.high),
-            Operand::Constant(value, ty) => {
-                let mut extent = Extent::empty(ty);
-                extent.admit(value);
-                extent.shape(&self.layout.census)
-            }
+            Operand::Constant(value, ty) => self.constant_shape(value, ty),
             Operand::Packed(location) => location.shape.clone(),
             Operand::Tuple(fields) => product(fields),
             Operand::Variant(shape, tag, fields) => {
+                let own = shape.variants()[*tag].1.join(&product(fields));
+                if own == shape.variants()[*tag].1 {
+                    return shape.clone();
+                }
                 let mut payloads: Vec<Shape> = shape.variants().iter().map(|(_, payload)| payload.clone()).collect();
-                payloads[*tag] = payloads[*tag].join(&product(fields));
+                payloads[*tag] = own;
                 Shape::sum(payloads)
             }
             Operand::Extended(base, items) => {
@@ -195,10 +227,10 @@ impl Generator<'_, '_> {
         Location::of_code(distance, shape)
     }
 
-    /// Runs `body` with the tag and the payload of whichever variant the value is.
-    pub(super) fn switch(&mut self, sum: &Location, mut body: impl FnMut(&mut Self, usize, Location)) {
+    /// Runs `body` with the tag and the payload, if the value is of one of these variants.
+    pub(super) fn switch(&mut self, sum: &Location, tags: &[usize], mut body: impl FnMut(&mut Self, usize, Location)) {
         let after = self.asm.block();
-        for tag in 0..sum.shape.variants().len() {
+        for &tag in tags {
             let next = self.asm.block();
             let payload = self.payload(sum, tag, next);
             body(self, tag, payload);
@@ -225,17 +257,35 @@ impl Generator<'_, '_> {
                     (0..fields.len()).map(|index| Operand::Packed(self.field(from, index))).collect();
                 self.pack_fields(&fields, shape, misfit)
             }
-            Kind::Sum(_) => {
-                let result = self.reserve(shape);
-                self.switch(from, |this, tag, payload| {
-                    let payload = this.pack(&Operand::Packed(payload), &shape.variants()[tag].1, misfit);
-                    let variant = this.pack_variant(tag, &payload, shape);
-                    this.initialise(&result, &variant);
-                });
-                self.settle(result)
-            }
+            Kind::Sum(_) => self.convert_sum(from, shape, misfit),
             Kind::Sequence(_) | Kind::Counters(_) => self.convert_collection(from, shape, misfit),
         }
+    }
+
+    /// The codes of a run of variants whose payloads keep their shapes all move by one distance.
+    fn convert_sum(&mut self, from: &Location, shape: &Shape, misfit: Block) -> Location {
+        let (old, new) = (from.shape.variants(), shape.variants());
+        let is_narrow = !from.shape.is_wide() && !shape.is_wide();
+        let (kept, changed): (Vec<usize>, Vec<usize>) =
+            (0..old.len()).partition(|&tag| is_narrow && old[tag].1 == new[tag].1);
+        let result = self.reserve(shape);
+        if is_narrow {
+            let code = self.code(from);
+            let mut moved = code;
+            for run in kept.chunk_by(|tag, next| tag + 1 == *next) {
+                let (first, new_first) = (old[run[0]].0, new[run[0]].0);
+                let is_earlier = self.asm.below(code, Num::bits(first));
+                let shifted = self.asm.add(code, Num::bits(new_first.wrapping_sub(first)));
+                moved = self.asm.select(is_earlier, moved, shifted);
+            }
+            self.initialise(&result, &Location::of_code(moved, shape));
+        }
+        self.switch(from, &changed, |this, tag, payload| {
+            let payload = this.pack(&Operand::Packed(payload), &new[tag].1, misfit);
+            let variant = this.pack_variant(tag, &payload, shape);
+            this.initialise(&result, &variant);
+        });
+        self.settle(result)
     }
 
     pub(super) fn field_of(&mut self, product: &Operand, index: usize) -> Operand {

@@ -1,13 +1,15 @@
 //! Profiles as plain numbers, so that several processes can agree on one layout.
 
+use std::collections::BTreeSet;
 use std::slice::Iter;
 
 use rpoo_ir::Value;
 
-use super::extent::Extent;
-use super::{Layout, Profile};
+use super::extent::{Extent, add_members, decode_all};
+use super::{Census, Layout, Profile};
 
-/// A [`Profile`] without its model. Equal extents give equal layouts.
+/// A [`Profile`] without its model. Equal extents give equal layouts. The numbers of each class come first. Then, for
+/// each set whose members are known, follow its place among the collections, their number, and their codes.
 pub type Extents = Vec<i64>;
 
 impl Profile<'_> {
@@ -17,19 +19,69 @@ impl Profile<'_> {
             numbers.push(class.made.into());
             class.extent.write(&mut numbers);
         }
+        let census = self.census();
+        let mut place = 0;
+        for class in &self.classes {
+            class.extent.clone().visit_members(&mut |element, members| {
+                if let Some(codes) = members.as_ref().and_then(|members| codes_of(members, element, &census)) {
+                    numbers.extend([place, codes.len() as i64].into_iter().chain(codes));
+                }
+                place += 1;
+            });
+        }
         numbers
     }
 
     /// Makes room for all that another profile of the model has room for. The order of joins does not matter.
     /// `None` if the numbers are not those of such a profile.
     pub fn join(&mut self, extents: &[i64]) -> Option<()> {
+        let mut other = Profile::new(self.model);
+        other.join_classes(extents)?;
+        let lists = self.join_classes(extents)?;
+        let mut theirs = other.read_members(lists)?.into_iter();
+        for class in &mut self.classes {
+            class.extent.visit_members(&mut |_, members| match theirs.next().flatten() {
+                Some(elements) => _ = add_members(members, &elements),
+                None => *members = None,
+            });
+        }
+        Some(())
+    }
+
+    /// Gives the numbers that follow those of the classes.
+    fn join_classes<'n>(&mut self, extents: &'n [i64]) -> Option<&'n [i64]> {
         let mut numbers = extents.iter();
         for class in &mut self.classes {
             class.made = class.made.max(u32::try_from(*numbers.next()?).ok()?);
             class.extent.join(&mut numbers)?;
         }
-        numbers.next().is_none().then_some(())
+        Some(numbers.as_slice())
     }
+
+    /// The members of each collection, from lists that a profile with the same extents has written.
+    fn read_members(mut self, mut lists: &[i64]) -> Option<Vec<Option<Vec<Value>>>> {
+        let census = self.census();
+        let mut all = Vec::new();
+        for class in &mut self.classes {
+            class.extent.visit_members(&mut |element, members| {
+                let is_next = members.is_some() && lists.first() == Some(&(all.len() as i64));
+                all.push(is_next.then(|| take_list(&mut lists, element, &census)).flatten());
+            });
+        }
+        lists.is_empty().then_some(all)
+    }
+}
+
+fn codes_of(members: &BTreeSet<Value>, element: &Extent, census: &Census) -> Option<Vec<i64>> {
+    let key = Some(element.shape(census)).filter(|key| key.ordered)?;
+    members.iter().map(|member| key.code_of(member).map(u64::cast_signed)).collect()
+}
+
+fn take_list(lists: &mut &[i64], element: &Extent, census: &Census) -> Option<Vec<Value>> {
+    let key = Some(element.shape(census)).filter(|key| key.ordered)?;
+    let (codes, later) = lists.get(2..)?.split_at_checked(usize::try_from(lists[1]).ok()?)?;
+    *lists = later;
+    Some(decode_all(&key, &Vec::from_iter(codes.iter().map(|code| code.cast_unsigned()))))
 }
 
 impl Extent {

@@ -1,12 +1,14 @@
 //! Extents: how large the values in one slot have been seen to get.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rpoo_ir::{MAX_LENGTH, MAX_TOKENS, Type, Value};
 
 use super::Census;
 use super::bits::{mask, width_for};
-use super::shape::{Kind, Role, Shape};
+use super::listing::{MAX_LISTED, codes_like, is_listable};
+use super::shape::{Counters, Kind, Role, Shape};
 
 /// A range with at most this many values always gets room for all of them.
 const SMALL_RANGE: u64 = 32;
@@ -29,6 +31,8 @@ pub enum Extent {
         element: Box<Extent>,
         length: usize,
         equal: i64,
+        /// For a set that may get a bit for each likely element: every element that a state may have.
+        members: Option<BTreeSet<Value>>,
     },
 }
 
@@ -51,12 +55,50 @@ impl Extent {
             }
             Type::Array(element, length) => Extent::collection(Role::Array, element, *length),
             Type::List(element) => Extent::collection(Role::List, element, 1),
+            Type::Set(element) if is_listable(element) => {
+                let element = Box::new(Extent::empty(element));
+                Extent::Collection { role: Role::Set, element, length: 1, equal: 1, members: Some(BTreeSet::new()) }
+            }
             Type::Set(element) | Type::Map(element) => Extent::collection(Role::Set, element, 1),
         }
     }
 
     pub fn collection(role: Role, element: &Type, length: usize) -> Extent {
-        Extent::Collection { role, element: Box::new(Extent::empty(element)), length, equal: 1 }
+        Extent::Collection { role, element: Box::new(Extent::empty(element)), length, equal: 1, members: None }
+    }
+
+    /// Visits the element and the members of each collection, outer ones first.
+    pub fn visit_members(&mut self, visit: &mut impl FnMut(&Extent, &mut Option<BTreeSet<Value>>)) {
+        match self {
+            Extent::Product(parts) | Extent::Sum(parts) => parts.iter_mut().for_each(|part| part.visit_members(visit)),
+            Extent::Collection { element, members, .. } => {
+                visit(element, members);
+                element.visit_members(visit);
+            }
+            _ => {}
+        }
+    }
+
+    /// Gives each set room for any elements.
+    pub fn forget_members(&mut self) {
+        self.visit_members(&mut |_, members| *members = None);
+    }
+
+    /// Forgets the members of the sets whose shape does not depend on them.
+    pub fn forget_idle_members(&mut self, census: &Census) {
+        let is_set_of_members = matches!(self, Extent::Collection { members: Some(_), .. });
+        let is_listed =
+            is_set_of_members && matches!(self.shape(census).kind, Kind::Counters(Counters { listed: Some(_), .. }));
+        match self {
+            Extent::Product(parts) | Extent::Sum(parts) => {
+                parts.iter_mut().for_each(|part| part.forget_idle_members(census))
+            }
+            Extent::Collection { element, members, .. } if !is_listed => {
+                *members = None;
+                element.forget_idle_members(census);
+            }
+            _ => {}
+        }
     }
 
     /// Makes room for `value`, and says whether there was too little.
@@ -70,10 +112,10 @@ impl Extent {
                 fields.iter_mut().zip(value.parts()).fold(false, |grew, (field, part)| field.admit(part) | grew)
             }
             (Extent::Sum(payloads), Value::Variant(tag, _)) => payloads[*tag].admit(value),
-            (Extent::Collection { role, element, length, equal }, _) => {
+            (Extent::Collection { role, element, length, equal, members }, _) => {
                 let before = (*length, *equal);
                 *length = value.parts().len().max(*length);
-                let mut grew = false;
+                let mut grew = add_members(members, value.parts());
                 for item in value.parts() {
                     grew |= match item.parts() {
                         [token, Value::Int(count)] if *role == Role::Bag => {
@@ -102,7 +144,13 @@ impl Extent {
             (Extent::Sum(parts), Kind::Sum(variants)) => {
                 parts.iter_mut().zip(variants).for_each(|(part, (_, payload))| part.cover(payload));
             }
-            (Extent::Collection { element, length, equal, .. }, kind) => {
+            (Extent::Collection { element, length, equal, members, .. }, kind) => {
+                match kind {
+                    Kind::Counters(Counters { key, listed: Some(codes), .. }) => {
+                        add_members(members, &decode_all(key, codes));
+                    }
+                    _ => *members = None,
+                }
                 let (role, key, capacity) = shape.collection();
                 element.cover(key);
                 *length = capacity.max(*length);
@@ -129,6 +177,16 @@ impl Extent {
             {
                 element.cover(&counters.key);
                 *equal = (*equal).max(seen as i64).min(MAX_TOKENS);
+            }
+            (Extent::Collection { members: members @ Some(_), .. }, Kind::Counters(counters)) if !shape.is_wide() => {
+                let mut known = members.take();
+                let held = (0..counters.len()).filter(|position| seen >> position & 1 == 1);
+                let codes: Vec<u64> = held.map(|position| counters.key_at(position)).collect();
+                add_members(&mut known, &decode_all(&counters.key, &codes));
+                self.cover(shape);
+                if let Extent::Collection { members, .. } = self {
+                    *members = known;
+                }
             }
             _ => self.cover(shape),
         }
@@ -175,7 +233,10 @@ impl Extent {
                 *seen = Some((low, high.saturating_add(span).min(limits.1).max(high)));
             }
             Extent::Product(parts) | Extent::Sum(parts) => parts.iter_mut().for_each(|part| part.loosen(everything)),
-            Extent::Collection { role, element, length, equal } => {
+            // Room for more codes would only lengthen the tables of a list.
+            Extent::Collection { members: Some(_), .. } if !everything => {}
+            Extent::Collection { role, element, length, equal, members } => {
+                *members = None;
                 element.loosen(everything);
                 if *role != Role::Array && (everything || *length > 1) {
                     *length += if everything { *length } else { 1 + *length / 8 };
@@ -191,6 +252,7 @@ impl Extent {
     /// Grows for a value of which nothing is known but that it does not fit. Nested lengths multiply, so they double
     /// only once every number has its whole range.
     pub fn relieve(&mut self) {
+        self.forget_members();
         if !self.double_the_bits_of_numbers() {
             self.loosen(true);
         }
@@ -209,7 +271,7 @@ impl Extent {
             Extent::Product(parts) | Extent::Sum(parts) => {
                 parts.iter_mut().fold(false, |grew, part| part.double_the_bits_of_numbers() | grew)
             }
-            Extent::Collection { role, element, length, equal } => {
+            Extent::Collection { role, element, length, equal, .. } => {
                 *length += usize::from(*role != Role::Array);
                 let before = *equal;
                 if *role == Role::Bag {
@@ -235,9 +297,15 @@ impl Extent {
             Extent::Symbol(_) => Shape::symbol(Arc::clone(&census.strings)),
             Extent::Product(fields) => Shape::product(shapes(fields)),
             Extent::Sum(payloads) => Shape::sum(shapes(payloads)),
-            Extent::Collection { role, element, length, equal } => match role {
+            Extent::Collection { role, element, length, equal, members } => match role {
                 Role::Bag => Shape::bag(element.shape(census), *length, *equal),
-                Role::Set => Shape::set(element.shape(census), *length),
+                Role::Set => {
+                    let key = element.shape(census);
+                    match members.as_ref().and_then(|members| codes_like(&key, members.iter())) {
+                        Some(codes) => Shape::set_among(key, *length, codes),
+                        None => Shape::set(key, *length),
+                    }
+                }
                 _ => Shape::sequence(*role, element.shape(census), *length),
             },
         }
@@ -252,6 +320,21 @@ impl Extent {
             _ => 0,
         }
     }
+}
+
+/// Says whether one was new. Too many are forgotten.
+pub fn add_members(members: &mut Option<BTreeSet<Value>>, elements: &[Value]) -> bool {
+    let Some(known) = members else { return false };
+    let before = known.len();
+    known.extend(elements.iter().cloned());
+    let grew = known.len() > before;
+    members.take_if(|known| known.len() > MAX_LISTED);
+    grew
+}
+
+/// The values of those codes that have one.
+pub fn decode_all(key: &Shape, codes: &[u64]) -> Vec<Value> {
+    codes.iter().filter(|code| key.has_code(**code)).map(|code| key.view_code(*code).decode()).collect()
 }
 
 fn nearest_zero((min, max): (i64, i64)) -> (i64, i64) {

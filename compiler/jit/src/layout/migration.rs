@@ -156,7 +156,7 @@ fn keeps_codes(old: &Shape, new: &Shape) -> bool {
         (Kind::Int { low, .. }, Kind::Int { low: new_low, .. }) => low == new_low,
         (Kind::Symbol(table), Kind::Symbol(new_table)) => old == new || new_table.starts_with(table),
         (Kind::Counters(a), Kind::Counters(b)) => {
-            keeps_codes(&a.key, &b.key) && (a.width == b.width || b.key.codes == 1)
+            keeps_codes(&a.key, &b.key) && a.listed == b.listed && (a.width == b.width || b.key.codes == 1)
         }
         (Kind::Sequence(a), Kind::Sequence(b)) => {
             (a.header, a.stride) == (b.header, b.stride) && keeps_codes(&a.element, &b.element)

@@ -5,6 +5,7 @@ mod berth;
 pub(crate) mod bits;
 mod census;
 pub(crate) mod extent;
+mod listing;
 mod migration;
 mod packed;
 mod profile;
@@ -63,7 +64,7 @@ pub(crate) struct ClassLayout {
 
 impl<'m> Layout<'m> {
     fn new(profile: &Profile<'m>) -> Result<Layout<'m>, TooLarge> {
-        let census = Census::new(profile.model, profile.classes.iter().map(|class| class.made));
+        let census = profile.census();
         let classes = profile.classes.iter().map(|class| ClassLayout {
             schema: class.schema.clone(),
             shape: class.extent.shape(&census),

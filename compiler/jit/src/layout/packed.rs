@@ -43,7 +43,7 @@ impl Shape {
                         [key, Value::Int(count)] if counters.role == Role::Bag => (key, *count as u64),
                         _ => (item, 1),
                     };
-                    let position = at + counters.key.code_of(key)? as usize * counters.width;
+                    let position = at + counters.position_of(counters.key.code_of(key)?)? * counters.width;
                     bits::set(
                         words,
                         position,
@@ -61,6 +61,22 @@ impl Shape {
     pub fn code_of(&self, value: &Value) -> Option<u64> {
         let mut word = [0];
         self.encode(value, &mut word, 0).map(|()| word[0])
+    }
+
+    /// Whether a value of an ordered shape has this code.
+    pub fn has_code(&self, code: u64) -> bool {
+        u128::from(code) < self.codes
+            && match &self.kind {
+                Kind::Product(fields) => {
+                    fields.iter().all(|(at, field)| field.has_code(bits::get(&[code], *at, field.bits)))
+                }
+                Kind::Sum(_) => {
+                    let (_, payload) = self.view_code(code).variant();
+                    payload.shape.has_code(payload.code)
+                }
+                Kind::Symbol(table) => !table.is_empty(),
+                _ => true,
+            }
     }
 
     /// The value at position `at`.
@@ -157,15 +173,14 @@ impl<'a> Packed<'a> {
             Kind::Product(fields) => fields.len(),
             Kind::Sequence(sequence) if sequence.role == Role::Array => sequence.capacity,
             Kind::Sequence(sequence) => self.get(0, sequence.header) as usize,
-            Kind::Counters(counters) => counters.key.codes as usize,
+            Kind::Counters(counters) => counters.len(),
             _ => 0,
         };
         (0..candidates).filter_map(move |index| match &self.shape.kind {
             Kind::Product(fields) => Some(self.part(&fields[index].1, fields[index].0)),
             Kind::Sequence(sequence) => Some(self.part(&sequence.element, sequence.header + index * sequence.stride)),
-            Kind::Counters(counters) => {
-                (self.get(index * counters.width, counters.width) != 0).then(|| counters.key.view_code(index as u64))
-            }
+            Kind::Counters(counters) => (self.get(index * counters.width, counters.width) != 0)
+                .then(|| counters.key.view_code(counters.key_at(index))),
             _ => None,
         })
     }

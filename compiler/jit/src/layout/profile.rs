@@ -122,6 +122,7 @@ impl<'m> Profile<'m> {
         let mut roomy = self.clone();
         let mut spare = (WORD * tight.words() - tight.used_bits.iter().sum::<usize>()) / divisor;
         for (class, placed) in roomy.classes.iter_mut().zip(&tight.classes) {
+            class.extent.forget_idle_members(&tight.census);
             let used: usize = placed.shape.fields().iter().map(|(_, slot)| slot.bits).sum();
             if tight.is_direct() && !placed.shape.is_wide() {
                 class.spend(&mut spare, placed.positions.len(), &tight.census);
@@ -131,6 +132,10 @@ impl<'m> Profile<'m> {
             }
         }
         roomy
+    }
+
+    pub(super) fn census(&self) -> Census {
+        Census::new(self.model, self.classes.iter().map(|class| class.made))
     }
 
     /// The tightest layout.

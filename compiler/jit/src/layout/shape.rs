@@ -3,7 +3,8 @@
 //! A narrow shape has at most 64 bits and its values live in registers. A wide one takes whole words.
 //! Each value has exactly one encoding, with unused bits zero, so equal values have equal bits.
 
-use std::sync::Arc;
+use std::fmt;
+use std::sync::{Arc, LazyLock};
 
 use rpoo_ir::Value;
 
@@ -51,12 +52,38 @@ pub struct Sequence {
     pub stride: usize,
 }
 
-/// A set or a bag over a small domain: one counter for each code of the key.
-#[derive(Debug, PartialEq, Eq)]
+/// A set or a bag over a small domain: one counter for each code of the key, or for each that is listed.
+#[derive(PartialEq, Eq)]
 pub struct Counters {
     pub role: Role,
     pub key: Shape,
     pub width: usize,
+    /// Ascending, and only for a set. Other keys do not fit.
+    pub listed: Option<Arc<[u64]>>,
+}
+
+impl Counters {
+    pub fn len(&self) -> usize {
+        self.listed.as_ref().map_or(self.key.codes as usize, |codes| codes.len())
+    }
+
+    /// The code of the key whose counter stands at `position`.
+    pub fn key_at(&self, position: usize) -> u64 {
+        self.listed.as_ref().map_or(position as u64, |codes| codes[position])
+    }
+
+    pub fn position_of(&self, key: u64) -> Option<usize> {
+        self.listed.as_ref().map_or(Some(key as usize), |codes| codes.binary_search(&key).ok())
+    }
+}
+
+/// A checkpoint holds a checksum of this text, so a list shows only where there is one.
+impl fmt::Debug for Counters {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let mut text = formatter.debug_struct("Counters");
+        text.field("role", &self.role).field("key", &self.key).field("width", &self.width);
+        self.listed.iter().fold(&mut text, |text, codes| text.field("listed", codes)).finish()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,6 +122,11 @@ impl Shape {
     }
 
     pub fn product(fields: Vec<Shape>) -> Shape {
+        // A large enum is mostly these, and a shared shape is quick to make and to compare.
+        static UNIT: LazyLock<Shape> = LazyLock::new(|| Shape::coded(Kind::Product(Vec::new()), 1, true));
+        if fields.is_empty() {
+            return UNIT.clone();
+        }
         let bits: usize = fields.iter().map(|field| field.bits).sum();
         if bits > WORD {
             return Shape::wide_product(fields);
@@ -161,6 +193,17 @@ impl Shape {
         Shape::counters_or(sorted, Role::Set, key, 1)
     }
 
+    /// Like `set`, but where that pays it has room only for the keys with these codes, which are ascending.
+    pub fn set_among(key: Shape, capacity: usize, codes: Vec<u64>) -> Shape {
+        let general = Shape::set(key.clone(), capacity);
+        let is_dense = matches!(general.kind, Kind::Counters(_)) && general.bits <= WORD.max(2 * codes.len());
+        let bits = codes.len();
+        if is_dense || bits > Shape::sequence(Role::Set, key.clone(), capacity).affordable_counter_bits() {
+            return general;
+        }
+        Shape::sized(Kind::Counters(Counters { role: Role::Set, key, width: 1, listed: Some(codes.into()) }), bits)
+    }
+
     /// Room for `distinct` different tokens, and `equal` of each.
     pub fn bag(key: Shape, distinct: usize, equal: i64) -> Shape {
         let width = width_for(equal.max(1) as u128 + 1);
@@ -170,12 +213,15 @@ impl Shape {
         Shape::counters_or(sorted, Role::Bag, key, width)
     }
 
-    /// Counters need no search and cannot run out of entries, which is worth some extra bits.
+    /// Counters need no search and cannot run out of entries, which is worth more bits than this sorted run has.
+    fn affordable_counter_bits(&self) -> usize {
+        (2 * self.bits).max(3 * self.bits.min(16)).max(16)
+    }
+
     fn counters_or(sorted: Shape, role: Role, key: Shape, width: usize) -> Shape {
         let bits = key.codes.saturating_mul(width as u128);
-        let affordable = (2 * sorted.bits).max(3 * sorted.bits.min(16)).max(16);
-        if key.ordered && (key.codes == 1 || bits <= affordable as u128) {
-            Shape::sized(Kind::Counters(Counters { role, key, width }), bits as usize)
+        if key.ordered && (key.codes == 1 || bits <= sorted.affordable_counter_bits() as u128) {
+            Shape::sized(Kind::Counters(Counters { role, key, width, listed: None }), bits as usize)
         } else {
             sorted
         }
@@ -227,10 +273,17 @@ impl Shape {
         }
     }
 
+    pub fn as_counters(&self) -> &Counters {
+        match &self.kind {
+            Kind::Counters(counters) => counters,
+            other => unreachable!("{other:?} has no counters"),
+        }
+    }
+
     /// The role of a collection, the shape of its elements or tokens, and how many different ones fit.
     pub fn collection(&self) -> (Role, &Shape, usize) {
         match &self.kind {
-            Kind::Counters(counters) => (counters.role, &counters.key, counters.key.codes as usize),
+            Kind::Counters(counters) => (counters.role, &counters.key, counters.len()),
             _ => {
                 let Sequence { role, element, capacity, .. } = self.as_sequence();
                 (*role, if *role == Role::Bag { &element.fields()[0].1 } else { element }, *capacity)

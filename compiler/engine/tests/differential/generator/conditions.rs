@@ -35,6 +35,9 @@ impl Generator {
 
     fn condition(&mut self, first_callable: usize, may_loop: bool) -> String {
         let class = self.this().expect("a transition is in a class");
+        if self.has_wide_choices && self.chance(40) {
+            return self.wide_choice(first_callable);
+        }
         self.insist(|g| match g.rng.u32(..14) {
             0..=2 => g.take(),
             3 => Some(format!("when {} || phase == 0;", g.expression(&Type::Bool, 2))),
@@ -54,6 +57,15 @@ impl Generator {
                 (message.number >= first_callable).then(|| g.call(&message))?
             }
         })
+    }
+
+    /// A choice, perhaps another condition, and a guard that leaves few of the values.
+    fn wide_choice(&mut self, first_callable: usize) -> String {
+        let near = self.number_in(0, 9, 2, FaultKind::Range);
+        let name = self.bind(&Type::Int(0, 9));
+        let between = self.several(0..=1, |g| g.condition(first_callable, false)).concat();
+        let guard = self.pick(&["@ == #", "# == @ - 1", "@ >= # && @ < # + 2", "!(@ != #)"]);
+        format!("choose {name} in 0..10; {between} when {};", guard.replace('@', &name).replace('#', &near))
     }
 
     fn take(&mut self) -> Option<String> {

@@ -58,7 +58,10 @@ impl Generator {
                 let domain = g.domain(1);
                 let written = format!("for {} in {} {}", g.bind(&domain.member), domain.text, g.body(depth));
                 // Without its guard, a loop could double its own domain in every firing.
-                domain.size.map_or(written.clone(), |size| format!("if {size} < 5 {{ {written} }}"))
+                let guard = domain.size.map(|size| format!("{size} < 5"));
+                // As the first effect, a loop that only binds names would be a condition.
+                let guard = guard.or(written.contains("{ let ").then(|| "true".to_owned()));
+                guard.map_or(written.clone(), |guard| format!("if {guard} {{ {written} }}"))
             })),
         }
     }

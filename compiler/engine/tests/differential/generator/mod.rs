@@ -11,6 +11,8 @@ mod contracts;
 mod effects;
 mod expressions;
 mod failures;
+pub mod guards;
+pub mod messages;
 mod numbers;
 mod patterns;
 mod plan;
@@ -45,6 +47,15 @@ const PRECONDITION: FaultKind = FaultKind::Precondition(Span { file: FileId(0), 
 pub const FIRST_RICH_SEED: u64 = 1000;
 
 pub fn model(seed: u64) -> String {
+    write(seed, false)
+}
+
+/// Its conditions also choose among more values than are tried one by one, and compare them.
+pub fn model_with_wide_choices(seed: u64) -> String {
+    write(seed, true)
+}
+
+fn write(seed: u64, has_wide_choices: bool) -> String {
     let (of_code, of_contracts) = FAULT_KINDS.split_at(FAULT_KINDS.len() - 2);
     let hazard = match seed % 10 {
         1 => Some(of_contracts[(seed / 10) as usize % of_contracts.len()]),
@@ -53,6 +64,7 @@ pub fn model(seed: u64) -> String {
     let mut generator =
         Generator { rng: Rng::with_seed(seed), contract_rng: Rng::with_seed(!seed), hazard, ..Generator::default() };
     generator.is_rich = seed >= FIRST_RICH_SEED;
+    generator.has_wide_choices = has_wide_choices;
     generator.plan();
     generator.write_model();
     format!("// seed {seed}, hazard {hazard:?}\n{}\n", generator.declarations.join("\n"))
@@ -68,6 +80,7 @@ struct Generator {
     /// Whether each object fires only a few times, which keeps most state spaces small.
     is_fuelled: bool,
     is_rich: bool,
+    has_wide_choices: bool,
     /// The procedures of the class at hand, with the types of their parameters.
     procedures: Vec<(String, Vec<Type>)>,
     /// The transitions that fire by themselves, each with its class.
