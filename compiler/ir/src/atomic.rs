@@ -251,7 +251,7 @@ impl crate::Model {
 
     /// The same for a message of a class. Of the calls to a role, only mail and `takeRole` name their sender.
     pub fn is_authors_message(&self, class: ClassId, message: &Message) -> bool {
-        let is_mail = message.from.is_some() && message.name != "takeRole";
+        let is_mail = message.from.is_some() && !["takeRole", "resumeRole"].contains(&message.name.as_str());
         match self.object_in_action(class) {
             Some(object) => self.atomic.role_of(object).is_some() && (message.kind != MessageKind::Sync || is_mail),
             None => !self.is_library_coordinator(class),

@@ -253,9 +253,11 @@ impl<'a> RoleWriter<'_, '_, 'a, '_> {
         let inner = plan.target(self.id, Reference::Enter(entry)).map(|inner| &plan.actions[inner]);
         let role = inner.and_then(|inner| Some(&inner.roles[inner.role(&entry.role.text)?])).expect("the rules hold");
         let ((wait, is_waiting), go) = (self.wait(index), self.go(point.successors[0]));
-        self.data.insert("sync message resumeRole();".to_owned());
+        self.data.insert("sync message resumeRole() from ActionRole;".to_owned());
         let name = format!("line{}_over", self.labels[index]);
-        self.transition(&name, point.span, None, LineKind::Plain, &format!("?resumeRole(); {is_waiting} {go}"));
+        // With its sender, the code of each inner role holds only the lines that wait for that one.
+        let body = format!("{}?resumeRole(); {is_waiting} {go}", role.name);
+        self.transition(&name, point.span, None, LineKind::Plain, &body);
         format!("{}!takeRole({}); {wait}", standing_for(entry.role.span, &role.name), self.arguments(&entry.arguments))
     }
 
