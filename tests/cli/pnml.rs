@@ -46,6 +46,17 @@ fn import_prints_a_model_that_behaves_like_the_net() {
 }
 
 #[test]
+fn a_run_of_a_net_stops_only_where_nothing_is_enabled() {
+    let scratch = Scratch::new();
+    let nodes =
+        [place("assume", 1), place("progress", 0), transition("t"), arc("assume", "t", 1), arc("t", "progress", 1)];
+    let model = import(net(&nodes)).stdout + "ltl moves: eventually(size(net.progress) == 1);";
+    let check = |model: &str| rpoo(&["check", &scratch.file("net.rpoo", model), "--allow-deadlock"]);
+    check(&model).exits(0);
+    check(&model.replace("assume progress;", "")).exits(1);
+}
+
+#[test]
 fn commands_take_a_net_as_their_model() {
     let scratch = Scratch::new();
     for name in ["net.pnml", "NET.PNML", "from pipe.xml"] {

@@ -23,7 +23,10 @@ pub(crate) fn model(net: &Net) -> String {
     let body: String =
         members.lines().map(|line| if line.is_empty() { "\n".into() } else { format!("{INDENT}{line}\n") }).collect();
     let class = format!("class {CLASS} {{\n{body}}}\n");
-    paragraphs([title, writer.sorts(), class, format!("object {OBJECT} = {CLASS}();\n"), writer.final_markings()])
+    let object = format!("object {OBJECT} = {CLASS}();\n");
+    // The runs of a net are maximal: one ends only in a marking where nothing is enabled.
+    let progress = "assume progress;\n".to_owned();
+    paragraphs([title, writer.sorts(), class, object, progress, writer.final_markings()])
 }
 
 struct Writer<'a> {
