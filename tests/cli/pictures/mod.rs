@@ -44,6 +44,7 @@ object lamp = Lamp();
 final: size(lamp.Blown) == 1;
 ltl wearsOut: eventually(size(lamp.Blown) == 1);
 ltl isUsed: eventually(size(lamp.Lit) == 1);
+assume progress;
 ";
 
 /// A string as it is written, and as its value is shown.
