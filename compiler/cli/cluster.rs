@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use rpoo_cluster::{Address, Cluster, Failure, Job, Network, Searched};
-use rpoo_engine::{Goal, Options};
+use rpoo_engine::{Goal, Options, Streamed};
 use serde_json::json;
 
 use crate::flags::{Shared, parse_time};
@@ -55,9 +55,7 @@ impl Spread {
         present: impl FnOnce(&Outcome) -> Result<Verdict, Error>,
     ) -> Result<Verdict, Error> {
         let (options, is_first) = (shared.options(), self.rank.unwrap_or(0) == 0);
-        if is_first {
-            self.tell_of_later_checks(model, goal);
-        } else {
+        if !is_first {
             watcher::print_no_result();
         }
         let mut cluster = match self.join(self.job(model, goal, shared, &options))? {
@@ -65,7 +63,7 @@ impl Spread {
             Err(failure) => return fail(failure),
         };
         let watching = watcher::watch(&options.budget.watch);
-        match cluster.search(model.ir(), &options, self.checkpoint.as_deref(), &|text| console::note(text)) {
+        match self.check(&mut cluster, model.ir(), goal, &options) {
             Ok(searched) if is_first => {
                 let outcome = self.outcome(model, goal, &options, searched);
                 drop(watching);
@@ -89,18 +87,29 @@ impl Spread {
         }
     }
 
-    /// They need the whole graph in one process, which is better known before a long search than after it.
-    fn tell_of_later_checks(&self, model: &Model, goal: Goal) {
-        let what = match (model.ir().temporal.is_empty(), model.ir().atomic.actions.is_empty()) {
-            (false, false) => "temporal properties and actions",
-            (false, true) => "temporal properties",
-            (true, false) => "actions",
-            (true, true) => return,
-        };
-        let how = if self.cluster.len() > 1 { "which rank 0 makes alone" } else { "which is not saved" };
-        if goal != Goal::Explore && (self.cluster.len() > 1 || self.checkpoint.is_some()) {
-            console::note(format!("note: {what} are checked in a second search, {how}"));
+    /// The shared search, and then the observers of actions and of temporal properties.
+    fn check(
+        &self,
+        cluster: &mut Cluster,
+        model: &rpoo_ir::Model,
+        goal: Goal,
+        options: &Options,
+    ) -> Result<Searched, Failure> {
+        let mut temporal = rpoo_temporal::Judge::new(model, options);
+        let checkpoint = self.checkpoint.as_deref();
+        let mut searched = cluster.search(model, options, &mut temporal, checkpoint, &|text| console::note(text))?;
+        let Goal::Check { allow_deadlock } = goal else { return Ok(searched) };
+        match cluster.products(model, options, &searched) {
+            Some(mut products) => {
+                rpoo_actions::observe(model, allow_deadlock, &mut products, &mut searched.report);
+                temporal.finish_with(&mut products, &mut searched.report);
+            }
+            None => {
+                rpoo_actions::observe(model, allow_deadlock, &mut Streamed { model, options }, &mut searched.report);
+                temporal.finish(&mut searched.report);
+            }
         }
+        Ok(searched)
     }
 
     fn job(&self, model: &Model, goal: Goal, shared: &Shared, options: &Options) -> Job {
@@ -126,18 +135,8 @@ impl Spread {
         Ok(Cluster::join(job, &network, &|text| console::note(text)))
     }
 
-    /// What is checked after the search, rank 0 checks alone.
     fn outcome<'a>(&self, model: &'a Model, goal: Goal, options: &Options, searched: Searched) -> Outcome<'a> {
-        let Searched { mut report, shares, bytes_sent, resumed_at } = searched;
-        if let Goal::Check { allow_deadlock } = goal {
-            if !model.ir().atomic.actions.is_empty()
-                && let Ok(mut space) = rpoo_engine::Space::judged(model.ir(), Goal::Explore, options)
-            {
-                let mut products = rpoo_engine::Products { space: &mut space, reach: rpoo_engine::Reach::Streaming };
-                rpoo_actions::observe(model.ir(), allow_deadlock, &mut products, &mut report);
-            }
-            rpoo_temporal::Judge::new(model.ir(), options).finish(&mut report);
-        }
+        let Searched { report, shares, bytes_sent, resumed_at, .. } = searched;
         let mut outcome = Outcome::of_report(model, goal, options, report);
         if !self.cluster.is_empty() {
             outcome.add_to_json("cluster", json!({ "states": shares, "bytes_sent": bytes_sent }));

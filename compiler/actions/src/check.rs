@@ -25,8 +25,11 @@ pub fn check<'m>(
 /// Completes the report of a search that had no observer. A breach takes the place of any finding that is no nearer,
 /// since that is likely to follow from it.
 pub fn observe(model: &Model, allow_deadlock: bool, products: &mut dyn ProductSearch, report: &mut Report) {
-    if model.atomic.actions.is_empty() || report.limit.as_ref().is_some_and(|limit| !matches!(limit, Limit::States(_)))
-    {
+    let has_levels = match &report.limit {
+        Some(limit) => matches!(limit, Limit::States(_)),
+        None => report.complete || !report.findings.is_empty(),
+    };
+    if model.atomic.actions.is_empty() || !has_levels {
         return;
     }
     keep_unfired_statements(model, report);

@@ -2,6 +2,7 @@
 //!
 //! `net` makes and watches the connections, and `mesh` runs rounds of exchange over them, on timely's `dataflow`.
 //! `search` moves one [`rpoo_engine::Partition`] on in step with the others, and `checkpoint` keeps its levels.
+//! `product` then runs observers beside the model, for temporal properties and actions.
 //! A run that is saved and not shared is a cluster of one.
 
 mod checkpoint;
@@ -9,17 +10,19 @@ mod dataflow;
 mod job;
 mod mesh;
 mod net;
+mod product;
 mod search;
 mod stop;
 
 use std::path::Path;
 
-use rpoo_engine::{Options, Report, Seat};
+use rpoo_engine::{Extents, Hunter, Options, Report, Seat};
 use rpoo_ir::Model;
 
 pub use job::Job;
 use mesh::Mesh;
 pub use net::{Address, Network, new_secret};
+pub use product::SharedProducts;
 pub use stop::Failure;
 
 /// This process among the others. Each has to make the same calls.
@@ -37,6 +40,8 @@ pub struct Searched {
     pub bytes_sent: u64,
     /// The depth at which it went on from a checkpoint.
     pub resumed_at: Option<u64>,
+    /// Those of the last layout.
+    extents: Extents,
 }
 
 impl Cluster {
@@ -49,15 +54,36 @@ impl Cluster {
         Ok(Cluster { mesh: Mesh::new(network.seat(), net::connect(network, &job, note)?)?, job })
     }
 
-    /// Searches as [`rpoo_engine::search`] does. `checkpoint` is a folder.
-    pub fn search(
+    /// Searches as [`rpoo_engine::search_with`] does. Each process has a hunter, and all have to agree to end the
+    /// search. `checkpoint` is a folder.
+    pub fn search<'m>(
         &mut self,
-        model: &Model,
+        model: &'m Model,
         options: &Options,
+        hunter: &mut dyn Hunter<'m>,
         checkpoint: Option<&Path>,
         note: &dyn Fn(&str),
     ) -> Result<Searched, Failure> {
-        search::search(&mut self.mesh, &search::Task { model, job: &self.job, options, checkpoint, note })
+        search::search(&mut self.mesh, &search::Task { model, job: &self.job, options, checkpoint, note }, hunter)
+    }
+
+    /// For the observers that follow a search. `None` in a cluster of one.
+    pub fn products<'m>(
+        &mut self,
+        model: &'m Model,
+        options: &Options,
+        searched: &Searched,
+    ) -> Option<SharedProducts<'_, 'm>> {
+        let Searched { report, extents, .. } = searched;
+        let options = Options { extents: vec![extents.clone()], ..options.clone() };
+        let horizon = (!report.complete).then(|| (report.depth, report.limit.clone()));
+        (self.mesh.seat.ranks > 1).then_some(SharedProducts {
+            mesh: &mut self.mesh,
+            model,
+            options,
+            horizon,
+            shard: None,
+        })
     }
 
     /// Parts from the others once all are ready, and returns the code that rank 0 gave.

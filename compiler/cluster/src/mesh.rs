@@ -51,6 +51,30 @@ impl Mesh {
         }
     }
 
+    /// One round that also carries a list of items to each rank. Gives those for this process, each with its sender.
+    /// The items of one sender keep their order.
+    pub fn scatter<M, T>(&mut self, message: &M, lists: Vec<Vec<T>>) -> Result<(Vec<M>, Vec<(usize, T)>), Stop>
+    where
+        M: Serialize + DeserializeOwned,
+        T: Serialize + DeserializeOwned,
+    {
+        let rank = self.seat.rank;
+        let mut parcels = Vec::new();
+        let mut items = Vec::new();
+        for (to, list) in lists.into_iter().enumerate().filter(|(_, list)| !list.is_empty()) {
+            match to == rank {
+                true => items.extend(list.into_iter().map(|item| (rank, item))),
+                false => parcels.push((to, encode(&(rank, list)))),
+            }
+        }
+        let (messages, parcels) = self.exchange(message, parcels)?;
+        for parcel in parcels {
+            let (from, list): (usize, Vec<T>) = bincode::deserialize(&parcel).expect("all are in the same round");
+            items.extend(list.into_iter().map(|item| (from, item)));
+        }
+        Ok((messages, items))
+    }
+
     pub fn gather<T: Serialize + DeserializeOwned>(&mut self, message: &T) -> Result<Vec<T>, Stop> {
         Ok(self.exchange(message, Vec::new())?.0)
     }

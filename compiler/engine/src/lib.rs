@@ -18,11 +18,11 @@ mod store;
 
 pub use hunt::{Hunter, Standing};
 pub use product::{Forbidden, Located, Move, Observer, ObserverState, ProductSearch, Products, Reach};
-pub use product::{Rejection, Visit, Witness};
+pub use product::{Node, Nodes, Rejection, Streamed, Visit, Witness, replay};
 pub use report::*;
 pub use rpoo_jit::Extents;
 pub use rpoo_reduce::Cell;
 pub use search::partition::{Chunk, Packed, Partition, Suspect, Tally, estimate_extents};
-pub use search::{Levels, LocalStates, Rows, Space, Status, search, search_observed, search_with};
+pub use search::{Levels, LocalStates, Rows, Shard, Space, Status, search, search_observed, search_with};
 pub use simulate::{RandomRuns, simulate};
-pub use store::{Parcel, Seat};
+pub use store::{PARCEL_STATES, Parcel, Seat};

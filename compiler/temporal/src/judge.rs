@@ -53,7 +53,7 @@ impl<'a, 'm> Judge<'a, 'm> {
     pub fn finish(mut self, report: &mut Report) {
         let started = Instant::now();
         self.sample = None;
-        let outcome = if self.has_more_to_judge(report) { self.judge_alone() } else { Ok(()) };
+        let outcome = if self.can_go_on(report) && !self.is_decided() { self.judge_alone() } else { Ok(()) };
         report.search_time += started.elapsed();
         self.report(outcome, report);
     }
@@ -62,16 +62,16 @@ impl<'a, 'm> Judge<'a, 'm> {
     pub fn finish_with(mut self, products: &mut dyn ProductSearch, report: &mut Report) {
         let started = Instant::now();
         self.sample = None;
-        let outcome = if self.has_more_to_judge(report) { self.judge_all(products) } else { Ok(()) };
+        let outcome = if self.can_go_on(report) { self.judge_together(products) } else { Ok(()) };
         report.search_time += started.elapsed();
         self.report(outcome, report);
     }
 
     /// A run that is found is real even if a limit keeps the rest of the states unknown.
-    fn has_more_to_judge(&self, report: &Report) -> bool {
+    fn can_go_on(&self, report: &Report) -> bool {
         let is_stopped = report.findings.iter().any(|finding| !matches!(finding.kind, FindingKind::Unreachable(_)));
         let can_go_on = report.complete || matches!(report.limit, Some(Limit::States(_) | Limit::Memory(_)));
-        can_go_on && !is_stopped && !self.is_decided()
+        can_go_on && !is_stopped
     }
 
     fn is_decided(&self) -> bool {
@@ -91,6 +91,17 @@ impl<'a, 'm> Judge<'a, 'm> {
                 Ok(())
             }
         }
+    }
+
+    /// A hunt that ran out of memory in one process has left open what the others have decided.
+    fn judge_together(&mut self, products: &mut dyn ProductSearch) -> Result<(), Limit> {
+        let is_open = products.any(self.findings.iter().map(|it| it.is_none() && self.fault.is_none()).collect())?;
+        self.findings.iter_mut().zip(&is_open).filter(|(_, is_open)| **is_open).for_each(|(known, _)| *known = None);
+        if !is_open.contains(&true) {
+            return Ok(());
+        }
+        self.fault = None;
+        self.judge_all(products)
     }
 
     /// Looks for the first broken claim of each property that has none yet.

@@ -82,33 +82,6 @@ fn constraints_prune_the_same_states_also_in_a_resumed_run() {
     assert_eq!(answer(&cluster(2, &saving).reports("resuming")), (Some(0), json));
 }
 
-#[test]
-fn rank_0_checks_temporal_properties() {
-    let lamps = "class Lamp {
-            var on: bool = false;
-            var wear: 0..4 = 0;
-            transition flick { on = !on; }
-            fair transition age { when wear < 3; wear += 1; }
-        }
-        object lamp[i in 0..2] = Lamp();
-        ltl ages: eventually(lamp[0].wear == 3);";
-    let scratch = Scratch::new();
-    let (fair, unfair) = (scratch.file("fair.rpoo", lamps), scratch.file("unfair.rpoo", lamps.replace("fair ", "")));
-    cluster(2, &["check", &fair]).exits(0).prints("1 ltl property").reports("which rank 0 makes alone");
-    assert_eq!(assert_same(&[2], &["check", &unfair], 1)["findings"][0]["name"], "ages");
-    for _ in 0..2 {
-        rpoo(&["check", &unfair, "--checkpoint", &scratch.path("saved")]).exits(1).reports("which is not saved");
-    }
-}
-
-#[test]
-fn rank_0_checks_actions() {
-    assert_same(&[2], &["check", "tests/cases/actions/concurrent_raises_resolve.rpoo", "--engine=interpreter"], 0);
-    let scratch = Scratch::new();
-    let model = scratch.file("spin.rpoo", "action Spin { role only { while true { assert true; } } } run Spin;");
-    assert_eq!(assert_same(&[2], &["check", &model], 1)["findings"][0]["name"], "termination");
-}
-
 #[cfg(target_os = "linux")]
 #[test]
 fn all_fail_if_rank_0_cannot_write_the_trace() {

@@ -3,6 +3,7 @@
 mod answers;
 mod checkpoints;
 mod losses;
+mod observers;
 mod refusals;
 mod secrecy;
 mod widening;

@@ -78,7 +78,7 @@ fn the_semantic_cases_give_the_reports_of_one_process() {
     let reports: Vec<Report> = on_ranks(3, CHECK, |cluster, rank| {
         cases
             .iter()
-            .map(|(_, model)| cluster.search(model, &narrow(rank, LIMIT), None, &|_| ()).unwrap().report)
+            .map(|(_, model)| cluster.search(model, &narrow(rank, LIMIT), &mut Idle, None, &|_| ()).unwrap().report)
             .collect()
     });
     for ((path, model), report) in cases.iter().zip(reports) {
@@ -102,7 +102,7 @@ fn a_checkpoint_follows_its_search_through_wider_layouts() {
         let scratch = Scratch::new();
         let runs: [Searched; 4] = on_ranks(ranks, CHECK, |cluster, rank| {
             [Some(20), Some(300), Some(2000), None].map(|limit| {
-                cluster.search(&model, &narrow(rank, limit), Some(Path::new(&scratch.path("saved"))), &|_| ()).unwrap()
+                cluster.search(&model, &narrow(rank, limit), &mut Idle, Some(Path::new(&scratch.path("saved"))), &|_| ()).unwrap()
             })
         });
         // Up to each depth there are 1, 7, 31, 111, 303, 687, 1327 and 2095 states.
@@ -110,5 +110,13 @@ fn a_checkpoint_follows_its_search_through_wider_layouts() {
         let [.., last] = runs;
         assert_eq!(last.report.findings[0].trace.as_ref().unwrap().len(), 9);
         assert_eq!(essence(last.report), expected);
+    }
+}
+
+struct Idle;
+
+impl<'m> rpoo_engine::Hunter<'m> for Idle {
+    fn hunt(&mut self, _: &rpoo_engine::Standing<'_, 'm>) -> std::ops::ControlFlow<()> {
+        std::ops::ControlFlow::Continue(())
     }
 }

@@ -33,6 +33,16 @@ fn systems(usual: u64) -> Range<u64> {
     0..std::env::var("RPOO_SYSTEMS").map_or(usual, |count| count.parse().expect("RPOO_SYSTEMS is a number"))
 }
 
+/// A random system with some properties of each kind.
+pub fn random_model(seed: u64) -> String {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let source = system::System::rich(&mut rng).source();
+    let formulas = Vec::from_iter((0..12).map(|_| formula::Formula::random(&mut rng, true)));
+    let goals =
+        (0..3).map(|index| format!("always reachable g{index}: {};\n", formula::Formula::goal(&mut rng).text(".")));
+    source + &formula::ltl_properties(&formulas) + &goals.collect::<String>()
+}
+
 fn findings_of(source: &str, engine: &str) -> Vec<Json> {
     let scratch = Scratch::new();
     let run = rpoo(&["check", &scratch.file("model.rpoo", source), "--json", "--threads", "1", "--engine", engine]);
@@ -103,7 +113,7 @@ fn a_stop_names_what_could_fire_and_what_would_make_it() {
 }
 
 /// Far more work than the search does before it first looks for a run that breaks a property.
-const ENDLESS: &str =
+pub const ENDLESS: &str =
     "class Counter { var n: int = 0; transition up { n += 1; } transition leap(by in 2..40) { n += by; } }
 class Lamp { var lit: bool = false; fair transition flip { lit = !lit; } }
 object counter[i in 0..2] = Counter();

@@ -8,7 +8,7 @@ use crate::Searched;
 use crate::checkpoint::Checkpoint;
 use crate::stop::{Failure, Stop};
 
-impl Run<'_> {
+impl Run<'_, '_> {
     pub(super) fn end(mut self, outcome: Result<(), Stop>) -> Result<Searched, Failure> {
         // A disk that fails now costs a later run some levels, and this one nothing.
         let _ = self.checkpoint.as_mut().map(Checkpoint::secure);
@@ -27,12 +27,14 @@ impl Run<'_> {
                 self.partition.add(&tally);
             }
         }
+        let extents = self.partition.extents().clone();
         let mut report = self.partition.into_report(limit);
-        if let Some(finding) = finding {
+        if finding.is_some() || self.is_ended_by_hunters {
             (report.states, report.transitions) = self.counts_so_far;
-            (report.complete, report.findings) = (false, vec![finding]);
+            report.complete = false;
+            report.findings = Vec::from_iter(finding);
         }
-        Ok(Searched { report, shares, bytes_sent, resumed_at: self.resumed_at })
+        Ok(Searched { report, shares, bytes_sent, resumed_at: self.resumed_at, extents })
     }
 
     fn agree_on_limit(&mut self, stop: Stop) -> Result<Limit, Failure> {

@@ -10,7 +10,7 @@ use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use rpoo_engine::{Extents, Goal, Halt, Options, Partition, Report, Tally};
+use rpoo_engine::{Extents, Goal, Halt, Hunter, Options, Partition, Report, Tally};
 use rpoo_ir::Model;
 use serde::{Deserialize, Serialize};
 
@@ -23,8 +23,8 @@ use start::Start;
 /// So many parcels of homeless states leave a process in one round.
 const HOMELESS_PARCELS: usize = 16;
 
-pub struct Task<'a> {
-    pub model: &'a Model,
+pub struct Task<'a, 'm> {
+    pub model: &'m Model,
     pub job: &'a Job,
     pub options: &'a Options,
     pub checkpoint: Option<&'a Path>,
@@ -35,14 +35,15 @@ pub struct Task<'a> {
 #[derive(Serialize, Deserialize)]
 pub struct Counted(u64, u64, u64, u64, Vec<bool>);
 
-struct Run<'a> {
+struct Run<'a, 'm> {
     mesh: &'a mut Mesh,
-    task: &'a Task<'a>,
-    partition: Partition<'a, 'a>,
+    task: &'a Task<'a, 'm>,
+    partition: Partition<'a, 'm>,
     checkpoint: Option<Checkpoint>,
     resumed_at: Option<u64>,
     /// Of all processes: the states up to this level, and the transitions before it.
     counts_so_far: (u64, u64),
+    is_ended_by_hunters: bool,
 }
 
 /// What a process says with each chunk.
@@ -54,12 +55,12 @@ struct Status {
     has_problem: bool,
 }
 
-pub fn search(mesh: &mut Mesh, task: &Task) -> Result<Searched, Failure> {
+pub fn search<'m>(mesh: &mut Mesh, task: &Task<'_, 'm>, hunter: &mut dyn Hunter<'m>) -> Result<Searched, Failure> {
     let started = Instant::now();
-    let mut searched = search_once(mesh, task, false)?;
+    let mut searched = search_once(mesh, task, hunter, false)?;
     // As in one process, `explore` keeps no earlier levels of a large search until it needs a trace.
     if task.job.goal() == Goal::Explore && searched.report.findings.iter().any(|finding| finding.trace.is_none()) {
-        let again = search_once(mesh, &Task { note: &|_| (), ..*task }, true).ok();
+        let again = search_once(mesh, &Task { note: &|_| (), ..*task }, hunter, true).ok();
         if let Some(again) = again.filter(|again| !again.report.findings.is_empty()) {
             (searched.report.findings, searched.bytes_sent) = (again.report.findings, again.bytes_sent);
         }
@@ -68,7 +69,12 @@ pub fn search(mesh: &mut Mesh, task: &Task) -> Result<Searched, Failure> {
     Ok(searched)
 }
 
-fn search_once(mesh: &mut Mesh, task: &Task, keeps_history: bool) -> Result<Searched, Failure> {
+fn search_once<'m>(
+    mesh: &mut Mesh,
+    task: &Task<'_, 'm>,
+    hunter: &mut dyn Hunter<'m>,
+    keeps_history: bool,
+) -> Result<Searched, Failure> {
     let Start { checkpoint, extents } = Start::agree(mesh, task).map_err(|stop| mesh.stop(stop).1)?;
     let options = Options { extents, ..task.options.clone() };
     let (partition, first_level) = match Partition::new(task.model, task.job.goal(), &options, mesh.seat, keeps_history)
@@ -77,18 +83,25 @@ fn search_once(mesh: &mut Mesh, task: &Task, keeps_history: bool) -> Result<Sear
         Err(Halt::Limit(limit)) => return Err(mesh.stop(limit.into()).1.into()),
         Err(Halt::Fault(finding)) => {
             let report = Report { findings: vec![*finding], ..Report::default() };
-            return Ok(Searched { report, shares: vec![0; mesh.seat.ranks], bytes_sent: 0, resumed_at: None });
+            return Ok(Searched {
+                report,
+                shares: vec![0; mesh.seat.ranks],
+                bytes_sent: 0,
+                resumed_at: None,
+                extents: Extents::default(),
+            });
         }
     };
-    let mut run = Run { mesh, task, partition, checkpoint, resumed_at: None, counts_so_far: (0, 0) };
+    let mut run =
+        Run { mesh, task, partition, checkpoint, resumed_at: None, counts_so_far: (0, 0), is_ended_by_hunters: false };
     run.begin(first_level).map_err(|stop| run.mesh.stop(stop).1)?;
-    let outcome = run.levels();
+    let outcome = run.levels(hunter);
     run.end(outcome)
 }
 
-impl Run<'_> {
-    /// Ends at the last level, or at the first with a problem.
-    fn levels(&mut self) -> Result<(), Stop> {
+impl<'m> Run<'_, 'm> {
+    /// Ends at the last level, at the first with a problem, or at the word of all hunters.
+    fn levels(&mut self, hunter: &mut dyn Hunter<'m>) -> Result<(), Stop> {
         loop {
             if self.expand_level()? {
                 return Ok(());
@@ -101,6 +114,13 @@ impl Run<'_> {
             self.counts_so_far = counts;
             self.partition.advance()?;
             self.save()?;
+            if self.task.job.goal() != Goal::Explore && !self.task.model.temporal.is_empty() {
+                let goes_on = self.partition.take_turn(hunter, counts.1).is_continue();
+                self.is_ended_by_hunters = !self.mesh.gather(&goes_on)?.contains(&true);
+                if self.is_ended_by_hunters {
+                    return Ok(());
+                }
+            }
         }
     }
 

@@ -25,7 +25,7 @@ impl Start {
     }
 }
 
-impl Run<'_> {
+impl Run<'_, '_> {
     pub(super) fn begin(&mut self, first_level: Vec<Parcel>) -> Result<(), Stop> {
         self.compare_layouts()?;
         match self.checkpoint.as_ref().filter(|checkpoint| checkpoint.levels > 0) {

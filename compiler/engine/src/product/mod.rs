@@ -2,14 +2,17 @@
 
 mod findings;
 mod nodes;
+mod replay;
 mod search;
 
 use rpoo_lts::marked::{Arrow, Mark, MarkedGraph, Marks, MarksId, NodeId};
 use rpoo_lts::{Budget, Edge, Limit, StateId, marked};
 
 use crate::{Finding, FindingKind, Space};
+pub use nodes::{Node, Nodes};
+pub use replay::replay;
 pub(crate) use search::Product;
-pub use search::{Products, Reach};
+pub use search::{Products, Reach, Streamed};
 
 /// A state of an observer, in its own numbering. It starts in 0.
 pub type ObserverState = u32;
@@ -47,6 +50,11 @@ pub trait Observer {
 pub trait ProductSearch {
     /// With `depth`, only the runs of up to so many firings count, and only what [`Observer::step`] rejects.
     fn search(&mut self, observer: &mut dyn Observer, depth: Option<usize>) -> Result<Option<Finding>, Limit>;
+
+    /// Each flag that any process has set, so that all go on to the same searches.
+    fn any(&mut self, flags: Vec<bool>) -> Result<Vec<bool>, Limit> {
+        Ok(flags)
+    }
 }
 
 /// A node of the product, with the edges of its state.

@@ -1,11 +1,12 @@
 //! Builds a product breadth first, a level at a time, and has the space expand each level as one batch.
 
+use rpoo_ir::Model;
 use rpoo_lts::marked::{Arrow, MarkedGraph, NodeId, UNMARKED};
 use rpoo_lts::{Edge, Limit, StateId, TransitionSystem};
 
 use super::nodes::{NOWHERE, Node, Nodes};
 use super::{Move, Observer, ObserverState, ProductSearch, Rejection, Visit};
-use crate::{Finding, FindingKind, Rows, Space, Status};
+use crate::{Finding, FindingKind, Goal, Halt, Options, Rows, Space, Status};
 
 /// So many nodes of a level are expanded together, which keeps their edges in the cache.
 const BATCH: usize = 1 << 16;
@@ -30,6 +31,12 @@ pub enum Reach {
 pub struct Products<'s, 'm> {
     pub space: &'s mut Space<'m>,
     pub reach: Reach,
+}
+
+/// The product with a single observer, for which nothing is compiled until it is asked for.
+pub struct Streamed<'a> {
+    pub model: &'a Model,
+    pub options: &'a Options,
 }
 
 pub struct Product<'a, 'm> {
@@ -61,6 +68,16 @@ impl ProductSearch for Products<'_, '_> {
         match product.run(depth)? {
             Some(_) if !is_repeatable => Product::new(self.space, observer, self.reach, true)?.run(depth),
             finding => Ok(finding),
+        }
+    }
+}
+
+impl ProductSearch for Streamed<'_> {
+    fn search(&mut self, observer: &mut dyn Observer, depth: Option<usize>) -> Result<Option<Finding>, Limit> {
+        match Space::judged(self.model, Goal::Explore, self.options) {
+            Ok(mut space) => Products { space: &mut space, reach: Reach::Streaming }.search(observer, depth),
+            Err(Halt::Fault(finding)) => Ok(Some(*finding)),
+            Err(Halt::Limit(limit)) => Err(limit),
         }
     }
 }

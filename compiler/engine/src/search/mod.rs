@@ -26,7 +26,7 @@ use flags::Flags;
 use growth::Samples;
 use history::History;
 use reduce::{Ledger, Reducer};
-pub use space::{Levels, LocalStates, Rows, Space, search_observed};
+pub use space::{Levels, LocalStates, Rows, Shard, Space, search_observed};
 pub use worker::Status;
 use worker::{Level, Pause, Problem, Progress, Worker, run_all};
 

@@ -19,6 +19,13 @@ pub struct Seat {
     pub ranks: usize,
 }
 
+impl Seat {
+    #[inline(always)]
+    fn owner(self, hash: u32) -> usize {
+        ((u64::from(hash) * self.ranks as u64) >> 32) as usize
+    }
+}
+
 /// It holds for one layout.
 pub struct Exports {
     seat: Seat,
@@ -83,11 +90,23 @@ impl Exports {
         std::mem::take(&mut self.parcels)
     }
 
+    pub fn owners(&mut self, codec: &Codec, keys: &[u64]) -> impl Iterator<Item = usize> {
+        self.hash_all::<0>(codec, keys);
+        self.sums.iter().map(|sum| self.seat.owner(*sum))
+    }
+
     /// `K` is the length of a key, or 0 for any.
     #[inline(never)]
     fn divide<const K: usize>(&mut self, codec: &Codec, keys: &[u64]) {
-        let key_words = if K == 0 { codec.key_words() } else { K };
-        let (keys, ranks) = (keys.chunks_exact(key_words), self.seat.ranks as u64);
+        self.hash_all::<K>(codec, keys);
+        for (sum, key) in self.sums.iter().zip(keys.chunks_exact(if K == 0 { codec.key_words() } else { K })) {
+            self.lists[self.seat.owner(*sum)].extend_from_slice(key);
+        }
+    }
+
+    #[inline(always)]
+    fn hash_all<const K: usize>(&mut self, codec: &Codec, keys: &[u64]) {
+        let keys = keys.chunks_exact(if K == 0 { codec.key_words() } else { K });
         self.sums.clear();
         if codec.columns.is_empty() {
             self.sums.extend(keys.clone().map(|state| hash(0, state.iter().copied())));
@@ -108,9 +127,6 @@ impl Exports {
                 }
                 None => pairs.for_each(|(sum, word)| *sum = sum.wrapping_add(hash(index, [word].into_iter()))),
             }
-        }
-        for (sum, key) in self.sums.iter().zip(keys) {
-            self.lists[((u64::from(*sum) * ranks) >> 32) as usize].extend_from_slice(key);
         }
     }
 }

@@ -110,6 +110,16 @@ impl Numbered {
         (hash >> (64 - self.slots.len().trailing_zeros())) as usize
     }
 
+    /// Empties it. It keeps its slots unless they are far too many for about this many words of keys.
+    pub fn clear(&mut self, expected_words: usize) -> Result<(), Limit> {
+        self.keys.clear();
+        if self.slots.len() > FIRST_SLOTS + 64 * expected_words / self.key_words {
+            return self.drop_index();
+        }
+        self.slots.fill(0);
+        Ok(())
+    }
+
     /// Keeps only the keys. Nothing may be inserted afterwards.
     pub fn drop_index(&mut self) -> Result<(), Limit> {
         Pages::zeroed(FIRST_SLOTS).map(|slots| self.slots = slots)

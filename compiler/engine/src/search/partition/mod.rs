@@ -7,6 +7,7 @@ mod intake;
 mod verdict;
 mod widening;
 
+use std::ops::ControlFlow;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
@@ -18,7 +19,7 @@ use super::flags::Flags;
 use super::worker::Worker;
 use super::{Narrow, SHORT_HISTORY, Search, transitions};
 use crate::store::{Exports, Outbox, PARCEL_STATES, Packer, Parcel, Seat, Store};
-use crate::{Goal, Halt, Options, explain};
+use crate::{Goal, Halt, Hunter, Options, Standing, explain};
 pub use verdict::{Packed, Suspect};
 pub use widening::estimate_extents;
 
@@ -124,6 +125,11 @@ impl<'a, 'm> Partition<'a, 'm> {
             is_narrow: self.narrow.is_some(),
             has_problem: self.search.workers.iter().any(|worker| worker.problem.is_some()),
         })
+    }
+
+    /// Gives a hunter its turn between two levels. `work` is the transitions of all processes so far.
+    pub fn take_turn(&self, hunter: &mut dyn Hunter<'m>, work: u64) -> ControlFlow<()> {
+        hunter.hunt(&Standing { work, work_ahead: 0, compiled: &self.search.compiled })
     }
 
     /// The search ends with this level, so no more successors are needed.

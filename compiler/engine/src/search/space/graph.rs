@@ -29,6 +29,7 @@ pub struct Graph {
     pub met: Firings,
     label_of_met: Vec<LabelId>,
     /// Each state counts once, however often it is expanded.
+    pub expanded: u64,
     pub transitions: u64,
     pub deadlocks: u64,
     pub pruned: u64,
@@ -48,6 +49,7 @@ impl Graph {
             firings: Vec::new(),
             met: Firings::default(),
             label_of_met: Vec::new(),
+            expanded: 0,
             transitions: 0,
             deadlocks: 0,
             pruned: 0,
@@ -130,6 +132,7 @@ impl Graph {
         let mut start = 0;
         for (&parent, &(status, end)) in parents.iter().zip(listed) {
             if std::mem::replace(&mut self.statuses[parent as usize], status) == Status::Unexpanded {
+                self.expanded += 1;
                 self.transitions += (end - start) as u64;
                 self.deadlocks += u64::from(status == Status::Deadlock);
                 self.pruned += u64::from(status == Status::Pruned);

@@ -9,6 +9,7 @@ mod locals;
 mod report;
 mod rounds;
 mod rows;
+mod shard;
 mod traces;
 
 use std::time::Duration;
@@ -20,7 +21,7 @@ use rpoo_lts::{Budget, Edge, LabelId, Limit, StateId, TransitionSystem};
 use super::flags::Flags;
 use super::worker::{Lister, Listing, Progress, Status, Worker};
 use crate::compiled::Compiled;
-use crate::store::Keys;
+use crate::store::{Keys, Numbered};
 use crate::{Goal, Halt, Options, explain};
 use graph::Graph;
 use levels::Known;
@@ -29,6 +30,7 @@ pub use locals::LocalStates;
 pub use report::search_observed;
 use rows::RowIndex;
 pub use rows::Rows;
+pub use shard::Shard;
 
 /// [`Space::expand_all`] hands over so many states at a time.
 const BATCH: usize = 1 << 20;
@@ -50,6 +52,8 @@ pub struct Space<'m> {
     rows: Rows,
     row_index: RowIndex,
     known: Option<Known>,
+    /// The states that a [`Shard`] keeps while the space starts afresh. They share its keys.
+    owned: Option<Numbered>,
     /// The limit that has ended all expansion.
     stopped: Option<Limit>,
     /// Working memory.
@@ -112,6 +116,7 @@ impl<'m> Space<'m> {
             rows: Rows::default(),
             row_index: RowIndex::default(),
             known: None,
+            owned: None,
             stopped: None,
             parent_keys: Vec::new(),
             spare: Vec::new(),
@@ -151,6 +156,16 @@ impl<'m> Space<'m> {
             self.stop_at_problem(&batch)?;
         }
         Ok(())
+    }
+
+    /// Forgets all states and edges, and numbers those with these keys. Labels and valuations keep their numbers.
+    fn restart(&mut self, keys: &[u64]) -> Result<Vec<StateId>, Limit> {
+        self.rows.clear();
+        self.row_index = RowIndex::default();
+        self.graph.states.clear(keys.len())?;
+        self.graph.statuses.clear();
+        let mut states = Vec::new();
+        self.graph.add(keys, &self.budget, &mut states).map(|()| states)
     }
 
     /// Frees the index of the states, after which no state can be expanded any more.

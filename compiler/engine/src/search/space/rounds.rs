@@ -49,7 +49,7 @@ impl<'m> Space<'m> {
     }
 
     fn run_round(&mut self, states: &[StateId], rows: &mut Rows) {
-        let degree = 1 + self.graph.transitions / self.graph.statuses.len() as u64;
+        let degree = 1 + self.graph.transitions / self.graph.expanded.max(1);
         let chunk = (CHUNK_SUCCESSORS / degree).clamp(1, 1 << 10) as usize;
         let threads = (states.len() / (2 * chunk)).clamp(1, self.threads);
         let states = &states[..states.len().min(threads * CHUNKS_IN_A_ROUND * chunk)];
@@ -82,16 +82,30 @@ impl<'m> Space<'m> {
     }
 
     fn answer_pauses(&mut self) -> Result<(), Limit> {
-        let recoding = match Pause::gravest(&mut self.workers) {
-            None => None,
-            Some(Pause::Limit(limit)) => return Err(limit),
-            Some(Pause::Narrow(parent, shortage)) => self.widen(&parent, shortage)?,
-            Some(Pause::Crowded) => self.keys.make_room(self.graph.states.len() as u64, &self.budget)?,
-        };
+        match Pause::gravest(&mut self.workers) {
+            None => Ok(()),
+            Some(Pause::Limit(limit)) => Err(limit),
+            Some(Pause::Narrow(parent, shortage)) => {
+                let recoding = self.widen(&parent, shortage)?;
+                self.recode(recoding)
+            }
+            Some(Pause::Crowded) => self.make_room(),
+        }
+    }
+
+    pub(super) fn make_room(&mut self) -> Result<(), Limit> {
+        let states = self.graph.states.len() + self.owned.as_ref().map_or(0, |owned| owned.len());
+        let recoding = self.keys.make_room(states as u64, &self.budget)?;
+        self.recode(recoding)
+    }
+
+    fn recode(&mut self, recoding: Option<Recoding>) -> Result<(), Limit> {
         let Some(mut recoding) = recoding else { return Ok(()) };
         let codec = &self.keys.codec;
         self.workers.iter_mut().try_for_each(|worker| worker.recode(&mut recoding, codec, &self.budget))?;
-        self.graph.states = recoding.numbered(codec, &self.graph.states, &self.budget)?;
+        for states in self.owned.iter_mut().chain([&mut self.graph.states]) {
+            *states = recoding.numbered(codec, states, &self.budget)?;
+        }
         Ok(())
     }
 
