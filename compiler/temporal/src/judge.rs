@@ -20,6 +20,8 @@ const GROWTH_BETWEEN_HUNTS: u64 = 4;
 /// A hunt follows one transition for so many of the search, and fewer if there are many claims to judge on each.
 const SEARCH_PER_HUNT: u64 = 128;
 const CLAIMS_PER_TRANSITION: u64 = 4;
+/// More claims than this are judged faster on edges that are kept than on those that are found again for each.
+const FEW_CLAIMS: usize = 3;
 
 pub struct Judge<'a, 'm> {
     model: &'m Model,
@@ -83,8 +85,10 @@ impl<'a, 'm> Judge<'a, 'm> {
             Some(levels) => Space::temporal_after(levels, self.options),
             None => Space::temporal(self.model, self.options),
         };
+        let claims = self.claims.iter().map(Vec::len).sum::<usize>();
+        let reach = if claims > FEW_CLAIMS { Reach::Keeping } else { Reach::Forgetting };
         match space {
-            Ok(mut space) => self.judge_all(&mut Products { space: &mut space, reach: Reach::Keeping }),
+            Ok(mut space) => self.judge_all(&mut Products { space: &mut space, reach }),
             Err(Halt::Limit(limit)) => Err(limit),
             Err(Halt::Fault(finding)) => {
                 self.fault = Some(*finding);

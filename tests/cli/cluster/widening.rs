@@ -102,7 +102,9 @@ fn a_checkpoint_follows_its_search_through_wider_layouts() {
         let scratch = Scratch::new();
         let runs: [Searched; 4] = on_ranks(ranks, CHECK, |cluster, rank| {
             [Some(20), Some(300), Some(2000), None].map(|limit| {
-                cluster.search(&model, &narrow(rank, limit), &mut Idle, Some(Path::new(&scratch.path("saved"))), &|_| ()).unwrap()
+                cluster
+                    .search(&model, &narrow(rank, limit), &mut Idle, Some(Path::new(&scratch.path("saved"))), &|_| ())
+                    .unwrap()
             })
         });
         // Up to each depth there are 1, 7, 31, 111, 303, 687, 1327 and 2095 states.

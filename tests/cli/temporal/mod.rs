@@ -141,6 +141,30 @@ fn a_short_bad_cycle_is_found_in_an_infinite_model() {
     }
 }
 
+/// Its 216,000 states are enough for the search to forget its earlier levels, where no run comes back to one.
+#[test]
+fn a_large_model_whose_runs_end_is_judged_to_the_last_state() {
+    let check = |more: &str, formula: &str| {
+        let source = format!(
+            "class Dial(id: int) {{ var at: 0..60 = 0; transition turn {{ when at < 59; at += 1; }} {more} }}
+             object dial[i in 0..3] = Dial(i);
+             assume progress; final: true; ltl p: {formula};"
+        );
+        let scratch = Scratch::new();
+        let findings =
+            &rpoo(&["check", &scratch.file("dials.rpoo", source), "--json", "--no-reduce"]).json()["findings"];
+        findings.get(0).map(|found| (found["trace"].as_array().unwrap().len(), found["loop"].clone()))
+    };
+    let sum = "sum(d in dial: d.at)";
+    let (ends, back) = (format!("eventually({sum} == 177)"), "transition slip { when id == 2 && at == 58; at = 57; }");
+    assert_eq!(check("", &ends), None);
+    assert_eq!(check("", &format!("always({sum} > 0 implies {ends})")), None);
+    assert_eq!(check("", &format!("eventually({sum} == 178)")), Some((177, json!(177))));
+    assert!(check(back, &ends).is_some_and(|(length, start)| start == length - 2));
+    // A shortcut makes ways of two lengths to a state, but no cycle.
+    assert_eq!(check("transition skip { when at == 50; at = 53; }", &ends), None);
+}
+
 #[test]
 fn sim_replays_a_lasso_and_says_whether_it_closes() {
     let scratch = Scratch::new();

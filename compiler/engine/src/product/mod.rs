@@ -1,5 +1,6 @@
 //! The product of a model with an observer: an automaton that reads its runs and changes none of them.
 
+mod acyclic;
 mod findings;
 mod nodes;
 mod replay;

@@ -63,6 +63,28 @@ impl<'m> Space<'m> {
         self.known.as_ref().map(|known| known.starts.len() - 1)
     }
 
+    /// 0 beyond the last level.
+    pub(crate) fn level_size(&self, depth: usize) -> usize {
+        self.known.as_ref().and_then(|known| known.history.sizes().get(depth)).copied().unwrap_or(0)
+    }
+
+    /// The states of all levels.
+    pub(crate) fn total_states(&self) -> usize {
+        self.known.as_ref().map_or(0, |known| known.valuations.len())
+    }
+
+    /// Forgets all edges and all other states, and gives the new numbers of these.
+    pub(crate) fn keep_only(&mut self, states: impl Iterator<Item = StateId>) -> Result<Vec<StateId>, Limit> {
+        let keys = Vec::from_iter(states.flat_map(|state| self.graph.states.key(state)).copied());
+        self.restart(&keys)
+    }
+
+    pub(crate) fn keep_only_initial(&mut self) -> Result<(), Limit> {
+        let known = self.known.as_ref().expect("only a space that knows its levels forgets its states");
+        let key = known.history.keys()[..self.keys.codec.key_words()].to_vec();
+        self.restart(&key).map(drop)
+    }
+
     /// Numbers the states at this distance whose valuation is wanted. Their order depends on the threads.
     pub(crate) fn states_at(
         &mut self,
