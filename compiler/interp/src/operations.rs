@@ -5,15 +5,10 @@ use rpoo_ir::{Builtin, Fault, FaultKind, MAX_LENGTH, Marking, Operator, Span, Va
 use crate::scope::fault;
 
 pub fn binary(operator: Operator, left: &Value, right: &Value, span: Span) -> Result<Value, Fault> {
-    Ok(Value::Bool(match operator {
-        Operator::Equal => left == right,
-        Operator::NotEqual => left != right,
-        Operator::Less => left < right,
-        Operator::LessOrEqual => left <= right,
-        Operator::Greater => left > right,
-        Operator::GreaterOrEqual => left >= right,
-        _ => return arithmetic(operator, integer(left), integer(right), span),
-    }))
+    match operator.accepts(left.cmp(right)) {
+        Some(holds) => Ok(Value::Bool(holds)),
+        None => arithmetic(operator, integer(left), integer(right), span),
+    }
 }
 
 fn arithmetic(operator: Operator, left: i64, right: i64, span: Span) -> Result<Value, Fault> {

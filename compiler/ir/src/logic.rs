@@ -1,5 +1,7 @@
 //! Reading the tests in an expression.
 
+use std::cmp::Ordering;
+
 use crate::{Expr, ExprKind, LocalId, Operator, Value};
 
 impl Expr {
@@ -30,6 +32,19 @@ impl Expr {
 }
 
 impl Operator {
+    /// Whether a comparison holds of sides in this order. `None` for arithmetic.
+    pub fn accepts(self, order: Ordering) -> Option<bool> {
+        Some(match self {
+            Operator::Equal => order.is_eq(),
+            Operator::NotEqual => order.is_ne(),
+            Operator::Less => order.is_lt(),
+            Operator::LessOrEqual => order.is_le(),
+            Operator::Greater => order.is_gt(),
+            Operator::GreaterOrEqual => order.is_ge(),
+            _ => return None,
+        })
+    }
+
     /// The comparison that holds where this one does not.
     pub fn negated(self) -> Operator {
         match self {

@@ -26,7 +26,7 @@ impl Model {
             Cause::Input
         } else if code.is_loss() || code.name == "crash" {
             Cause::Failure
-        } else if (code.is_implied && code.name == "init")
+        } else if code.is_start()
             || self.machine(class).is_some_and(|machine| machine.is_generated[transition] || takes_message)
             || self.atomic.has(object)
             || self.serves_protocol(class, transition)

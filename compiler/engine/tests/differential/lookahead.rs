@@ -46,6 +46,7 @@ fn the_work_does_not_grow_with_the_values_that_guards_reject() {
         "transition t { env?dial(17, b, ==at); when !(b >= 2 || at == 0); }",
         "transition t { env?dial(a, b, c); when c == code[at] && b + at == 9 && 5 - a > at; }",
         "transition t { env?guarded(_, _); }",
+        "transition t { env?dial(a, b, c); let first = a; when (first, [b, c]) == (at, [4, 5]); }",
         "transition t(x in 0..W, y in 0..W) { when x == at % 1000; take Pairs; let half = at / 2; when y <= half; }",
         "transition t(x in 0..W, y in 0..W) { when x != y; take Pairs(7, _); }",
         "transition t { choose k in Key; choose l in Key; when k == (at, true) && l == k; }",
@@ -56,6 +57,13 @@ fn the_work_does_not_grow_with_the_values_that_guards_reject() {
         };
         assert_eq!(work_at(1000), work_at(100), "{transition}");
     }
+}
+
+#[test]
+fn alternatives_of_a_guard_add_up_their_widths_and_do_not_multiply_them() {
+    let guard = "a == 1 && b == 2 && c == 3 || a == 4 && b == 5 && c == 6";
+    let class = format!("class Box {{ transition t(a in 0..1000, b in 0..1000, c in 0..1000) {{ when {guard}; }} }}");
+    assert!(work(&compile(&format!("{class} object box = Box();"))) < 100_000);
 }
 
 fn compare(model: &Model) -> Reference {

@@ -6,8 +6,11 @@ use super::knowledge::Unknowns;
 use crate::check::{node, number};
 use crate::types::interval;
 
+/// Each equation for a part holds a copy of the whole.
+const MAX_PARTS: usize = 16;
+
 /// What it says of `chosen` that `claim` has the value `truth`, as `chosen OPERATOR known`.
-pub fn solve(claim: &Expr, truth: bool, chosen: LocalId, unknowns: &Unknowns) -> Option<(Operator, Expr)> {
+pub fn solve(claim: &Expr, truth: bool, chosen: &[LocalId], unknowns: &Unknowns) -> Option<(Operator, Expr)> {
     let ExprKind::Binary(operator, left, right) = &claim.kind else { return None };
     let operator = if truth { *operator } else { operator.negated() };
     if unknowns.is_known(Node::Expr(right)) {
@@ -24,11 +27,11 @@ fn isolate(
     side: &Expr,
     operator: Operator,
     known: Expr,
-    chosen: LocalId,
+    chosen: &[LocalId],
     unknowns: &Unknowns,
 ) -> Option<(Operator, Expr)> {
     let (left, sign, right) = match &side.kind {
-        ExprKind::Local(local) if *local == chosen => return Some((operator, known)),
+        ExprKind::Local(local) if chosen.contains(local) => return Some((operator, known)),
         ExprKind::Binary(sign @ (Operator::Add | Operator::Subtract), left, right) => (&**left, *sign, &**right),
         _ => return None,
     };
@@ -42,6 +45,27 @@ fn isolate(
         _ => (right, operator.mirrored(), binary(Operator::Subtract, left.clone(), known)),
     };
     isolate(side, operator, known, chosen, unknowns)
+}
+
+/// For `(a, b) == known` and `[a, b] == known`, an equation for each part.
+pub fn part_by_part(claim: &Expr, unknowns: &Unknowns) -> Option<Vec<Expr>> {
+    let ExprKind::Binary(Operator::Equal, left, right) = &claim.kind else { return None };
+    let (written, known) = match [left, right].map(|side| unknowns.is_known(Node::Expr(side))) {
+        [false, true] => (left, right),
+        [true, false] => (right, left),
+        _ => return None,
+    };
+    let (ExprKind::Tuple(parts) | ExprKind::Collection(parts)) = &written.kind else { return None };
+    let equation = |(index, part): (usize, &Expr)| {
+        let (kind, ty) = match &known.ty {
+            Type::Array(element, _) | Type::List(element) => {
+                (ExprKind::Index(known.clone(), Box::new(number(index as i64, known.span))), &**element)
+            }
+            product => (ExprKind::Field(known.clone(), index), product.field(index)?),
+        };
+        Some(binary(Operator::Equal, part.clone(), node(kind, ty.clone(), known.span)))
+    };
+    parts.iter().take(MAX_PARTS).enumerate().map(equation).collect()
 }
 
 /// The steps that leave those values of a domain for which `value OPERATOR known` holds.

@@ -3,7 +3,9 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
-use rpoo_ir::{Expr, ExprKind, LocalId, Model, Node, Pattern};
+use rpoo_ir::{Expr, ExprKind, LocalId, Model, Node, Pattern, Type, Value};
+
+use crate::check::{node, truth};
 
 /// For each function, whether a call of it may fault.
 pub struct Functions(Vec<OnceCell<bool>>);
@@ -50,6 +52,34 @@ impl Unknowns {
         let is_unknown =
             |node| matches!(node, Node::Expr(Expr { kind: ExprKind::Local(local), .. }) if self.0.contains(local));
         !code.descendants().any(is_unknown)
+    }
+
+    /// A test that reads none of them, and holds wherever this one has the value `wanted`.
+    pub fn consequence(&self, test: &Expr, wanted: bool) -> Option<Expr> {
+        if self.is_known(Node::Expr(test)) {
+            let negation = || node(ExprKind::Not(Box::new(test.clone())), Type::Bool, test.span);
+            return Some(if wanted { test.clone() } else { negation() });
+        }
+        let choice = |first, then, otherwise| {
+            node(ExprKind::If(Box::new(first), Box::new(then), Box::new(otherwise)), Type::Bool, test.span)
+        };
+        let is_constant =
+            |branch: &Expr, value| matches!(branch.kind, ExprKind::Constant(Value::Bool(it)) if it == value);
+        let (first, leads_on, second, decided) = match &test.kind {
+            ExprKind::Not(inner) => return self.consequence(inner, !wanted),
+            ExprKind::If(first, then, otherwise) if is_constant(otherwise, false) => (first, true, then, false),
+            ExprKind::If(first, then, otherwise) if is_constant(otherwise, true) => (first, true, then, true),
+            ExprKind::If(first, then, otherwise) if is_constant(then, true) => (first, false, otherwise, true),
+            _ => return None,
+        };
+        if decided == wanted {
+            let either = self.consequence(first, !leads_on)?;
+            return Some(choice(either, truth(true, test.span), self.consequence(second, wanted)?));
+        }
+        match (self.consequence(first, leads_on), self.consequence(second, wanted)) {
+            (Some(first), Some(second)) => Some(choice(first, second, truth(false, test.span))),
+            (first, second) => first.or(second),
+        }
     }
 
     /// Accepts every value that the pattern might, whatever the unknowns turn out to be, and binds nothing.

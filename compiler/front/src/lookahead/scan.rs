@@ -4,7 +4,7 @@ use rpoo_ir::{Condition, ConditionKind, Domain, Expr, ExprKind, LocalId, Message
 use rpoo_ir::{Owner, Pattern, Quantifier, Span, Type};
 
 use super::Setting;
-use super::comparison::{narrowings, solve};
+use super::comparison::{narrowings, part_by_part, solve};
 use super::knowledge::Unknowns;
 use crate::check::{node, truth};
 
@@ -19,8 +19,8 @@ const MAX_STEPS: usize = 64;
 pub struct Scan<'m> {
     setting: Setting<'m>,
     domain: &'m Domain,
-    /// The local that holds the chosen value, if one does.
-    chosen: Option<LocalId>,
+    /// The locals that hold the chosen value.
+    chosen: Vec<LocalId>,
     unknowns: Unknowns,
     /// How many ways there are from the choice to the condition being read.
     ways: u64,
@@ -61,7 +61,15 @@ impl<'m> Scan<'m> {
     fn new(setting: Setting<'m>, domain: &'m Domain, chosen: Option<LocalId>) -> Self {
         let mut unknowns = Unknowns::default();
         chosen.into_iter().for_each(|local| unknowns.insert(local));
-        Scan { setting, domain, chosen, unknowns, ways: width(domain), steps: Vec::new(), worthwhile: 0 }
+        Scan {
+            setting,
+            domain,
+            chosen: Vec::from_iter(chosen),
+            unknowns,
+            ways: width(domain),
+            steps: Vec::new(),
+            worthwhile: 0,
+        }
     }
 
     fn finish(mut self) -> Vec<Narrowing> {
@@ -79,6 +87,10 @@ impl<'m> Scan<'m> {
             ConditionKind::Let(pattern, value) if self.unknowns.is_known(Node::Condition(condition)) => {
                 let step = Narrowing::Let(pattern.clone(), value.clone());
                 if matches!(pattern, Pattern::Bind(_)) { self.prepare(step) } else { self.test(step) }
+            }
+            ConditionKind::Let(Pattern::Bind(alias), value) if self.chosen.iter().any(|it| value.is_local(*it)) => {
+                self.chosen.push(*alias);
+                self.pass(Node::Condition(condition))
             }
             ConditionKind::Take { place, pattern, .. } => {
                 self.pass(Node::Condition(condition))?;
@@ -100,13 +112,21 @@ impl<'m> Scan<'m> {
     }
 
     fn conjunct(&mut self, test: &Expr, wanted: bool) -> Option<()> {
-        if self.unknowns.is_known(Node::Expr(test)) {
-            let negation = || node(ExprKind::Not(Box::new(test.clone())), Type::Bool, test.span);
-            return self.test(Narrowing::When(if wanted { test.clone() } else { negation() }));
+        if !self.unknowns.is_known(Node::Expr(test)) {
+            self.pass(Node::Expr(test))?;
         }
-        self.pass(Node::Expr(test))?;
-        let solved = self.chosen.and_then(|chosen| solve(test, wanted, chosen, &self.unknowns));
-        solved.map_or(Some(()), |(operator, known)| self.narrow(operator, known))
+        self.conclude(test, wanted)
+    }
+
+    /// Draws what follows from the value of a test, which either is known or cannot fault.
+    fn conclude(&mut self, test: &Expr, wanted: bool) -> Option<()> {
+        if let Some((operator, known)) = solve(test, wanted, &self.chosen, &self.unknowns) {
+            return self.narrow(operator, known);
+        }
+        if let Some(parts) = part_by_part(test, &self.unknowns).filter(|_| wanted) {
+            return parts.iter().try_for_each(|part| self.conclude(part, true));
+        }
+        self.unknowns.consequence(test, wanted).map_or(Some(()), |known| self.test(Narrowing::When(known)))
     }
 
     /// The pattern that the chosen argument of an input is matched with.

@@ -9,8 +9,7 @@ pub fn progress_line(model: &Model) -> &'static str {
             let declared = model.objects.iter().position(|object| object.class == class);
             let object = declared.map_or(ObjectId::Made { class, number: 1 }, |it| ObjectId::Declared(it as u32));
             model.class(class).transitions.iter().enumerate().any(|(index, transition)| {
-                let is_start = transition.is_implied && transition.name == "init";
-                let may_rest = transition.fairness.is_none() && transition.accepts.is_none() && !is_start;
+                let may_rest = transition.fairness.is_none() && transition.accepts.is_none() && !transition.is_start();
                 may_rest && model.cause(object, index) == wanted
             })
         })

@@ -3,7 +3,7 @@
 pub use cranelift_codegen::ir::Block;
 use cranelift_codegen::ir::types::{I8X16, I64};
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, MemFlagsData, StackSlot, StackSlotData, StackSlotKind};
-use cranelift_frontend::{FunctionBuilder, Variable};
+use cranelift_frontend::{FunctionBuilder, Switch, Variable};
 use rustc_hash::FxHashMap;
 
 /// Copying more words than this is left to `memmove`.
@@ -149,6 +149,19 @@ impl<'f> Asm<'f> {
     pub fn jump(&mut self, target: Block) {
         self.builder.ins().jump(target, &[]);
         self.note_target(target);
+        self.is_open = false;
+    }
+
+    /// Goes to the block of a number, which is not negative. It closes the current block; `enter` must follow.
+    pub fn switch(&mut self, number: Num, cases: &[(u64, Block)], otherwise: Block) {
+        let mut switch = Switch::new();
+        for &(case, target) in cases {
+            switch.set_entry(case.into(), target);
+            self.note_target(target);
+        }
+        let value = self.value(number);
+        switch.emit(&mut self.builder, value, otherwise);
+        self.note_target(otherwise);
         self.is_open = false;
     }
 

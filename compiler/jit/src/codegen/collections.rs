@@ -146,14 +146,9 @@ impl Generator<'_, '_> {
         let most = match &collection.shape.kind {
             Kind::Counters(counters) if counters.key.codes == 1 => return self.code(collection),
             Kind::Counters(counters) if counters.width == 1 && collection.shape.words() <= MAX_COUNTED_WORDS => {
-                let total = (0..collection.shape.words()).fold(Num::ZERO, |total, index| {
-                    let word = self.word_of(collection, index);
-                    let ones = self.asm.count_bits(word);
-                    self.asm.add(total, ones)
-                });
-                return total.within(0, counters.len() as i64);
+                return self.count_members(collection).within(0, counters.capacity as i64);
             }
-            Kind::Counters(counters) => (counters.len() as i64).saturating_mul(mask(counters.width) as i64),
+            Kind::Counters(counters) => (counters.capacity as i64).saturating_mul(mask(counters.width) as i64),
             Kind::Sequence(bag) if bag.role == Role::Bag && bag.element.fields()[1].1.bits > 0 => {
                 (bag.capacity as i64).saturating_mul(bag.element.fields()[1].1.codes as i64)
             }

@@ -105,6 +105,15 @@ impl Generator<'_, '_> {
         self.asm.shift_right(lowest, Num::of(width.ilog2().into()))
     }
 
+    /// The bits that are set.
+    pub(super) fn count_members(&mut self, set: &Location) -> Num {
+        (0..set.shape.words()).fold(Num::ZERO, |total, index| {
+            let word = self.word_of(set, index);
+            let ones = self.asm.count_bits(word);
+            self.asm.add(total, ones)
+        })
+    }
+
     /// One word of a value, or the code of a narrow one.
     pub(super) fn word_of(&mut self, value: &Location, index: usize) -> Num {
         if !value.shape.is_wide() {

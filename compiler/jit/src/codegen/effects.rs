@@ -81,14 +81,10 @@ impl Generator<'_, '_> {
 
     fn run_arm(&mut self, subject: &Expr, arms: &[(Pattern, Vec<Effect>)]) {
         let (subject, after) = (self.evaluate(subject), self.asm.block());
-        for (pattern, body) in arms {
-            let next = self.asm.block();
-            self.match_pattern(pattern, &subject, next);
-            self.effects(body);
-            self.asm.jump(after);
-            self.asm.resume(next);
-        }
-        self.asm.impossible();
+        self.each_arm(&subject, arms, |this, body| {
+            this.effects(body);
+            this.asm.jump(after);
+        });
         self.asm.resume(after);
     }
 

@@ -219,13 +219,7 @@ impl Generator<'_, '_> {
 
     fn choose_arm(&mut self, subject: &Expr, arms: &[(Pattern, Expr)], ty: &Type) -> Operand {
         let (subject, mut arrivals) = (self.evaluate(subject), Arrivals::new());
-        for (pattern, body) in arms {
-            let next = self.asm.block();
-            self.match_pattern(pattern, &subject, next);
-            self.arrive_with(&mut arrivals, body);
-            self.asm.resume(next);
-        }
-        self.asm.impossible();
+        self.each_arm(&subject, arms, |this, body| this.arrive_with(&mut arrivals, body));
         self.merge(arrivals, ty)
     }
 

@@ -128,11 +128,8 @@ impl Generator<'_, '_> {
             _ => return None,
         };
         other.high.checked_sub(other.low).filter(|spread| *spread < MAX_MASKS)?;
-        let mask_for = |value: i64| {
-            mask_of(counters, |key| {
-                holds(base.wrapping_add_unsigned(bits::get(&[key], at, shape.bits)), operator, value)
-            })
-        };
+        let own = |key: u64| base.wrapping_add_unsigned(bits::get(&[key], at, shape.bits));
+        let mask_for = |value: i64| mask_of(counters, |key| operator.accepts(own(key).cmp(&value)) == Some(true));
         let masks: Vec<Vec<u64>> = (other.low..=other.high).map(mask_for).collect();
         let index = self.asm.subtract(other, Num::of(other.low));
         let word = |word: usize| self.table_entry(index, masks.iter().map(|mask| mask[word]).collect());
@@ -158,16 +155,4 @@ fn mask_of(counters: &Counters, passes: impl Fn(u64) -> bool) -> Vec<u64> {
         bits::set(&mut words, position, 1, 1);
     }
     words
-}
-
-fn holds(left: i64, comparison: Operator, right: i64) -> bool {
-    match comparison {
-        Operator::Equal => left == right,
-        Operator::NotEqual => left != right,
-        Operator::Less => left < right,
-        Operator::LessOrEqual => left <= right,
-        Operator::Greater => left > right,
-        Operator::GreaterOrEqual => left >= right,
-        _ => unreachable!("{comparison:?} gives no truth value"),
-    }
 }

@@ -78,8 +78,13 @@ impl Generator<'_, '_> {
     }
 
     pub(super) fn insert(&mut self, set: &Location, key: &Location, misfit: Block) {
-        if let Kind::Counters(_) = set.shape.kind {
-            return self.set_member(set, key, Num::ONE, misfit);
+        if let Kind::Counters(counters) = &set.shape.kind {
+            self.set_member(set, key, Num::ONE, misfit);
+            if counters.capacity < counters.len() {
+                let members = self.count_members(set);
+                self.asm.confine(members, 0, counters.capacity as i64, misfit);
+            }
+            return;
         }
         let (position, found) = self.search(set, key);
         let is_new = self.asm.not(found);

@@ -4,6 +4,7 @@
 //! Where they all hold, the parent is copied to the output, and the effects run on that copy.
 
 mod arithmetic;
+mod arms;
 mod asm;
 mod builtins;
 mod calls;

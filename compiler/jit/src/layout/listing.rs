@@ -1,15 +1,19 @@
 //! Which elements of a set get a bit. Messages of several kinds in one struct take few of its values, since each kind
 //! leaves some fields constant. So a field that has varied within a kind gets all its values, and another just its one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rpoo_ir::{Type, Value};
 
 use super::bits;
 use super::shape::{Kind, Shape};
 
-/// A set with more possible elements is a sorted run.
-pub const MAX_LISTED: usize = 512;
+/// A set with more likely elements is a sorted run.
+pub const MAX_LISTED: usize = 960;
+/// Beyond this many, a field gets only the values that it has had.
+const MAX_GENEROUS: usize = 256;
+/// A field with more codes than this is taken to go on growing, which would need a new layout for each value.
+const MAX_FIELD_CODES: u128 = 64;
 
 /// Whether the elements have fields, and are ordered as their codes are.
 pub fn is_listable(element: &Type) -> bool {
@@ -32,52 +36,74 @@ pub fn codes_like<'v>(key: &Shape, seen: impl Iterator<Item = &'v Value>) -> Opt
         return None;
     }
     let seen: Vec<u64> = seen.map(|element| key.code_of(element)).collect::<Option<_>>()?;
-    let mut codes = spread(key, if seen.is_empty() { &[0] } else { &seen }, true)?;
+    let seen = if seen.is_empty() { &[0] } else { &seen[..] };
+    let generous = Guess { is_generous: true, limit: MAX_GENEROUS };
+    let frugal = Guess { is_generous: false, limit: MAX_LISTED };
+    let mut codes = generous.codes(key, seen, true).or_else(|| frugal.codes(key, seen, true))?;
     codes.sort_unstable();
     Some(codes)
 }
 
-/// With nothing `seen`, gives every code. Where variants are kinds, only those that were seen count.
-fn spread(shape: &Shape, seen: &[u64], are_kinds: bool) -> Option<Vec<u64>> {
-    let mut codes = Vec::new();
-    match &shape.kind {
-        Kind::Sum(variants) => {
-            let groups = grouped(seen, |code| kind_of(shape, code));
-            let takes_all = groups.is_empty() || (!are_kinds && groups.len() > 1);
-            for (tag, (first, payload)) in (0..).zip(variants) {
-                let group = groups.get(&tag).map_or(&[][..], Vec::as_slice);
-                if takes_all || !group.is_empty() || (are_kinds && payload.codes == 1) {
-                    let payloads: Vec<u64> = group.iter().map(|code| code - first).collect();
-                    codes.extend(spread(payload, &payloads, false)?.iter().map(|code| first + code));
-                }
-                (codes.len() <= MAX_LISTED).then_some(())?;
-            }
-        }
-        Kind::Product(fields) => match fields.iter().find(|(_, field)| are_kinds && names_kinds(field)) {
-            Some((at, field)) => {
-                for group in grouped(seen, |code| kind_of(field, bits::get(&[code], *at, field.bits))).values() {
-                    codes.extend(combinations(fields, group)?);
-                }
-            }
-            None => codes = combinations(fields, seen)?,
-        },
-        // Symmetry renames references, so one that has been seen stands for all.
-        _ => match seen {
-            [only, others @ ..] if others.iter().all(|other| other == only) && !is_reference(shape) => {
-                codes.push(*only)
-            }
-            _ => codes.extend((0..shape.codes.min(MAX_LISTED as u128 + 1)).map(|code| code as u64)),
-        },
-    }
-    (codes.len() <= MAX_LISTED).then_some(codes)
+#[derive(Clone, Copy)]
+struct Guess {
+    /// Whether a field that has varied gets all its values.
+    is_generous: bool,
+    limit: usize,
 }
 
-fn combinations(fields: &[(usize, Shape)], seen: &[u64]) -> Option<Vec<u64>> {
-    fields.iter().filter(|(_, field)| field.bits > 0).try_fold(vec![0], |earlier, (at, field)| {
-        let own: Vec<u64> = seen.iter().map(|code| bits::get(&[*code], *at, field.bits)).collect();
-        let own = spread(field, &own, false).filter(|own| own.len() * earlier.len() <= MAX_LISTED)?;
-        Some(earlier.iter().flat_map(|prefix| own.iter().map(move |code| prefix | code << at)).collect())
-    })
+impl Guess {
+    /// With nothing `seen`, gives every code. Where variants are kinds, only those that were seen count.
+    fn codes(self, shape: &Shape, seen: &[u64], are_kinds: bool) -> Option<Vec<u64>> {
+        let codes = match &shape.kind {
+            Kind::Sum(_) => self.of_variants(shape, seen, are_kinds)?,
+            Kind::Product(fields) => match fields.iter().find(|(_, field)| are_kinds && names_kinds(field)) {
+                Some((at, field)) => {
+                    let kinds = grouped(seen, |code| kind_of(field, bits::get(&[code], *at, field.bits)));
+                    kinds.values().map(|kind| self.of_fields(fields, kind)).collect::<Option<Vec<_>>>()?.concat()
+                }
+                None => self.of_fields(fields, seen)?,
+            },
+            _ => self.of_scalar(shape, seen)?,
+        };
+        (codes.len() <= self.limit).then_some(codes)
+    }
+
+    fn of_variants(self, sum: &Shape, seen: &[u64], are_kinds: bool) -> Option<Vec<u64>> {
+        let groups = grouped(seen, |code| kind_of(sum, code));
+        let takes_all = groups.is_empty() || (self.is_generous && !are_kinds && groups.len() > 1);
+        let mut codes = Vec::new();
+        for (tag, (first, payload)) in (0..).zip(sum.variants()) {
+            let group = groups.get(&tag).map_or(&[][..], Vec::as_slice);
+            if takes_all || !group.is_empty() || (are_kinds && payload.codes == 1) {
+                let payloads: Vec<u64> = group.iter().map(|code| code - first).collect();
+                codes.extend(self.codes(payload, &payloads, false)?.iter().map(|code| first + code));
+            }
+            if codes.len() > self.limit {
+                return None;
+            }
+        }
+        Some(codes)
+    }
+
+    fn of_fields(self, fields: &[(usize, Shape)], seen: &[u64]) -> Option<Vec<u64>> {
+        fields.iter().filter(|(_, field)| field.bits > 0).try_fold(vec![0], |earlier, (at, field)| {
+            let own: Vec<u64> = seen.iter().map(|code| bits::get(&[*code], *at, field.bits)).collect();
+            let own = self.codes(field, &own, false).filter(|own| own.len() * earlier.len() <= self.limit)?;
+            Some(earlier.iter().flat_map(|prefix| own.iter().map(move |code| prefix | code << at)).collect())
+        })
+    }
+
+    fn of_scalar(self, shape: &Shape, seen: &[u64]) -> Option<Vec<u64>> {
+        let distinct = BTreeSet::from_iter(seen.iter().copied());
+        if distinct.len() != 1 && shape.codes > MAX_FIELD_CODES {
+            return None;
+        }
+        // Symmetry renames references, so one that has been seen stands for all.
+        if is_reference(shape) || distinct.is_empty() || (self.is_generous && distinct.len() > 1) {
+            return Some((0..shape.codes as u64).collect());
+        }
+        Some(distinct.into_iter().collect())
+    }
 }
 
 fn grouped(codes: &[u64], kind: impl Fn(u64) -> u64) -> BTreeMap<u64, Vec<u64>> {

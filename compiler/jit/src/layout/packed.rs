@@ -38,7 +38,7 @@ impl Shape {
                 }
             }
             (Kind::Counters(counters), _) => {
-                for item in value.parts() {
+                for item in Some(value.parts()).filter(|items| items.len() <= counters.capacity)? {
                     let (key, count) = match item.parts() {
                         [key, Value::Int(count)] if counters.role == Role::Bag => (key, *count as u64),
                         _ => (item, 1),

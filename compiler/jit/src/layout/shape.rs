@@ -10,6 +10,8 @@ use rpoo_ir::Value;
 
 use super::bits::{Allocator, WORD, width_for};
 
+const LEAST_LISTED_CAPACITY: usize = 8;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shape(Arc<Measured>);
 
@@ -60,6 +62,8 @@ pub struct Counters {
     pub width: usize,
     /// Ascending, and only for a set. Other keys do not fit.
     pub listed: Option<Arc<[u64]>>,
+    /// How many different keys fit. A list bounds that, so that a sorted run can later take its place.
+    pub capacity: usize,
 }
 
 impl Counters {
@@ -82,7 +86,7 @@ impl fmt::Debug for Counters {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let mut text = formatter.debug_struct("Counters");
         text.field("role", &self.role).field("key", &self.key).field("width", &self.width);
-        self.listed.iter().fold(&mut text, |text, codes| text.field("listed", codes)).finish()
+        self.listed.iter().fold(&mut text, |text, codes| text.field("listed", &(codes, self.capacity))).finish()
     }
 }
 
@@ -201,7 +205,9 @@ impl Shape {
         if is_dense || bits > Shape::sequence(Role::Set, key.clone(), capacity).affordable_counter_bits() {
             return general;
         }
-        Shape::sized(Kind::Counters(Counters { role: Role::Set, key, width: 1, listed: Some(codes.into()) }), bits)
+        let capacity = capacity.next_power_of_two().max(LEAST_LISTED_CAPACITY).min(bits);
+        let counters = Counters { role: Role::Set, key, width: 1, listed: Some(codes.into()), capacity };
+        Shape::sized(Kind::Counters(counters), bits)
     }
 
     /// Room for `distinct` different tokens, and `equal` of each.
@@ -221,7 +227,8 @@ impl Shape {
     fn counters_or(sorted: Shape, role: Role, key: Shape, width: usize) -> Shape {
         let bits = key.codes.saturating_mul(width as u128);
         if key.ordered && (key.codes == 1 || bits <= sorted.affordable_counter_bits() as u128) {
-            Shape::sized(Kind::Counters(Counters { role, key, width, listed: None }), bits as usize)
+            let capacity = key.codes as usize;
+            Shape::sized(Kind::Counters(Counters { role, key, width, listed: None, capacity }), bits as usize)
         } else {
             sorted
         }
@@ -283,7 +290,7 @@ impl Shape {
     /// The role of a collection, the shape of its elements or tokens, and how many different ones fit.
     pub fn collection(&self) -> (Role, &Shape, usize) {
         match &self.kind {
-            Kind::Counters(counters) => (counters.role, &counters.key, counters.len()),
+            Kind::Counters(counters) => (counters.role, &counters.key, counters.capacity),
             _ => {
                 let Sequence { role, element, capacity, .. } = self.as_sequence();
                 (*role, if *role == Role::Bag { &element.fields()[0].1 } else { element }, *capacity)

@@ -57,7 +57,9 @@ impl Writer {
         }
         let heading = if parameters.is_empty() { String::new() } else { format!("({})", parameters.join(", ")) };
         let total = self.numbers.iter().fold("0".to_owned(), |total, name| format!("{total} + {name} % 7"));
-        format!("{input}    transition t{index}{heading} {{ {} env.seen({total}); }}\n", conditions.join(" "))
+        let arms: String = (0..14).map(|arm| format!("{} => {arm}, ", self.rng.i32(-2..14))).collect();
+        let sorted = format!("match {total} {{ {arms}_ => -1 }}");
+        format!("{input}    transition t{index}{heading} {{ {} env.seen({sorted}); }}\n", conditions.join(" "))
     }
 
     fn input(&mut self, index: usize) -> String {
@@ -113,7 +115,9 @@ impl Writer {
     fn claim(&mut self, depth: u32) -> String {
         match self.rng.u32(..if depth == 0 { 6 } else { 12 }) {
             0..=4 => format!("{} {} {}", self.term(1), self.pick(&COMPARISONS), self.term(1)),
-            5 => match self.rng.u32(..3) {
+            5 => match self.rng.u32(..5) {
+                3 => format!("({}, {}) == ({}, 3)", self.term(0), self.term(1), self.term(0)),
+                4 => format!("[2, {}, {}, {}] == short", self.term(0), self.term(0), self.pick(&["8", "8", "8, 1"])),
                 0 => format!("is_even({})", self.term(0)),
                 1 => format!("contains(chosen, {})", self.term(1)),
                 _ => format!("exists(item in short: item > {})", self.term(1)),

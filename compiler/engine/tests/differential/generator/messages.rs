@@ -11,6 +11,11 @@ pub fn model(seed: u64) -> String {
         let fields = format!("round: 0..4, kind: Kind, n: {number}, by: Node, pair: (bool, Option<0..3>)");
         format!("enum Kind {{ Ask, Tell, Vote, Stop }} struct Message {{ {fields} }}")
     };
+    let flood = if writer.is_enum {
+        "Vote(i % 4, i / 4, None)"
+    } else {
+        "Message(round: i % 4, kind: Vote, n: i / 4, by: node[0], pair: (false, None))"
+    };
     let transitions: String = (0..4).map(|index| writer.transition(index)).collect();
     format!(
         "// seed {seed}
@@ -23,6 +28,7 @@ class Net {{
     var round: 0..4 = 0;
     var fuel: 0..=5 = 5;
     transition tick {{ when round < 3 && len(sent) > round; round += 1; }}
+    transition flood {{ when fuel == 4 && round == 1; fuel = 1; for i in 0..12 {{ sent = insert(sent, {flood}); }} }}
 {transitions}}}
 object node[i in 0..2] = Node();
 object net = Net();
