@@ -77,7 +77,7 @@ impl Spread {
                 searched.report.limit.iter().for_each(|limit| console::note(outcome::describe_limit(limit)));
                 let code = cluster.leave(Verdict::Incomplete.exit_code());
                 let mut verdicts = [Verdict::Holds, Verdict::Found, Verdict::Incomplete].into_iter();
-                verdicts.find(|it| it.exit_code() == code).ok_or_else(|| Error::new("rank 0 cannot write the result"))
+                verdicts.find(|it| it.exit_code() == code).ok_or_else(|| Error::new("rank 0 has ended with an error"))
             }
             Err(failure) => {
                 drop(watching);

@@ -11,6 +11,7 @@ use rpoo_lts::Budget;
 use crate::{Error, Model, memory, watcher};
 
 const MAX_SECONDS: f64 = 86_400.0;
+const UNITS: [(&str, f64); 5] = [("ms", 0.001), ("s", 1.0), ("min", 60.0), ("h", 3600.0), ("d", 86_400.0)];
 
 #[derive(Args)]
 #[command(next_help_heading = "Shared options")]
@@ -36,6 +37,9 @@ pub struct Shared {
     /// Stop, incomplete, at this much memory, such as 500M or 4G [default: what is free]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     max_memory: Option<u64>,
+    /// Stop, incomplete, after this long, such as 90s, 10min or 2h
+    #[arg(long, value_name = "TIME", value_parser = parse_time_limit)]
+    max_time: Option<Duration>,
     /// The seed of random choices
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
@@ -53,13 +57,14 @@ impl Shared {
         Model::load_and_warn(&self.model, &self.defines)
     }
 
-    /// Each call makes a new budget; pass its watch to [`crate::watcher::watch`].
+    /// Each call makes a new budget, and starts its time; pass its watch to [`crate::watcher::watch`].
     pub fn options(&self) -> Options {
         let engine = match self.engine {
             EngineName::Jit => Engine::Jit,
             EngineName::Interpreter => Engine::Interpreter,
         };
         let options = search_options(self.threads.map(usize::from), self.max_states, self.max_memory);
+        self.max_time.inspect(|time| options.budget.watch.limit_time(*time));
         watcher::guard(options.budget.max_memory.map(|limit| (limit, memory::ceiling(limit))), self.json);
         Options { engine, ..options }
     }
@@ -87,10 +92,19 @@ fn parse_size(text: &str) -> Result<u64, &'static str> {
 }
 
 pub fn parse_time(text: &str) -> Result<Duration, &'static str> {
+    let time = duration(text).filter(|time| time.as_secs_f64() <= MAX_SECONDS);
+    time.ok_or("expected a time from a millisecond to a day, such as 2, 0.5s or 200ms")
+}
+
+fn parse_time_limit(text: &str) -> Result<Duration, &'static str> {
+    duration(text).ok_or("expected a time of at least a millisecond, such as 90s, 10min or 2h")
+}
+
+/// A number without a unit is in seconds.
+fn duration(text: &str) -> Option<Duration> {
     let text = text.trim().to_ascii_lowercase();
-    let (number, unit) = text.strip_suffix("ms").map_or((text.trim_end_matches('s'), 1.0), |number| (number, 0.001));
-    match number.trim().parse::<f64>().map(|number| number * unit) {
-        Ok(seconds) if (0.001..=MAX_SECONDS).contains(&seconds) => Ok(Duration::from_secs_f64(seconds)),
-        _ => Err("expected a time from a millisecond to a day, such as 2, 0.5s or 200ms"),
-    }
+    let with_unit = UNITS.iter().find_map(|(name, seconds)| Some((text.strip_suffix(name)?, *seconds)));
+    let (number, unit) = with_unit.unwrap_or((&text, 1.0));
+    let seconds = number.trim().parse::<f64>().ok()? * unit;
+    Duration::try_from_secs_f64(seconds).ok().filter(|_| seconds >= 0.001)
 }

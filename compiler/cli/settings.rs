@@ -1,5 +1,7 @@
 //! Searching a model from Rust.
 
+use std::time::Duration;
+
 use rpoo_engine::{Goal, Options, Reduce};
 
 use crate::flags::search_options;
@@ -13,6 +15,7 @@ pub struct Settings {
     threads: Option<usize>,
     max_states: Option<u64>,
     max_memory: Option<u64>,
+    max_time: Option<Duration>,
     allow_deadlock: bool,
     no_reduce: bool,
 }
@@ -31,12 +34,17 @@ impl Settings {
         Settings { max_memory: Some(bytes), ..self }
     }
 
+    /// The limit is on each search.
+    pub fn max_time(self, time: Duration) -> Settings {
+        Settings { max_time: Some(time), ..self }
+    }
+
     /// [`Model::check`] then takes a deadlock for no finding.
     pub fn allow_deadlock(self) -> Settings {
         Settings { allow_deadlock: true, ..self }
     }
 
-    /// [`Model::check`] then visits every state, and gives a shortest trace.
+    /// [`Model::check`] then visits every state, without hunting, and gives a shortest trace.
     pub fn no_reduce(self) -> Settings {
         Settings { no_reduce: true, ..self }
     }
@@ -57,6 +65,7 @@ impl Model {
         let options = search_options(settings.threads, settings.max_states, settings.max_memory);
         let options =
             Options { reduce: if settings.no_reduce { Reduce::Never } else { Reduce::WhereItPays }, ..options };
+        settings.max_time.inspect(|time| options.budget.watch.limit_time(*time));
         with_large_stack(|| Outcome::search(self, goal, &options))
     }
 }

@@ -16,7 +16,7 @@ use crate::{Verdict, files, outcome};
 const TICK: Duration = Duration::from_millis(50);
 /// Signals this close together are one: `timeout` signals both the process and its group.
 const SAME_SIGNAL: Duration = Duration::from_millis(250);
-/// How long a search may take to react to Ctrl-C.
+/// How long a search may take to react to Ctrl-C, or to the end of its time.
 const PATIENCE: Duration = Duration::from_secs(5);
 const FIRST_PROGRESS: Duration = Duration::from_secs(2);
 const PROGRESS_ON_A_TERMINAL: Duration = Duration::from_millis(250);
@@ -40,6 +40,8 @@ struct Search {
     watch: Arc<Watch>,
     started: Instant,
     next_progress: Duration,
+    /// When its time was first seen to be over.
+    late_since: Option<Instant>,
     /// Whether the terminal's current line shows progress.
     line_in_use: bool,
 }
@@ -81,7 +83,13 @@ pub fn abandon(limit: &Limit) -> ! {
 /// While no search is watched, Ctrl-C ends the process at once.
 pub fn watch(watch: &Arc<Watch>) -> Watching {
     let watch = Arc::clone(watch);
-    *search() = Some(Search { watch, started: Instant::now(), next_progress: FIRST_PROGRESS, line_in_use: false });
+    *search() = Some(Search {
+        watch,
+        started: Instant::now(),
+        next_progress: FIRST_PROGRESS,
+        late_since: None,
+        line_in_use: false,
+    });
     Watching(())
 }
 
@@ -127,6 +135,12 @@ fn keep_watch(signalled: &AtomicBool) {
         match &mut *search() {
             None if is_signalled => give_up(&Limit::Interrupted, None),
             None => {}
+            Some(search) if search.watch.passed.get().is_some() => {
+                let is_stuck = search.late_since.get_or_insert_with(Instant::now).elapsed() > PATIENCE;
+                if is_signalled || is_stuck && !search.watch.has_finding.load(Relaxed) {
+                    give_up(&search.watch.reason(), Some(search));
+                }
+            }
             Some(search) if is_out_of_patience && search.watch.interrupted.load(Relaxed) => {
                 give_up(&Limit::Interrupted, Some(search));
             }
@@ -176,7 +190,11 @@ impl Search {
         // Not every search counts transitions and levels.
         let levels = format!(", {}, depth {depth}", counted(transitions, "transition"));
         let levels = if depth > 0 { levels.as_str() } else { "" };
-        format!("{}{levels}, {} s", counted(states, "state"), self.started.elapsed().as_secs())
+        let goals = match self.watch.goals.load(Relaxed) {
+            0 => String::new(),
+            goals => format!(", {} reached", counted(goals, "goal")),
+        };
+        format!("{}{levels}{goals}, {} s", counted(states, "state"), self.started.elapsed().as_secs())
     }
 
     fn clear_line(&mut self) {

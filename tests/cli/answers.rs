@@ -24,14 +24,15 @@ pub fn assert_answer(model: &[&str], expected: &str) {
     ];
 
     if let Some((word, kind)) = kinds.into_iter().find(|(word, _)| expected.contains_key(word)) {
-        let finding = &run("check").exits(1).json()["findings"][0];
+        let checked = run("check").exits(1).json();
+        let finding = &checked["findings"][0];
         assert_eq!(finding["kind"], kind, "{model:?}");
         assert!(expected[word].is_empty() || finding["name"] == expected[word], "{model:?}: {finding}");
         assert!(number("depth").is_none_or(|depth| trace(finding).len() == depth), "{model:?}: {finding}");
         assert!(number("loop").is_none_or(|start| finding["loop"] == start), "{model:?}: {finding}");
         match word {
             "fault" => assert_eq!(&run("explore").exits(1).json()["findings"][0], finding, "{model:?}"),
-            "violated" => {
+            "violated" if checked["hunted"] == false => {
                 // A broken invariant does not stop `explore`, and the bug behind it may make the model endless.
                 let explored = rpoo(&[&["explore", "--json", "--max-states", "50000"], model].concat());
                 assert_eq!(explored.json()["violated"], json!([expected[word]]), "{model:?}");

@@ -88,6 +88,56 @@ fn an_incomplete_check_claims_nothing_about_what_it_has_not_seen() {
     assert!(!run.stderr.contains("never fires") && !run.stdout.contains("not reachable"), "{run:?}");
 }
 
+#[test]
+fn a_time_limit_ends_every_command_that_searches() {
+    let scratch = Scratch::new();
+    let clock = "class Clock { output ring(); var time: int = 0; transition tick { time += 1; } }
+        object clock[i in 0..3] = Clock();
+        purpose wake { env.ring(); }";
+    let model = &*scratch.file("clock.rpoo", clock);
+    let page = &*scratch.path("report.html");
+    let commands: [&[&str]; 7] = [
+        &["check", model],
+        &["check", model, "--random", "1000000000"],
+        &["explore", model],
+        &["explore", model, "--checkpoint", &scratch.path("levels")],
+        &["synth", model],
+        &["conforms", model, model],
+        &["report", model, "-o", page],
+    ];
+    for command in commands {
+        let run = rpoo(&[command, &["--max-time", "200ms"]].concat()).exits(3);
+        let told =
+            if command[0] == "report" { std::fs::read_to_string(page).unwrap() } else { run.stdout + &run.stderr };
+        assert!(told.contains("the time limit of 0.2 s was reached"), "{command:?}: {told}");
+    }
+    let json = rpoo(&["check", model, "--max-time", "0.005min", "--json"]).exits(3).json();
+    assert_eq!(json["limit"], serde_json::json!({ "kind": "time", "message": "the time limit of 0.3 s was reached" }));
+
+    let settings = rpoo::Settings::default().max_time(std::time::Duration::from_millis(100));
+    assert_eq!(rpoo::Model::load(model, &[]).unwrap().check(&settings).verdict(), rpoo::Verdict::Incomplete);
+}
+
+#[test]
+fn a_time_limit_has_a_unit() {
+    let check = |time| rpoo(&["check", "tests/cases/semantics/sets.rpoo", "--max-time", time]);
+    ["90", "90s", "10min", "10 MIN", "2h", "1.5d"].into_iter().for_each(|time| _ = check(time).exits(0));
+    ["0", "10m", "soon", "inf", "nan"].into_iter().for_each(|time| _ = check(time).exits(2).reports("such as 90s"));
+}
+
+#[test]
+fn a_long_trace_is_told_in_little_memory() {
+    let scratch = Scratch::new();
+    let [trace, test] = ["long.trace", "test.trace"].map(|name| scratch.path(name));
+    let check = ["check", "tests/cases/limits/long_way_to_a_violation.rpoo", "-D", "N=100000", "--max-memory", "80M"];
+    let run = rpoo(&[&check[..], &["--json", "--trace-out", &trace, "--test-out", &test]].concat()).exits(1);
+    assert_eq!(run.stdout.matches(r#"{"label":"counter:step"#).count(), 100_000);
+    for (file, line) in [(trace, "counter:step"), (test, "output")] {
+        assert_eq!(std::fs::read_to_string(file).unwrap().matches(line).count(), 100_000);
+    }
+    rpoo(&check).exits(1).prints("has 100000 firings").prints("counter.n: 99999 -> 100000");
+}
+
 #[cfg(unix)]
 mod interruption {
     use std::io::{BufRead, BufReader, Read};

@@ -34,7 +34,7 @@ pub fn observe(model: &Model, allow_deadlock: bool, products: &mut dyn ProductSe
     }
     keep_unfired_statements(model, report);
     let stopped_by = report.findings.first().filter(|finding| !matches!(finding.kind, FindingKind::Unreachable(_)));
-    let depth = stopped_by.map(|finding| finding.trace.as_ref().map_or(0, Vec::len));
+    let depth = stopped_by.map(|finding| finding.trace.as_ref().map_or(0, rpoo_engine::Trace::len));
     let started = Instant::now();
     match products.search(&mut ActionObserver::new(model, allow_deadlock), depth) {
         Ok(Some(finding)) if depth.is_none() || matches!(finding.kind, FindingKind::Observed { .. }) => {

@@ -28,7 +28,7 @@ pub struct Arguments {
     /// Take a deadlock for no finding
     #[arg(long)]
     allow_deadlock: bool,
-    /// Visit every state, and give a shortest trace
+    /// Visit every state, without hunting, and give a shortest trace
     #[arg(long)]
     no_reduce: bool,
     /// Keep to the reductions even where they leave too little out to pay
@@ -71,7 +71,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict, Error> {
     }
     let trace_file = arguments.trace_out.as_deref().map(|path| model.output_file(path)).transpose()?;
     let test_file = arguments.test_out.as_deref().map(|path| model.output_file(path)).transpose()?;
-    if test_file.is_some() && arguments.test_out == arguments.trace_out {
+    if trace_file.as_ref().zip(test_file.as_ref()).is_some_and(|(trace, test)| trace.collides_with(test)) {
         return Err(Error::new("--trace-out and --test-out name the same file"));
     }
     let allow_deadlock = arguments.allow_deadlock;
@@ -114,12 +114,12 @@ fn present(
 ) -> Result<Verdict, Error> {
     let verdict = outcome.print(as_json)?;
     match trace_file.map(|file| (file, outcome.trace_file())) {
-        Some((file, Some(trace))) => file.write_text(&trace)?,
+        Some((file, Some(trace))) => file.write(|output| write!(output, "{trace}"))?,
         Some((_, None)) => console::note("note: there is no counterexample to save"),
         None => {}
     }
     match test_file.map(|file| (file, outcome.test_file())) {
-        Some((file, Ok(test))) => file.write_text(&test)?,
+        Some((file, Ok(test))) => file.write(|output| write!(output, "{test}"))?,
         Some((_, Err(reason))) => console::note(format!("note: {reason}")),
         None => {}
     }

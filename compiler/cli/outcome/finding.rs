@@ -1,31 +1,49 @@
 //! One fault, deadlock or broken property, with the story that leads to it.
 
-use rpoo_engine::{Finding, FindingKind};
+use std::fmt::{self, Display};
+
+use rpoo_engine::{Ending, Finding, FindingKind};
 use rpoo_ir::{Atom, Expr, Property, Span, Temporal, TemporalKind};
 use serde_json::{Value as Json, json};
 
+use super::json::{json_with, write_list};
 use super::temporal::Violation;
 use crate::Model;
 use crate::console::counted;
-use crate::story::{Story, describe_state};
+use crate::story::{LOOP_MARK, Replay, Story, describe_state};
 
 pub struct Found<'a> {
     pub(super) model: &'a Model,
     pub(super) kind: FindingKind,
-    /// A constraint kept the search from some states.
-    pub(super) is_pruned: bool,
-    pub story: Option<Story>,
+    pub(super) story: Option<Replay>,
     pub(super) is_shortest: bool,
 }
 
 impl<'a> Found<'a> {
-    pub fn new(model: &'a Model, finding: Finding) -> Found<'a> {
-        Found { model, story: Story::of(model.ir(), &finding), kind: finding.kind, is_shortest: true, is_pruned: false }
+    pub fn new(model: &'a Model, mut finding: Finding) -> Found<'a> {
+        Found { model, story: Replay::of(model.ir(), &mut finding), kind: finding.kind, is_shortest: true }
     }
 
-    pub fn trace_file(&self) -> Option<String> {
-        let text = self.story.as_ref()?.trace_file(self.model.ir());
-        Some(self.violation().map_or(text.clone(), |violation| violation.with_loop_marked(&text)))
+    /// With all its states.
+    pub fn whole_story(&self) -> Option<Story> {
+        Some(self.story.as_ref()?.story(self.model.ir()))
+    }
+
+    pub fn trace_file(&self) -> Option<impl Display> {
+        let ir = self.model.ir();
+        let story = self.story.as_ref()?;
+        Some(fmt::from_fn(move |f| {
+            story.each_move(ir).enumerate().try_for_each(|(index, step)| {
+                if self.loop_start() == Some(index) {
+                    writeln!(f, "{LOOP_MARK}")?;
+                }
+                f.write_str(&step.line(ir))
+            })
+        }))
+    }
+
+    pub(super) fn loop_start(&self) -> Option<usize> {
+        if let Some(Ending::Loop { start, .. }) = self.ending() { Some(*start) } else { None }
     }
 
     pub(super) fn violation(&self) -> Option<Violation<'_>> {
@@ -48,10 +66,10 @@ impl<'a> Found<'a> {
                 FindingKind::Temporal { .. } => "a broken temporal property",
                 FindingKind::Invariant(_) | FindingKind::Unreachable(_) => "a broken invariant",
             };
-            paragraphs.push(match story.moves.len() as u64 {
+            paragraphs.push(match story.firings() as u64 {
                 0 => format!("Found {what} in the initial state."),
                 length => {
-                    let firings = story.text(self.model.ir(), 0).to_string();
+                    let firings = story.text_between(self.model.ir(), 0, story.firings()).to_string();
                     let way = if self.is_shortest {
                         "A shortest way there"
                     } else {
@@ -73,7 +91,17 @@ impl<'a> Found<'a> {
         paragraphs.join("\n\n")
     }
 
-    pub fn json(&self) -> Json {
+    /// The firings are written as they are fired again.
+    pub fn json(&self) -> impl Display {
+        let ir = self.model.ir();
+        json_with(self.facts(), move |key, f| match (key, &self.story) {
+            ("trace", Some(story)) => Some(write_list(f, story.labels(ir).map(Json::from))),
+            ("steps", Some(story)) => Some(write_list(f, story.scenes(ir).map(|scene| json!(scene)))),
+            _ => None,
+        })
+    }
+
+    fn facts(&self) -> Json {
         let ir = self.model.ir();
         let (kind, name) = match &self.kind {
             _ if let Some(clause) = self.broken_clause() => ("contract", owner_of_clause(ir, clause)),
@@ -87,15 +115,14 @@ impl<'a> Found<'a> {
             FindingKind::Invariant(index) => ("invariant", &*ir.properties[*index].name),
             FindingKind::Unreachable(index) => ("reachable", &*ir.properties[*index].name),
         };
-        let scenes = self.story.iter().flat_map(|story| (0..story.moves.len()).map(|index| story.scene(ir, index)));
         let mut object = json!({
             "kind": kind,
             "name": name,
             "message": self.message(),
             "position": self.source().map(|(span, _)| self.model.position(span)),
             "clause": self.broken_clause().map(|span| self.model.position(span)),
-            "trace": self.story.iter().flat_map(|story| story.labels(ir)).collect::<Vec<_>>(),
-            "steps": scenes.collect::<Vec<_>>(),
+            "trace": [],
+            "steps": [],
         });
         self.violation().iter().for_each(|violation| violation.add_to(&mut object));
         object
@@ -119,10 +146,7 @@ impl<'a> Found<'a> {
                 let property = &ir.properties[*index];
                 format!("invariant `{}` does not hold{}", property.name, self.culprit(property).unwrap_or_default())
             }
-            FindingKind::Unreachable(index) => {
-                let within = if self.is_pruned { " within the constraints" } else { "" };
-                format!("`{}` is not reachable{within}", ir.properties[*index].name)
-            }
+            FindingKind::Unreachable(index) => format!("`{}` is not reachable", ir.properties[*index].name),
         }
     }
 
@@ -140,7 +164,7 @@ impl<'a> Found<'a> {
                 &ir.class(ir.class_of(label.object)).transitions[label.transition].name
             }
             FindingKind::Fault { fault, .. } => {
-                let state = self.story.as_ref().map(Story::state);
+                let state = self.story.as_ref().map(Replay::state);
                 let faults = |property: &&Property| {
                     state.is_some_and(|state| rpoo_interp::holds(ir, state, property).as_ref() == Err(fault))
                 };

@@ -3,9 +3,11 @@
 mod claims;
 mod constraints;
 mod finding;
+mod goals;
 mod json;
 mod random;
 mod reductions;
+mod start;
 mod temporal;
 mod test_file;
 mod text;
@@ -13,7 +15,7 @@ mod unhandled;
 
 use std::fmt::{self, Display};
 
-use rpoo_engine::{Goal, Halt, Options, Reduce, Report};
+use rpoo_engine::{FindingKind, Goal, Halt, Options, Reduce, Report, SafetyHunter};
 
 pub(crate) use self::claims::Claim;
 pub(crate) use self::finding::Found;
@@ -33,6 +35,10 @@ pub struct Outcome<'a> {
     further_json: Vec<(&'static str, serde_json::Value)>,
     /// That of the random runs, if they took the place of a search.
     seed: Option<u64>,
+    /// A goal was not met, but may be beyond a constraint.
+    has_unknown_goal: bool,
+    /// Why the model leaves nothing to judge.
+    refusal: Option<String>,
 }
 
 impl<'a> Outcome<'a> {
@@ -40,8 +46,15 @@ impl<'a> Outcome<'a> {
         match (&self.findings[..], &self.report.limit) {
             ([_, ..], _) => Verdict::Found,
             ([], Some(_)) => Verdict::Incomplete,
+            ([], None) if self.has_unknown_goal || self.refusal.is_some() => Verdict::Incomplete,
             ([], None) => Verdict::Holds,
         }
+    }
+
+    /// The error for which the command line exits with 2, if the constraints leave no state to judge.
+    /// The verdict is then [`Verdict::Incomplete`].
+    pub fn error(&self) -> Option<Error> {
+        self.refusal.as_deref().map(Error::rendered)
     }
 
     pub fn states(&self) -> u64 {
@@ -54,31 +67,53 @@ impl<'a> Outcome<'a> {
 
     /// What `--json` prints.
     pub fn to_json(&self) -> String {
-        self.json().to_string()
+        self.json_text().to_string()
     }
 
     pub(crate) fn search(model: &'a Model, goal: Goal, options: &Options) -> Outcome<'a> {
-        // Temporal properties and the observers of actions need every state anyway.
-        let needs_all = !model.ir().temporal.is_empty() || !model.ir().atomic.actions.is_empty();
-        let options = &Options { reduce: if needs_all { Reduce::Never } else { options.reduce }, ..options.clone() };
         let Goal::Check { allow_deadlock } = goal else {
             return Outcome::of_report(model, goal, options, rpoo_engine::search(model.ir(), goal, options));
         };
+        let mut safety = SafetyHunter::new(model.ir(), allow_deadlock, options);
+        // Temporal properties and the observers of actions need every state anyway.
+        let needs_all = !model.ir().temporal.is_empty() || !model.ir().atomic.actions.is_empty();
+        let options = &Options { reduce: if needs_all { Reduce::Never } else { options.reduce }, ..options.clone() };
         let mut temporal = rpoo_temporal::Judge::new(model.ir(), options);
         let mut report = match model.ir().atomic.actions.is_empty() {
-            true => rpoo_engine::search_with(model.ir(), goal, options, &mut [&mut temporal]),
-            false => rpoo_actions::check(model.ir(), allow_deadlock, options, &mut [&mut temporal]),
+            true => rpoo_engine::search_with(model.ir(), goal, options, &mut [&mut safety, &mut temporal]),
+            false => rpoo_actions::check(model.ir(), allow_deadlock, options, &mut [&mut safety, &mut temporal]),
         };
+        safety.finish(&mut report);
         temporal.finish(&mut report);
         Outcome::of_report(model, goal, options, report)
     }
 
-    pub(crate) fn of_report(model: &'a Model, goal: Goal, options: &Options, mut report: Report) -> Outcome<'a> {
-        let (is_pruned, is_shortest) = (report.pruned > 0, !report.is_partial_order);
-        let found = |finding| Found { is_pruned, is_shortest, ..Found::new(model, finding) };
-        let findings = report.findings.drain(..).map(found).collect();
-        let unhandled = if goal == Goal::Explore { Vec::new() } else { Unhandled::find_all(model, &report, options) };
-        Outcome { model, goal, report, findings, unhandled, further_json: Vec::new(), seed: None }
+    pub(crate) fn of_report(model: &'a Model, goal: Goal, options: &Options, report: Report) -> Outcome<'a> {
+        let mut outcome = Outcome::new(model, goal, options, report);
+        if goal != Goal::Explore {
+            outcome.unhandled = Unhandled::find_all(model, &outcome.report, options);
+        }
+        outcome
+    }
+
+    fn new(model: &'a Model, goal: Goal, options: &Options, mut report: Report) -> Outcome<'a> {
+        let refusal = start::refusal(model, &report, &options.budget);
+        let mut findings = std::mem::take(&mut report.findings);
+        let is_unknown = |kind: &FindingKind| report.pruned > 0 && matches!(kind, FindingKind::Unreachable(_));
+        let has_unknown_goal = findings.iter().any(|finding| is_unknown(&finding.kind));
+        findings.retain(|finding| refusal.is_none() && !is_unknown(&finding.kind));
+        let is_shortest = !report.is_partial_order && !report.is_hunted;
+        Outcome {
+            model,
+            goal,
+            report,
+            findings: findings.into_iter().map(|finding| Found { is_shortest, ..Found::new(model, finding) }).collect(),
+            unhandled: Vec::new(),
+            further_json: Vec::new(),
+            seed: None,
+            has_unknown_goal,
+            refusal,
+        }
     }
 
     pub(crate) fn add_to_json(&mut self, key: &'static str, value: serde_json::Value) {
@@ -99,19 +134,24 @@ impl<'a> Outcome<'a> {
     }
 
     /// The counterexample as a trace file.
-    pub(crate) fn trace_file(&self) -> Option<String> {
+    pub(crate) fn trace_file(&self) -> Option<impl Display> {
         self.findings.first()?.trace_file()
     }
 
     pub(crate) fn print(&self, as_json: bool) -> Result<Verdict, Error> {
+        self.error().map_or(Ok(()), Err)?;
         self.warnings().iter().for_each(console::note);
-        console::print(if as_json { self.to_json() } else { self.text(console::results_in_colour()) })?;
+        if as_json {
+            console::print(self.json_text())
+        } else {
+            console::print(self.text(console::results_in_colour()))
+        }?;
         Ok(self.verdict())
     }
 }
 
 impl Display for Outcome<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.text(false))
+        f.write_str(&self.refusal.clone().unwrap_or_else(|| self.text(false)))
     }
 }

@@ -6,14 +6,14 @@ use serde_json::{Value as Json, json};
 
 use crate::Model;
 use crate::console::counted;
-use crate::story::{LOOP_MARK, Story, abridge, describe_state};
+use crate::story::{Replay, abridge, describe_state};
 
 pub struct Violation<'a> {
     pub model: &'a Model,
     pub property: &'a Temporal,
     pub instance: &'a str,
     pub ending: &'a Ending,
-    pub story: &'a Story,
+    pub story: &'a Replay,
 }
 
 impl Violation<'_> {
@@ -76,15 +76,6 @@ impl Violation<'_> {
             Ending::Stops { .. } => self.story.moves.len().into(),
             Ending::Loop { start, .. } => (*start).into(),
         };
-    }
-
-    /// `trace` has a line for each firing.
-    pub fn with_loop_marked(&self, trace: &str) -> String {
-        let mut lines: Vec<_> = trace.lines().collect();
-        if let Ending::Loop { start, .. } = self.ending {
-            lines.insert(*start, LOOP_MARK);
-        }
-        lines.iter().flat_map(|line| [line, "\n"]).collect()
     }
 
     /// Each with its name, as `object:transition`.

@@ -1,37 +1,45 @@
 //! The file of `check --test-out`.
 
-use rpoo_engine::{Ending, FindingKind};
+use std::fmt::{self, Display};
+
+use rpoo_ir::{Fault, Model};
 use rpoo_lts::Direction;
 use rpoo_testing::{COUNTEREXAMPLE_MARK, Trace, step_lines};
 
 use super::{Found, Outcome};
-use crate::story::label_of;
+use crate::story::{Move, label_of};
 
 /// One round would not show that a program can repeat a loop.
 const ROUNDS: usize = 3;
 
 impl Outcome<'_> {
     /// The counterexample in the steps of a tester, or why there is none.
-    pub(crate) fn test_file(&self) -> Result<String, String> {
-        let Some(found @ Found { story: Some(story), kind, .. }) = self.findings.first() else {
+    pub(crate) fn test_file(&self) -> Result<impl Display, String> {
+        let Some(found @ Found { story: Some(story), .. }) = self.findings.first() else {
             return Err("there is no counterexample to make a test of".to_owned());
         };
-        let repeated = match kind {
-            FindingKind::Temporal { ending: Ending::Loop { start, .. }, .. } => &story.moves[*start..],
-            _ => &[],
+        let ir = self.model.ir();
+        let firings = move || {
+            let loops = found.loop_start().into_iter().flat_map(|start| [start; ROUNDS - 1]);
+            let moves = story.each_move(ir).chain(loops.flat_map(move |start| story.each_move(ir).skip(start)));
+            moves.map(move |step| seen_of(ir, &step))
         };
-        let mut lines = Vec::new();
-        for step in story.moves.iter().chain((1..ROUNDS).flat_map(|_| repeated)) {
-            let steps = step_lines(self.model.ir(), label_of(&step.attempt))
-                .map_err(|fault| format!("the boundary faults on the counterexample: {}", fault.message))?;
-            // A firing that faults is cut short, so only what leads into it is sure.
-            let is_sure = |(direction, _): &(Direction, String)| step.attempt.is_ok() || *direction == Direction::Input;
-            lines.extend(steps.into_iter().take_while(is_sure).map(|(_, line)| line));
-        }
-        if lines.is_empty() {
+        let count = firings().try_fold(0, |count, lines| lines.map(|lines| count + lines.len()));
+        if count.map_err(|fault| format!("the boundary faults on the counterexample: {}", fault.message))? == 0 {
             return Err("a tester sees nothing of the counterexample, so there is no test".to_owned());
         }
         let title = format!("# {}", found.message().replace('\n', " "));
-        Ok(Trace::file_text([COUNTEREXAMPLE_MARK.to_owned(), title].into_iter().chain(lines)))
+        let heading = Trace::file_text([COUNTEREXAMPLE_MARK, &title]);
+        Ok(fmt::from_fn(move |f| {
+            f.write_str(&heading)?;
+            firings().flatten().flatten().try_for_each(|line| writeln!(f, "{line}"))
+        }))
     }
+}
+
+/// The lines for what a tester sees of one firing.
+fn seen_of(model: &Model, step: &Move) -> Result<Vec<String>, Fault> {
+    // A firing that faults is cut short, so only what leads into it is sure.
+    let is_sure = |(direction, _): &(Direction, String)| step.attempt.is_ok() || *direction == Direction::Input;
+    Ok(step_lines(model, label_of(&step.attempt))?.into_iter().take_while(is_sure).map(|(_, line)| line).collect())
 }

@@ -1,19 +1,24 @@
 //! An outcome in words.
 
+use std::collections::{HashMap, HashSet};
+
 use rpoo_engine::{Goal, Growth};
 use rpoo_ir::{PropertyKind, Span};
 use rpoo_lts::Limit;
 
 use super::{Outcome, Unhandled};
 use crate::console::counted;
-use crate::story::abridge;
+use crate::story::abridge_counted;
 use crate::{Model, Verdict};
+
+const HUNTED: &str = "A hunt found this, ahead of the search. --no-reduce looks for a shortest way.";
 
 impl Outcome<'_> {
     pub(super) fn text(&self, colour: bool) -> String {
         let mut lines: Vec<String> = self.findings.iter().map(|found| found.text(colour) + "\n").collect();
         lines.push(self.seed.map_or_else(|| self.counts(), |seed| self.count_runs(seed)));
         lines.extend(self.reductions());
+        lines.extend(self.report.is_hunted.then(|| HUNTED.to_owned()));
         lines.extend(self.pruning());
         if self.goal == Goal::Explore {
             lines.extend(
@@ -25,8 +30,9 @@ impl Outcome<'_> {
             lines.extend(self.seed.iter().flat_map(|_| self.left_open()));
             lines.extend(self.report.growing.iter().map(|growth| describe_growth(self.model, growth)));
         }
-        if self.verdict() == Verdict::Holds && self.goal != Goal::Explore {
-            lines.push(self.what_holds());
+        if self.goal != Goal::Explore {
+            lines.extend(self.goal_lines());
+            lines.extend((self.verdict() == Verdict::Holds).then(|| self.what_holds()));
         }
         lines.join("\n")
     }
@@ -37,24 +43,36 @@ impl Outcome<'_> {
                 .map_or_else(|| format!("transition `{name}` never fires"), |it| format!("{it} never runs"));
             format!("warning: {what}{} ({})", self.within(), self.model.position(span))
         };
-        let warnings = self.unhandled.iter().map(Unhandled::text).chain(self.unfired().map(warning));
-        if self.goal == Goal::Explore { Vec::new() } else { abridge(warnings.collect()) }
+        let unfired = self.unfired();
+        let count = self.unhandled.len() + unfired.len();
+        abridge_counted(self.unhandled.iter().map(Unhandled::text).chain(unfired.into_iter().map(warning)), count)
     }
 
     /// Each as `Class.transition`. Only a complete search shows that a transition never fires.
     /// A model need not use all that the library offers.
-    pub(super) fn unfired(&self) -> impl Iterator<Item = (String, Span)> {
-        let (ir, unfired) = (self.model.ir(), &self.report.unfired);
-        let is_unfired = move |&&(class, index): &&_| {
-            ir.is_written(class, index)
-                && ir.namesakes(class, index).next() == Some(index)
-                && ir.namesakes(class, index).all(|other| other == index || unfired.contains(&(class, other)))
-        };
-        let unfired = unfired.iter().filter(|_| self.report.complete).filter(is_unfired).map(|&(class, index)| {
-            let class = self.model.ir().class(class);
-            (format!("{}.{}", class.name, class.transitions[index].name), class.transitions[index].span)
-        });
-        unfired.filter(|&(_, span)| !self.model.compilation().is_library(span))
+    pub(super) fn unfired(&self) -> Vec<(String, Span)> {
+        let ir = self.model.ir();
+        if !self.report.complete || self.report.unfired.is_empty() {
+            return Vec::new();
+        }
+        let unfired = HashSet::<_>::from_iter(self.report.unfired.iter().copied());
+        let mut listed = Vec::new();
+        for id in ir.class_ids() {
+            let class = ir.class(id);
+            // The transitions of a capsule that share a name stand for one, which the first of them tells of.
+            let mut first_of_name = HashMap::new();
+            let mut is_idle = vec![false; class.transitions.len()];
+            let is_capsule = ir.machine(id).is_some();
+            for (index, transition) in class.transitions.iter().enumerate() {
+                let first = if is_capsule { *first_of_name.entry(&transition.name).or_insert(index) } else { index };
+                is_idle[first] = (first == index || is_idle[first]) && unfired.contains(&(id, index));
+            }
+            let idle =
+                class.transitions.iter().enumerate().filter(|&(index, _)| is_idle[index] && ir.is_written(id, index));
+            listed.extend(idle.map(|(_, transition)| (format!("{}.{}", class.name, transition.name), transition.span)));
+        }
+        listed.retain(|&(_, span)| !self.model.compilation().is_library(span));
+        listed
     }
 
     pub(super) fn violated(&self) -> Vec<&str> {
@@ -102,6 +120,7 @@ pub fn describe_limit(limit: &Limit) -> String {
         Limit::RandomRuns => "",
         Limit::States(_) => " Raise --max-states, or make the model smaller.",
         Limit::Memory(_) => " Raise --max-memory, or make the model smaller.",
+        Limit::Time(_) => " Raise --max-time, or make the model smaller.",
         Limit::Interrupted | Limit::Capacity(_) | Limit::Peer(_) => "",
     };
     format!("Incomplete: {limit}.{advice}")

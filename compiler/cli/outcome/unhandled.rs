@@ -33,7 +33,8 @@ impl<'a> Unhandled<'a> {
                     && !report.unfired.contains(&(class, index))
                     && !found.iter().any(|known| known.class == class && known.signal == signal)
                 {
-                    let is_traced = found.len() < MAX_TRACES && report.limit != Some(rpoo_lts::Limit::Interrupted);
+                    let is_traced =
+                        found.len() < MAX_TRACES && !report.limit.as_ref().is_some_and(rpoo_lts::Limit::ends_run);
                     let story = is_traced.then(|| way_to(model.ir(), class, role, options)).flatten();
                     found.push(Unhandled {
                         model,
@@ -95,5 +96,5 @@ fn way_to(model: &rpoo_ir::Model, class: ClassId, role: &TransitionRole, options
     let finding = rpoo_engine::search(&strict, Goal::Explore, options).findings.pop()?;
     let FindingKind::Fault { firing: Some(label), .. } = &finding.kind else { return None };
     // Another fault may come first.
-    (model.class_of(label.object) == class && roles[label.transition] == *role).then(|| Story::of(&strict, &finding))?
+    (model.class_of(label.object) == class && roles[label.transition] == *role).then(|| Story::of(&strict, finding))?
 }

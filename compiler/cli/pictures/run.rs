@@ -52,7 +52,7 @@ impl Run {
             Some(Ending::Stops { .. }) => (None, format!("it stops for ever: {}", found.message())),
             _ => (None, found.message()),
         };
-        Some(Run { loop_start, ..Run::of_story(found.story.take()?) }.ending_in(&message, Tone::Bad))
+        Some(Run { loop_start, ..Run::of_story(found.whole_story()?) }.ending_in(&message, Tone::Bad))
     }
 
     pub fn ending_in(self, text: &str, tone: Tone) -> Run {

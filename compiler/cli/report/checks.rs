@@ -8,7 +8,7 @@ use super::{FURTHER_STATES, Request};
 use crate::monitor::{Failure, Session, figures, verdict};
 use crate::outcome::{Claim, Found};
 use crate::pictures::Run;
-use crate::{Model, Outcome, Verdict};
+use crate::{Error, Model, Outcome, Verdict};
 
 const MAX_SEARCHES: usize = 12;
 
@@ -37,7 +37,7 @@ pub struct Ruling {
 }
 
 impl Checks {
-    pub fn run(request: &Request) -> Checks {
+    pub fn run(request: &Request) -> Result<Checks, Error> {
         let claims = Claim::all(request.model.ir(), request.allow_deadlock);
         let rulings = claims.iter().map(|&claim| Ruling::undecided(request.model.ir(), claim)).collect();
         let mut checks = Checks { rulings, ..Checks::default() };
@@ -45,6 +45,7 @@ impl Checks {
         let mut options = Options { reduce: Reduce::WhereItPays, ..request.options.clone() };
         for _ in 0..MAX_SEARCHES {
             let mut outcome = Outcome::search(&model, Goal::Check { allow_deadlock }, &options);
+            outcome.error().map_or(Ok(()), Err)?;
             // The observers of actions overlook some breaches where deadlocks are allowed.
             let is_lenient = allow_deadlock != request.allow_deadlock;
             let broken = checks.take_in(&mut outcome, &claims, is_lenient);
@@ -57,7 +58,7 @@ impl Checks {
             options.budget.max_states.get_or_insert(FURTHER_STATES.max(4 * checks.states));
             model = model.with_ir(ir);
         }
-        checks
+        Ok(checks)
     }
 
     pub fn add_probabilities(&mut self, model: &Model, chain: &Result<Session, Failure>) {
@@ -89,6 +90,8 @@ impl Checks {
                 let is_witnessed = ruling.kind == "reachable";
                 let within = if is_witnessed { String::new() } else { outcome.within() };
                 (ruling.verdict, ruling.detail) = (Verdict::Holds, within.trim_start().to_owned());
+            } else if ruling.kind == "reachable" && outcome.is_whole() {
+                ruling.detail = format!("not reached{}, and may be beyond", outcome.within());
             }
         }
         (self.states, self.transitions, self.is_whole) = (outcome.states(), outcome.transitions(), outcome.is_whole());

@@ -64,7 +64,7 @@ impl<'a> Report<'a> {
             chain => chain,
         };
 
-        let mut checks = Checks::run(&request);
+        let mut checks = Checks::run(&request)?;
         chain.iter().for_each(|chain| checks.add_probabilities(request.model, chain));
         let purposes = tests::of_purposes(&request, &subject);
         let suites = suites::make(&request, &subject);

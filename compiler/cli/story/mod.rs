@@ -2,6 +2,7 @@
 
 mod changes;
 mod objects;
+mod replay;
 mod trace;
 
 use std::fmt::{self, Display};
@@ -15,6 +16,8 @@ use self::changes::Change;
 pub use self::objects::{
     describe_object, describe_origin, describe_pending, describe_state, describe_tokens, is_plain, list_links,
 };
+pub use self::replay::Replay;
+use self::trace::tell_between;
 pub use self::trace::{LOOP_MARK, Move, Story};
 
 /// Longer values are cut short in text.
@@ -167,10 +170,15 @@ fn shorten(text: &str) -> String {
 }
 
 /// Keeps the first lines, and counts the others.
-pub fn abridge(mut lines: Vec<String>) -> Vec<String> {
-    if lines.len() > MAX_LINES + 1 {
-        let hidden = lines.drain(MAX_LINES..).count();
-        lines.push(format!("... and {hidden} more"));
+pub fn abridge(lines: Vec<String>) -> Vec<String> {
+    let count = lines.len();
+    abridge_counted(lines.into_iter(), count)
+}
+
+/// The same for `count` lines, of which only those are written that are kept.
+pub fn abridge_counted(lines: impl Iterator<Item = String>, count: usize) -> Vec<String> {
+    if count <= MAX_LINES + 1 {
+        return lines.collect();
     }
-    lines
+    lines.take(MAX_LINES).chain([format!("... and {} more", count - MAX_LINES)]).collect()
 }

@@ -3,10 +3,10 @@
 use std::fmt::{self, Display};
 use std::ops::ControlFlow;
 
-use rpoo_engine::{Finding, FindingKind};
+use rpoo_engine::Finding;
 use rpoo_ir::{Fault, Label, Model, State};
 
-use super::{Attempt, Scene, label_of};
+use super::{Attempt, Replay, Scene, label_of};
 
 /// Of a long story, the text shows this many firings from the start, and twice as many from the end.
 const SHOWN_AT_START: usize = 40;
@@ -29,6 +29,16 @@ pub struct Story {
 }
 
 impl Move {
+    /// For a trace file: its label, and a note if that alone would mean an earlier firing.
+    pub fn line(&self, model: &Model) -> String {
+        let label = model.show_label(label_of(&self.attempt));
+        if self.way == 1 { format!("{label}\n") } else { format!("{label}  # way {}\n", self.way) }
+    }
+
+    pub(super) fn faulting(model: &Model, state: &State, label: &Label) -> Move {
+        Move::find(model, state, label, Result::is_err).expect(AGREED)
+    }
+
     /// The first firing with `label` for which `is_wanted` holds.
     fn find(model: &Model, state: &State, label: &Label, is_wanted: impl Fn(&Attempt) -> bool) -> Option<Move> {
         let mut way = 0;
@@ -60,12 +70,8 @@ impl Move {
 
 impl Story {
     /// Fires the trace of a finding again, to learn its bindings. `None` if it has no trace or no initial state.
-    pub fn of(model: &Model, finding: &Finding) -> Option<Story> {
-        let mut story = Story::along(model, finding.trace.as_ref()?.iter().map(|step| (&step.label, &step.state)))?;
-        if let FindingKind::Fault { firing: Some(label), .. } = &finding.kind {
-            story.moves.push(Move::find(model, story.state(), label, Result::is_err).expect(AGREED));
-        }
-        Some(story)
+    pub fn of(model: &Model, mut finding: Finding) -> Option<Story> {
+        Some(Replay::of(model, &mut finding)?.story(model))
     }
 
     /// Fires each label so that it leads to its state. `None` if there is no initial state.
@@ -95,13 +101,8 @@ impl Story {
         self.moves.iter().map(|step| model.show_label(label_of(&step.attempt)).to_string())
     }
 
-    /// One label a line, and a note wherever the label alone would mean an earlier firing.
     pub fn trace_file(&self, model: &Model) -> String {
-        let lines = self.labels(model).zip(&self.moves).map(|(label, step)| match step.way {
-            1 => format!("{label}\n"),
-            way => format!("{label}  # way {way}\n"),
-        });
-        lines.collect()
+        self.moves.iter().map(|step| step.line(model)).collect()
     }
 
     /// The numbered scenes from the one at `start`, each ending in a line break. The middle of a long run is left out.
@@ -110,18 +111,7 @@ impl Story {
     }
 
     pub fn text_between(&self, model: &Model, start: usize, end: usize) -> impl Display {
-        fmt::from_fn(move |f| {
-            let mut skipped = start + SHOWN_AT_START..end.saturating_sub(2 * SHOWN_AT_START);
-            if skipped.len() < SHOWN_AT_START {
-                skipped = end..end;
-            }
-            let tell = |f: &mut fmt::Formatter, index| writeln!(f, "{:>4}. {}", index + 1, self.scene(model, index));
-            (start..skipped.start).try_for_each(|index| tell(f, index))?;
-            if !skipped.is_empty() {
-                writeln!(f, "      ... {} firings are not shown ...", skipped.len())?;
-            }
-            (skipped.end..end).try_for_each(|index| tell(f, index))
-        })
+        fmt::from_fn(move |f| tell_between(f, start, end, |index| self.scene(model, index)))
     }
 
     /// The state after so many moves.
@@ -129,4 +119,23 @@ impl Story {
         let mut firings = self.moves[..index].iter().rev().filter_map(|step| step.attempt.as_ref().ok());
         firings.next().map_or(&self.initial, |firing| &firing.next)
     }
+}
+
+/// It asks for the scenes in ascending order.
+pub(super) fn tell_between(
+    f: &mut fmt::Formatter,
+    start: usize,
+    end: usize,
+    mut scene: impl FnMut(usize) -> Scene,
+) -> fmt::Result {
+    let mut skipped = start + SHOWN_AT_START..end.saturating_sub(2 * SHOWN_AT_START);
+    if skipped.len() < SHOWN_AT_START {
+        skipped = end..end;
+    }
+    let mut tell = |f: &mut fmt::Formatter, index| writeln!(f, "{:>4}. {}", index + 1, scene(index));
+    (start..skipped.start).try_for_each(|index| tell(f, index))?;
+    if !skipped.is_empty() {
+        writeln!(f, "      ... {} firings are not shown ...", skipped.len())?;
+    }
+    (skipped.end..end).try_for_each(|index| tell(f, index))
 }

@@ -86,7 +86,7 @@ impl ModelSpace for Unfolding<'_> {
     fn fault_after(&mut self, way: &[Edge]) -> Stop {
         let state = way.last().map_or(Space::INITIAL, |edge| edge.target);
         let (_, kind) = self.space.problem_among(&[state]).expect("the state faults");
-        let trace = Some(self.space.steps_along(Space::INITIAL, way));
+        let trace = Some(self.space.trace_along(Default::default(), Space::INITIAL, way));
         stop(self.model, Halt::Fault(Box::new(Finding { kind, trace })))
     }
 

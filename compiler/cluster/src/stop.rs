@@ -1,5 +1,7 @@
 //! Why a shared search does not go on.
 
+use std::time::Duration;
+
 use rpoo_lts::Limit;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +21,7 @@ pub enum Stop {
     Memory(u64),
     Interrupted,
     Capacity(String),
+    Time(Duration),
 }
 
 impl From<Limit> for Stop {
@@ -26,6 +29,7 @@ impl From<Limit> for Stop {
         match limit {
             Limit::States(states) => Stop::States(states),
             Limit::Memory(bytes) => Stop::Memory(bytes),
+            Limit::Time(time) => Stop::Time(time),
             Limit::Interrupted => Stop::Interrupted,
             other => Stop::Capacity(other.to_string()),
         }
@@ -38,6 +42,7 @@ impl From<Stop> for Failure {
             Stop::Refused(reason) => return Failure::Refused(reason),
             Stop::States(states) => Limit::States(states),
             Stop::Memory(bytes) => Limit::Memory(bytes),
+            Stop::Time(time) => Limit::Time(time),
             Stop::Interrupted => Limit::Interrupted,
             Stop::Capacity(reason) => Limit::Capacity(reason),
         })

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use rpoo_ir::{Fault, FaultKind, Model, PropertyKind, Span, State};
 
-use crate::{Finding, FindingKind, Step};
+use crate::{Finding, FindingKind};
 
 const DISAGREEMENT: &str = "the interpreter does not confirm what the search found";
 
@@ -12,28 +12,6 @@ const DISAGREEMENT: &str = "the interpreter does not confirm what the search fou
 pub fn initial_state(model: &Model) -> Result<State, Box<Finding>> {
     rpoo_interp::initial_state(model)
         .map_err(|fault| Box::new(Finding { kind: FindingKind::Fault { fault, firing: None }, trace: None }))
-}
-
-/// The firings along a path of states: at each, the first that leads on.
-pub fn steps(model: &Model, path: &[State]) -> Vec<Step> {
-    let step = |from: &State, to: &State| {
-        let (mut index, mut label) = (0, None);
-        for object in from.objects.keys() {
-            let _ = rpoo_interp::visit_firings(model, from, *object, &mut |firing| {
-                if firing.next == *to {
-                    label = Some(firing.label);
-                    return ControlFlow::Break(());
-                }
-                index += 1;
-                ControlFlow::Continue(())
-            });
-            if let Some(label) = label {
-                return Step { index, label, state: to.clone() };
-            }
-        }
-        unreachable!("{DISAGREEMENT}")
-    };
-    path.windows(2).map(|pair| step(&pair[0], &pair[1])).collect()
 }
 
 pub fn firing_fault(model: &Model, state: &State, found: impl Into<Option<(FaultKind, Span)>>) -> FindingKind {

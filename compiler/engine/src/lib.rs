@@ -15,8 +15,9 @@ mod search;
 mod simulate;
 mod stepper;
 mod store;
+mod trace;
 
-pub use hunt::{Hunter, Standing};
+pub use hunt::{Hunter, SafetyHunter, Standing, distance};
 pub use product::{Forbidden, Located, Move, Observer, ObserverState, ProductSearch, Products, Reach};
 pub use product::{Node, Nodes, Rejection, Streamed, Visit, Witness, replay};
 pub use report::*;
@@ -26,3 +27,4 @@ pub use search::partition::{Chunk, Packed, Partition, Suspect, Tally, estimate_e
 pub use search::{Levels, LocalStates, Rows, Shard, Space, Status, search, search_observed, search_with};
 pub use simulate::{RandomRuns, simulate};
 pub use store::{PARCEL_STATES, Parcel, Seat};
+pub use trace::Trace;

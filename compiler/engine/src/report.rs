@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use rpoo_ir::{ClassId, Fault, Label, Span, State};
+use rpoo_ir::{ClassId, Fault, Label, Span};
 use rpoo_jit::Extents;
 use rpoo_lts::{Budget, Limit};
 use rpoo_reduce::Cell;
+
+use crate::Trace;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Engine {
@@ -84,18 +86,22 @@ pub struct Report {
     pub growing: Vec<Growth>,
     /// Whether some orders of independent firings were left out. Then a trace may not be a shortest one.
     pub is_partial_order: bool,
+    /// Whether a hunt has made the finding, far ahead of the search. Then too its trace may not be a shortest one.
+    pub is_hunted: bool,
     /// The objects that were taken as interchangeable.
     pub symmetry: Vec<Cell>,
     pub compile_time: Duration,
     pub search_time: Duration,
+    /// The part of that which went to hunting.
+    pub hunt_time: Duration,
 }
 
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub kind: FindingKind,
-    /// A shortest way from the initial state to the state of the finding. `None` if there is no such state,
-    /// or if a limit was reached while the way was being rebuilt.
-    pub trace: Option<Vec<Step>>,
+    /// A way from the initial state to the state of the finding. `None` if there is no such state,
+    /// or if the run was interrupted while the way was being rebuilt.
+    pub trace: Option<Trace>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -143,15 +149,6 @@ pub struct Neglected {
     pub transition: usize,
     pub cause: rpoo_ir::Cause,
     pub is_always_enabled: bool,
-}
-
-/// One firing of a trace.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Step {
-    /// Its position among the firings of the state before it, in the interpreter's order.
-    pub index: usize,
-    pub label: Label,
-    pub state: State,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

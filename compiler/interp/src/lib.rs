@@ -147,6 +147,17 @@ pub fn visit_attempts<Stop>(
     None
 }
 
+/// Like [`visit_firings`], for one transition that answers no call.
+pub fn visit_transition(
+    model: &Model,
+    state: &State,
+    object: ObjectId,
+    transition: usize,
+    visit: &mut dyn FnMut(Firing) -> ControlFlow<()>,
+) -> Result<ControlFlow<()>, Box<Faulted>> {
+    Attempt::new(model, state).visit(object, transition, visit)
+}
+
 fn initiating_transitions(model: &Model, object: ObjectId) -> impl Iterator<Item = usize> {
     let transitions = &model.class(model.class_of(object)).transitions;
     (0..transitions.len()).filter(|&index| transitions[index].accepts.is_none())

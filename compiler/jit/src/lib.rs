@@ -15,6 +15,7 @@ use rpoo_ir::{FaultKind, Span};
 
 pub use layout::{Berth, Extents, Layout, Migration, Profile, Segment, Shortage};
 pub use program::Program;
+pub use program::gauge::Gauges;
 pub use runner::Runner;
 
 /// What generated code records beside successors.

@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code)]
 
+pub mod gauge;
+
 use std::sync::{Arc, Mutex};
 
 use cranelift_codegen::ir::AbiParam;

@@ -105,3 +105,12 @@ fn four_processes_finish_under_a_memory_limit_that_stops_one() {
     let shares = json["cluster"]["states"].as_array().unwrap();
     assert!(shares.iter().all(|share| 5 * share.as_u64().unwrap() > states), "{shares:?}");
 }
+
+#[test]
+fn a_time_limit_and_an_excluded_start_end_every_process() {
+    let scratch = Scratch::new();
+    let clocks = "class Clock { var time: int = 0; transition tick { time += 1; } } object clock[i in 0..3] = Clock();";
+    let endless = scratch.file("endless.rpoo", clocks);
+    cluster(2, &["check", &endless, "--max-time", "2s"]).exits(3).prints("time limit of 2 s");
+    cluster(2, &["check", "tests/cases/limits/constraint_excludes_start.rpoo"]).exits(2).reports("no state is judged");
+}

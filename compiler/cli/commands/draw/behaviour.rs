@@ -91,6 +91,7 @@ fn counterexample(arguments: &Arguments, model: &Model) -> Result<Run, Failure> 
     let options = arguments.shared.options();
     let _watching = watcher::watch(&options.budget.watch);
     let mut outcome = Outcome::search(model, Goal::Check { allow_deadlock: arguments.allow_deadlock }, &options);
+    outcome.error().map_or(Ok(()), Err)?;
     if outcome.verdict() == Verdict::Incomplete {
         return Err(Failure::Stopped((Verdict::Incomplete, outcome.to_string())));
     }

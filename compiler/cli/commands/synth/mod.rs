@@ -95,7 +95,7 @@ impl Synthesis<'_> {
             if !is_fresh && is_out_of_room(&attempt) {
                 attempt = self.attempt(purpose);
             }
-            let is_last = matches!(attempt, Err(Stop::System(_) | Stop::Limit(Limit::Interrupted)));
+            let is_last = matches!(attempt, Err(Stop::System(_) | Stop::Limit(Limit::Interrupted | Limit::Time(_))));
             attempts.push(attempt);
             if is_last {
                 break;

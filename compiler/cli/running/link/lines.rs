@@ -54,7 +54,7 @@ impl Incoming {
                 Err(RecvTimeoutError::Timeout) => {}
             }
         }
-        Err(Limit::Interrupted)
+        Err(self.watch.reason())
     }
 }
 

@@ -16,13 +16,13 @@ pub trait Hunter<'m> {
 }
 
 /// How far a search has come. No count depends on the engine or the threads.
+#[derive(Clone, Copy)]
 pub struct Standing<'a, 'm> {
     /// The transitions so far, of the reduced and the exact search together.
     pub work: u64,
     /// An estimate of those of the next level, which may be far more than all before it.
     pub work_ahead: u64,
     /// The layout and code of the search that is calling.
-    #[expect(dead_code)]
     pub(crate) compiled: &'a Compiled<'m>,
 }
 

@@ -4,7 +4,7 @@ use rpoo_lts::marked::{MarksId, NodeId};
 use rpoo_lts::{Edge, Limit};
 
 use super::{Product, Visit};
-use crate::{Finding, FindingKind, Step};
+use crate::{Finding, FindingKind, Trace};
 
 impl Product<'_, '_> {
     /// Looks through the graph as far as it is built.
@@ -30,7 +30,7 @@ impl Product<'_, '_> {
     }
 
     /// The way to a node, and then along more edges.
-    fn trace(&mut self, node: NodeId, more: &[Edge]) -> Option<Vec<Step>> {
+    fn trace(&mut self, node: NodeId, more: &[Edge]) -> Option<Trace> {
         if !self.is_repeatable() {
             return None;
         }
@@ -38,9 +38,8 @@ impl Product<'_, '_> {
         let mut edges: Vec<Edge> = path.windows(2).map(|pair| self.edge_between(pair[0], pair[1], None)).collect();
         edges.extend_from_slice(more);
         let root = self.nodes.all[path[0] as usize].state;
-        let mut trace = if self.start.is_some() { self.space.steps_through_levels(root)? } else { Vec::new() };
-        trace.extend(self.space.steps_along(root, &edges));
-        Some(trace)
+        let stem = if self.start.is_some() { self.space.trace_through_levels(root)? } else { Trace::default() };
+        Some(self.space.trace_along(stem, root, &edges))
     }
 
     /// A node keeps no label, so the observer takes its step again.

@@ -41,5 +41,5 @@ pub fn replay(
             }
         }
     };
-    Ok(Finding { kind, trace: Some(space.steps_along(0, &edges)) })
+    Ok(Finding { kind, trace: Some(space.trace_along(Default::default(), 0, &edges)) })
 }

@@ -1,15 +1,16 @@
 //! The finished levels, and the way back through them. States need no pointer to their parent.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use rpoo_ir::{PropertyKind, State};
 use rpoo_lts::{Budget, Limit};
 
 use super::reduce::Canon;
 use crate::compiled::Compiled;
-use crate::stepper::{Hitch, Stepper, enlarge};
+use crate::stepper::{Hitch, Stepper};
 use crate::store::{Codec, PADDING};
 
 const BLOCK_WORDS: usize = 512;
-const LEVELS_BETWEEN_MEASUREMENTS: usize = 1 << 12;
 
 pub struct History {
     keys: Vec<u64>,
@@ -62,77 +63,80 @@ impl History {
         Ok(History { keys: recode(&self.keys)?, ..self })
     }
 
-    /// A shortest path to a state of the level after the last. It takes the least predecessor at each step.
-    /// `None` if the levels are forgotten or the budget runs out.
-    pub fn path_to(&self, end: State, compiled: &Compiled, codec: &Codec, budget: &Budget) -> Option<Vec<State>> {
-        self.path_from(self.sizes.len(), end, compiled, codec, budget)
-    }
-
-    /// The same for a state at this distance.
-    pub fn path_from(
-        &self,
+    /// A shortest path to a state at the distance `depth`. It takes the least predecessor at each step, and
+    /// unpacks the states only as they are asked for. `None` if the levels are forgotten or the run is interrupted.
+    pub fn path_to<'a, 'm>(
+        &'a self,
         depth: usize,
         end: State,
-        compiled: &Compiled,
-        codec: &Codec,
+        compiled: &'a Compiled<'m>,
+        codec: &'a Codec,
         budget: &Budget,
-    ) -> Option<Vec<State>> {
+    ) -> Option<impl Iterator<Item = State> + use<'a, 'm>> {
         if self.is_forgotten() {
             return None;
         }
-        let mut path = vec![end];
-        let mut earlier = &self.keys[..self.sizes[..depth].iter().sum::<usize>() * codec.key_words()];
+        let key_words = codec.key_words();
+        let layout = &compiled.layout;
+        let mut earlier = &self.keys[..self.sizes[..depth].iter().sum::<usize>() * key_words];
+        let mut target = compiled.pack(&end);
+        let mut starts = Vec::with_capacity(depth);
         for size in self.sizes[..depth].iter().rev() {
-            let level = earlier.split_off(earlier.len() - size * codec.key_words()..)?;
-            let least = least_predecessor(level, &compiled.pack(path.last()?), compiled, codec, budget).ok()?;
-            path.push(least.expect("a state has a predecessor in the level before"));
-            if path.len() % LEVELS_BETWEEN_MEASUREMENTS == 0 {
-                // The steps of the trace take about as much again.
-                budget.reserve(path.len() * 1024).ok()?;
-            }
+            let level = earlier.split_off(earlier.len() - size * key_words..)?;
+            let least = least_predecessor(level, &target, compiled, codec, budget).ok()?;
+            let (state, index) = least.expect("a state has a predecessor in the level before");
+            target = compiled.pack(&state);
+            starts.push(earlier.len() + index * key_words);
         }
-        path.reverse();
-        Some(path)
+        let unpack = move |start: usize| {
+            codec.decode(&self.keys[start..][..key_words], &mut target);
+            layout.unpack(&target[..layout.words()])
+        };
+        Some(starts.into_iter().rev().map(unpack).chain([end]))
     }
 }
 
+/// With its position in the level. Only Ctrl-C stops it, since no limit may lose what has been found.
 pub fn least_predecessor(
     level: &[u64],
     target: &[u64],
     compiled: &Compiled,
     codec: &Codec,
     budget: &Budget,
-) -> Result<Option<State>, Limit> {
-    let (words, mut least) = (compiled.layout.words(), None);
-    let (mut stepper, mut parents, mut room) = (Stepper::new(compiled), Vec::new(), vec![0; 16 * words]);
+) -> Result<Option<(State, usize)>, Limit> {
+    budget.watch.has_finding.store(true, Relaxed);
+    let words = compiled.layout.words();
+    let block = (BLOCK_WORDS / words).max(1);
+    let mut stepper = Stepper::new(compiled);
     let mut canon = Canon::new(compiled);
-    for keys in level.chunks((BLOCK_WORDS / words).max(1) * codec.key_words()) {
-        budget.check(0)?;
+    let mut parents = Vec::new();
+    let mut room = vec![0; 16 * words];
+    let mut least = None;
+    for (keys, first) in level.chunks(block * codec.key_words()).zip((0..).step_by(block)) {
+        if budget.watch.check() == Err(Limit::Interrupted) {
+            return Err(Limit::Interrupted);
+        }
         codec.decode(keys, &mut parents);
-        for parent in parents[..parents.len() - PADDING].chunks_exact(words) {
+        for (parent, index) in parents[..parents.len() - PADDING].chunks_exact(words).zip(first..) {
             if !matches!(stepper.is_notable(PropertyKind::Constraint, parent), Ok(false)) {
                 continue;
             }
-            let successors = successors(&mut stepper, parent, &mut room, budget)?;
+            let successors = successors(&mut stepper, parent, &mut room);
             canon.iter_mut().for_each(|canon| canon.apply_to_all(successors));
             if successors.chunks_exact(words).any(|successor| successor.iter().zip(target).all(|(a, b)| a == b)) {
-                least = least.into_iter().chain([compiled.layout.unpack(parent)]).min();
+                least = least.into_iter().chain([(compiled.layout.unpack(parent), index)]).min();
             }
         }
     }
     Ok(least)
 }
 
-fn successors<'r>(
-    stepper: &mut Stepper,
-    parent: &[u64],
-    room: &'r mut Vec<u64>,
-    budget: &Budget,
-) -> Result<&'r mut [u64], Limit> {
+/// The search has had the room for them before.
+fn successors<'r>(stepper: &mut Stepper, parent: &[u64], room: &'r mut Vec<u64>) -> &'r mut [u64] {
     loop {
         match stepper.successors(parent, room) {
-            Ok(written) => return Ok(&mut room[..written]),
-            Err(Hitch::Full) => enlarge(room, budget)?,
+            Ok(written) => return &mut room[..written],
+            Err(Hitch::Full) => room.resize(2 * room.len(), 0),
             Err(hitch) => unreachable!("this state was expanded before, but now meets {hitch:?}"),
         }
     }

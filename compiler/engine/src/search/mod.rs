@@ -21,7 +21,7 @@ use rpoo_lts::Limit;
 use crate::compiled::Compiled;
 use crate::hunt::{Hunter, Hunters};
 use crate::store::{Keys, Outbox, Recoding, Store};
-use crate::{Finding, Goal, Options, Reduce, Report, explain};
+use crate::{Finding, Goal, Options, Reduce, Report, Trace, explain};
 use flags::Flags;
 use growth::Samples;
 use history::History;
@@ -352,11 +352,12 @@ impl<'a, 'm> Search<'a, 'm> {
     fn finding(self, problem: Problem, state: State) -> Finding {
         let model = self.compiled.model;
         drop(self.store);
-        let path = self.history.path_to(state.clone(), &self.compiled, &self.keys.codec, &self.options.budget);
-        let path = path.map(|path| reduce::real_path(&self.compiled, path));
-        let end = path.as_ref().and_then(|path| path.last()).unwrap_or(&state);
-        let kind = problem.explain(model, end, *end != state);
-        Finding { kind, trace: path.map(|path| explain::steps(model, &path)) }
+        let depth = self.history.sizes().len();
+        let path = self.history.path_to(depth, state.clone(), &self.compiled, &self.keys.codec, &self.options.budget);
+        let mut end = state.clone();
+        let path = path.map(|path| reduce::real_path(&self.compiled, path).inspect(|last| end.clone_from(last)));
+        let trace = path.map(|path| Trace::along(model, path));
+        Finding { kind: problem.explain(model, &end, end != state), trace }
     }
 }
 

@@ -1,8 +1,9 @@
-//! Seeded random runs, for a state space that does not fit. They store no states, and so prove nothing.
-//!
-//! The choices of a run follow from the seed and its number, and a round of runs is always finished. So no result
-//! depends on the threads or the engine.
+//! Seeded runs, for a state space that does not fit. They keep few states or none, and so prove nothing.
 
+mod best_first;
+mod gauges;
+mod pool;
+mod round;
 mod shrink;
 mod walker;
 
@@ -10,14 +11,15 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use rpoo_ir::{Model, PropertyKind, State};
+use rpoo_ir::{Model, PropertyKind, State, Value};
 use rpoo_jit::Features;
-use rpoo_lts::Limit;
-use rustc_hash::FxHashSet;
+use rpoo_lts::{Budget, Limit};
 
 use crate::compiled::Compiled;
-use crate::{Finding, Options, Report, explain};
-use walker::{Pause, Round, Tally, Trouble, Walker};
+use crate::{Options, Report, explain};
+pub(crate) use pool::Pool;
+pub(crate) use round::{Plan, Round, Strategy, Tally};
+use walker::Trouble;
 
 /// A round has as many runs as all before it, within these bounds.
 const ROUND: Range<u64> = 16..1 << 14;
@@ -32,116 +34,64 @@ pub struct RandomRuns {
 }
 
 /// Looks for what [`crate::Goal::Check`] stops at. The report counts a state at each visit, and is never complete.
-pub fn simulate(model: &Model, plan: RandomRuns, options: &Options) -> Report {
+pub fn simulate(model: &Model, runs: RandomRuns, options: &Options) -> Report {
     let started = Instant::now();
     let initial = match explain::initial_state(model) {
         Ok(initial) => initial,
         Err(finding) => return Report { findings: vec![*finding], ..Report::default() },
     };
-    match Compiled::new(model, &initial, Features { properties: true, ..Features::default() }, options) {
-        Ok(compiled) => {
-            let walkers = (0..options.threads.max(1)).map(|_| Walker::new(&compiled)).collect();
-            let (tally, notable) = Default::default();
-            let mut simulation = Simulation { plan, options, initial, compiled, walkers, tally, notable };
-            let outcome = simulation.run();
-            simulation.into_report(outcome, started)
+    let compiled = Compiled::new(model, &initial, Features { properties: true, ..Features::default() }, options);
+    let mut pool = match compiled.and_then(|compiled| Pool::new(compiled, initial, Vec::new(), options)) {
+        Ok(pool) => pool,
+        Err(limit) => return Report { limit: Some(limit), compile_time: started.elapsed(), ..Report::default() },
+    };
+    let mut tally = Tally::default();
+    let outcome = run_all(&mut pool, runs, &mut tally, &options.budget);
+    let mut report = Report {
+        states: tally.runs + tally.firings,
+        transitions: tally.firings,
+        depth: tally.longest,
+        compile_time: pool.compiled.time,
+        ..Report::default()
+    };
+    match outcome {
+        Ok(trouble) => report.findings.push(pool.explain(trouble)),
+        Err(limit) => {
+            report.limit = Some(limit);
+            report.reached = pool.notable(PropertyKind::Reachable);
+            report.pruned = tally.pruned;
+            report.pruning = pool.notable(PropertyKind::Constraint);
         }
-        Err(limit) => Report { limit: Some(limit), compile_time: started.elapsed(), ..Report::default() },
     }
+    report.search_time = started.elapsed().saturating_sub(report.compile_time);
+    report
 }
 
-struct Simulation<'a, 'm> {
-    plan: RandomRuns,
-    options: &'a Options,
-    initial: State,
-    compiled: Compiled<'m>,
-    walkers: Vec<Walker<'m>>,
-    tally: Tally,
-    /// The goals that were reached and the constraints that were left.
-    notable: FxHashSet<usize>,
+/// Ends after the first round with trouble, with its shortest such run.
+fn run_all(pool: &mut Pool, runs: RandomRuns, tally: &mut Tally, budget: &Budget) -> Result<Trouble, Limit> {
+    let RandomRuns { runs, steps, seed, allow_deadlock } = runs;
+    let plan = Plan { seed, steps, work: u64::MAX, allow_deadlock, strategies: &[Strategy::Random], measures: false };
+    while tally.runs < runs {
+        let size = tally.runs.clamp(ROUND.start, ROUND.end).min(runs - tally.runs);
+        if let Some(trouble) = pool.run(&Round::new(plan, tally.runs..tally.runs + size), tally)? {
+            tally.add(Tally::of_run(trouble.length));
+            return Ok(trouble);
+        }
+        budget.watch.states.store(tally.runs + tally.firings, Relaxed);
+    }
+    Err(Limit::RandomRuns)
 }
 
-impl Simulation<'_, '_> {
-    /// Ends after the first round with trouble, with its shortest such run.
-    fn run(&mut self) -> Result<Trouble, Limit> {
-        while self.tally.runs < self.plan.runs {
-            let size = self.tally.runs.clamp(ROUND.start, ROUND.end).min(self.plan.runs - self.tally.runs);
-            let outcome = self.finish(&Round::new(self.plan, self.tally.runs..self.tally.runs + size));
-            let troubles = self.walkers.iter_mut().filter_map(|walker| walker.trouble.take());
-            if let Some(trouble) = troubles.min_by_key(|trouble| (trouble.length, trouble.run)) {
-                // How far the other runs of this round got is a matter of timing.
-                self.tally.add(Tally::of_run(trouble.length));
-                return Ok(trouble);
-            }
-            self.walkers.iter_mut().for_each(|walker| self.tally.add(std::mem::take(&mut walker.tally)));
-            outcome?;
-        }
-        Err(Limit::RandomRuns)
+/// How many values it has, which unlike its packed size is the same in every layout.
+pub(crate) fn size_of_state(state: &State) -> u64 {
+    fn size(value: &Value) -> usize {
+        value.parts().iter().map(size).sum::<usize>().max(1)
     }
-
-    fn finish(&mut self, round: &Round) -> Result<(), Limit> {
-        loop {
-            let (initial, budget) = (&self.compiled.pack(&self.initial), &self.options.budget);
-            let (first, others) = self.walkers.split_first_mut().expect("there is a thread");
-            std::thread::scope(|scope| {
-                for walker in &mut *others {
-                    // The interpreter recurses as deep as the model nests.
-                    let thread = std::thread::Builder::new().stack_size(256 << 20);
-                    _ = thread.spawn_scoped(scope, || walker.work(round, initial, budget));
-                }
-                first.work(round, initial, budget);
-            });
-            // One that got no thread may still hold a run from before a pause.
-            others.iter_mut().for_each(|walker| walker.work(round, initial, budget));
-            if !round.paused.swap(false, Relaxed) {
-                return Ok(());
-            }
-            let mut narrow = None;
-            for pause in self.walkers.iter_mut().filter_map(|walker| walker.pause.take()) {
-                match pause {
-                    Pause::Limit(limit) => return Err(limit),
-                    Pause::Narrow(state, shortage) => narrow = Some((state, shortage)),
-                }
-            }
-            if let Some((state, shortage)) = narrow {
-                self.collect_notable();
-                self.compiled.widen(&state, &state, shortage)?;
-                self.walkers.iter_mut().for_each(|walker| walker.adopt(&self.compiled));
-            }
-        }
-    }
-
-    fn collect_notable(&mut self) {
-        let properties = 0..self.compiled.model.properties.len();
-        self.notable.extend(properties.filter(|&it| self.walkers.iter().any(|walker| walker.stepper.was_notable(it))));
-    }
-
-    fn into_report(mut self, outcome: Result<Trouble, Limit>, started: Instant) -> Report {
-        self.collect_notable();
-        let (model, Tally { runs, firings, longest, pruned }) = (self.compiled.model, self.tally);
-        let notable = |kind| {
-            let is_wanted = |&index: &usize| model.properties[index].kind == kind && self.notable.contains(&index);
-            (0..model.properties.len()).filter(is_wanted).collect()
-        };
-        let mut report = Report {
-            states: runs + firings,
-            transitions: firings,
-            depth: longest,
-            compile_time: self.compiled.time,
-            ..Report::default()
-        };
-        match outcome {
-            Ok(Trouble { kind, path, .. }) => {
-                let trace = Some(explain::steps(model, &shrink::shrink(model, &kind, path)));
-                report.findings.push(Finding { kind, trace });
-            }
-            // After trouble, what the other runs of its round have noted is a matter of timing.
-            Err(limit) => {
-                (report.limit, report.reached) = (Some(limit), notable(PropertyKind::Reachable));
-                (report.pruned, report.pruning) = (pruned, notable(PropertyKind::Constraint));
-            }
-        }
-        report.search_time = started.elapsed().saturating_sub(report.compile_time);
-        report
-    }
+    let objects = state.objects.values().map(|object| {
+        let tokens = object.places.iter().flatten().map(|(token, _)| token);
+        let arguments = object.inbox.iter().flat_map(|pending| &pending.arguments);
+        let values: usize = object.variables.iter().chain(tokens).chain(arguments).map(size).sum();
+        1 + values + object.places.len() + object.inbox.len() + object.links.len()
+    });
+    objects.sum::<usize>() as u64
 }

@@ -1,85 +1,139 @@
-//! Takes out of a random run the firings that its finding does not need.
+//! Takes out of a run the firings that its finding does not need.
 
-use rpoo_interp::Firing;
-use rpoo_ir::{Model, PropertyKind, State};
+use std::ops::ControlFlow;
 
-use crate::FindingKind;
+use rpoo_interp::{Faulted, Firing};
+use rpoo_ir::{Label, Model, PropertyKind, State};
+use rpoo_lts::Budget;
 
-/// How many firings the interpreter may work out for one run.
+use super::size_of_state;
+use crate::{FindingKind, Trace};
+
+/// How many firings of a small state the interpreter may work out for one run.
 const EFFORT: usize = 200_000;
+/// A firing counts once more for so many values in its state.
+const VALUES_PER_EFFORT: usize = 32;
+const BYTES_PER_EFFORT: usize = 2048;
+
+/// A firing, and its position among those of its transition.
+type Move = (Firing, u32);
 
 struct Shrinker<'a> {
     model: &'a Model,
     finding: &'a FindingKind,
-    effort: usize,
+    effort_left: usize,
 }
 
-/// The states of a run, no longer than `path`, that ends in the same finding.
-pub fn shrink(model: &Model, finding: &FindingKind, path: Vec<State>) -> Vec<State> {
-    let mut shrinker = Shrinker { model, finding, effort: 0 };
-    let step = |pair: &[State]| shrinker.firings(&pair[0]).ok()?.into_iter().find(|firing| firing.next == pair[1]);
-    let Some(mut run) = path.windows(2).map(step).collect::<Option<Vec<Firing>>>() else { return path };
+/// A run, no longer than `trace`, that ends in the same finding.
+pub fn shrink(model: &Model, initial: &State, finding: &FindingKind, trace: Trace, budget: &Budget) -> Trace {
+    let weight = 1 + size_of_state(initial) as usize / VALUES_PER_EFFORT;
+    let mut shrinker = Shrinker { model, finding, effort_left: EFFORT / weight };
+    if trace.len() > shrinker.effort_left || budget.reserve(trace.len() * weight * BYTES_PER_EFFORT).is_err() {
+        return trace;
+    }
+    let mut run: Vec<Move> = trace.replay(model).map(|(firing, _)| firing).zip(trace.positions()).collect();
+    if let Some(needed) = shrinker.one_transition_at_a_time(initial, &run) {
+        run = needed;
+    }
     let mut size = run.len().div_ceil(2);
-    while size > 0 && shrinker.effort < EFFORT {
-        let (before, mut start) = (run.len(), 0);
-        while start + size <= run.len() && shrinker.effort < EFFORT {
-            let from = start.checked_sub(1).map_or(&path[0], |last| &run[last].next);
-            match shrinker.imitate(from, &run[start + size..]) {
+    while size > 0 && shrinker.effort_left > 0 {
+        let before = run.len();
+        let mut start = 0;
+        while start + size <= run.len() && shrinker.effort_left > 0 {
+            let from = start.checked_sub(1).map_or(initial, |last| &run[last].0.next);
+            match shrinker.imitate(from, run[start + size..].iter()) {
                 Some(rest) => drop(run.splice(start.., rest)),
                 None => start += size,
             }
         }
         size = if size == 1 && run.len() < before { 1 } else { size / 2 };
     }
-    path.into_iter().take(1).chain(run.into_iter().map(|firing| firing.next)).collect()
+    Trace::of_firings(run.iter())
 }
 
 impl Shrinker<'_> {
+    /// Leaves out all firings of one transition together, since those that do not matter are spread over the whole run.
+    /// It takes half of the effort at most.
+    fn one_transition_at_a_time(&mut self, initial: &State, run: &[Move]) -> Option<Vec<Move>> {
+        let initiator = |(firing, _): &Move| (firing.label.object, firing.label.transition);
+        let reserve = self.effort_left / 2;
+        let mut shorter: Option<Vec<Move>> = None;
+        for unwanted in indexmap::IndexSet::<_>::from_iter(run.iter().map(initiator)) {
+            let run = shorter.as_deref().unwrap_or(run);
+            if self.effort_left > reserve && run.iter().any(|it| initiator(it) == unwanted) {
+                shorter = self.imitate(initial, run.iter().filter(|it| initiator(it) != unwanted)).or(shorter);
+            }
+        }
+        shorter
+    }
+
     /// Fires those of `wanted` that can, and gives them if that leads to the finding.
-    fn imitate(&mut self, from: &State, wanted: &[Firing]) -> Option<Vec<Firing>> {
-        let (mut run, mut wanted) = (Vec::<Firing>::new(), wanted.iter());
+    fn imitate<'a>(&mut self, from: &State, mut wanted: impl Iterator<Item = &'a Move>) -> Option<Vec<Move>> {
+        let mut run = Vec::<Move>::new();
         loop {
-            match self.firings(run.last().map_or(from, |last| &last.next)) {
-                Ok(enabled) => run.push(wanted.find_map(|firing| most_like(firing, &enabled))?.clone()),
-                Err(found) => return found.is_some_and(|found| *found == *self.finding).then_some(run),
+            let state = run.last().map_or(from, |(last, _)| &last.next);
+            if let Err(found) = self.judge(state) {
+                return found.is_some_and(|found| *found == *self.finding).then_some(run);
+            }
+            match wanted.find_map(|(firing, _)| most_like(firing, self.firings_like(&firing.label, state).ok()?)) {
+                Some(next) => run.push(next),
+                None => return (*self.finding == FindingKind::Deadlock && self.is_deadlock(state)).then_some(run),
             }
         }
     }
 
     /// Where a run cannot go on, it gives the finding, if there is one.
-    fn firings(&mut self, state: &State) -> Result<Vec<Firing>, Option<Box<FindingKind>>> {
-        let model = self.model;
-        let fault = |fault, firing| Some(Box::new(FindingKind::Fault { fault, firing }));
-        let first_notable = |kind: PropertyKind| {
-            for (index, property) in model.properties.iter().enumerate().filter(|(_, it)| it.kind == kind) {
-                if rpoo_interp::holds(model, state, property).map_err(|it| fault(it, None))? != kind.is_expected() {
-                    return Ok(Some(index));
-                }
-            }
-            Ok::<_, Option<Box<FindingKind>>>(None)
-        };
-        self.effort += 1;
-        if self.effort > EFFORT || first_notable(PropertyKind::Constraint)?.is_some() {
+    fn judge(&mut self, state: &State) -> Result<(), Option<Box<FindingKind>>> {
+        if self.effort_left == 0 || self.first_notable(PropertyKind::Constraint, state)?.is_some() {
             return Err(None);
-        } else if let Some(invariant) = first_notable(PropertyKind::Invariant)? {
+        }
+        if let Some(invariant) = self.first_notable(PropertyKind::Invariant, state)? {
             return Err(Some(FindingKind::Invariant(invariant).into()));
         }
-        let firings =
-            rpoo_interp::firings(model, state).map_err(|faulted| fault(faulted.fault, Some(faulted.label)))?;
-        self.effort += firings.len();
-        if firings.is_empty() {
-            return Err(first_notable(PropertyKind::Final)?.is_none().then(|| FindingKind::Deadlock.into()));
+        match self.finding {
+            FindingKind::Fault { firing: Some(label), .. } => match self.firings_like(label, state) {
+                Err(it) => Err(Some(FindingKind::Fault { fault: it.fault, firing: Some(it.label) }.into())),
+                Ok(_) => Ok(()),
+            },
+            FindingKind::Fault { .. } => self.first_notable(PropertyKind::Reachable, state).map(drop),
+            _ => Ok(()),
         }
+    }
+
+    fn first_notable(&self, kind: PropertyKind, state: &State) -> Result<Option<usize>, Option<Box<FindingKind>>> {
+        let faulted = |fault| Some(Box::new(FindingKind::Fault { fault, firing: None }));
+        for (index, property) in self.model.properties.iter().enumerate().filter(|(_, it)| it.kind == kind) {
+            if rpoo_interp::holds(self.model, state, property).map_err(faulted)? != kind.is_expected() {
+                return Ok(Some(index));
+            }
+        }
+        Ok(None)
+    }
+
+    fn is_deadlock(&self, state: &State) -> bool {
+        rpoo_interp::visit_attempts(self.model, state, |_| ControlFlow::Break(())).is_none()
+            && self.first_notable(PropertyKind::Final, state) == Ok(None)
+    }
+
+    /// Those of the same object and transition.
+    fn firings_like(&mut self, label: &Label, state: &State) -> Result<Vec<Firing>, Box<Faulted>> {
+        let mut firings = Vec::new();
+        if state.objects.contains_key(&label.object) {
+            _ = rpoo_interp::visit_transition(self.model, state, label.object, label.transition, &mut |firing| {
+                firings.push(firing);
+                ControlFlow::Continue(())
+            })?;
+        }
+        self.effort_left = self.effort_left.saturating_sub(firings.len().max(1));
         Ok(firings)
     }
 }
 
-/// One of the same transition that takes the same messages, and if possible binds the same values.
-fn most_like<'a>(wanted: &Firing, enabled: &'a [Firing]) -> Option<&'a Firing> {
+/// One that takes the same messages, and if possible binds the same values.
+fn most_like(wanted: &Firing, mut enabled: Vec<Firing>) -> Option<Move> {
     let wanted = &wanted.parts[0];
-    let mut alike = enabled.iter().filter(|firing| {
-        let part = &firing.parts[0];
-        (part.object, part.transition, &part.consumed) == (wanted.object, wanted.transition, &wanted.consumed)
-    });
-    alike.clone().find(|firing| firing.parts[0].bindings == wanted.bindings).or_else(|| alike.next())
+    let is_alike = |firing: &Firing| firing.parts[0].consumed == wanted.consumed;
+    let is_same = |firing: &Firing| is_alike(firing) && firing.parts[0].bindings == wanted.bindings;
+    let position = enabled.iter().position(is_same).or_else(|| enabled.iter().position(is_alike))?;
+    Some((enabled.swap_remove(position), position as u32))
 }

@@ -1,51 +1,34 @@
-//! One thread's random runs.
+//! One thread's runs.
 
-use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use fastrand::Rng;
 use rpoo_ir::{PropertyKind, State};
 use rpoo_jit::{Layout, Shortage};
 use rpoo_lts::{Budget, Limit};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
-use super::RandomRuns;
+use super::gauges::Gauges;
+use super::round::{Plan, Round, Strategy, Tally};
+use super::size_of_state;
 use crate::compiled::Compiled;
 use crate::stepper::{Hitch, Stepper, enlarge};
 use crate::{FindingKind, explain};
 
-/// A thread claims runs for about this many firings at once.
-const FIRINGS_IN_A_CLAIM: u64 = 1 << 12;
-
-/// What the threads share while they work on some runs.
-pub struct Round {
-    plan: RandomRuns,
-    next: AtomicU64,
-    end: u64,
-    /// No run need be longer than one that has met trouble.
-    steps: AtomicU64,
-    /// Asks every thread to return.
-    pub paused: AtomicBool,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Tally {
-    pub runs: u64,
-    pub firings: u64,
-    pub longest: u64,
-    /// The runs that end outside a constraint.
-    pub pruned: u64,
-}
+/// What judging a state and trying its transitions costs, in successors.
+const WORK_OF_A_STEP: u64 = 2;
+const MEASURED_RUNS: u64 = 8;
 
 /// A run that ends in a finding.
 pub struct Trouble {
     pub run: u64,
+    /// How many firings it took to find.
     pub length: u64,
     pub kind: FindingKind,
-    /// Its states, without the detours.
-    pub path: Vec<State>,
+    /// The way there, as the position of each firing among those of its state.
+    pub way: Vec<u32>,
 }
 
 pub enum Pause {
@@ -55,7 +38,7 @@ pub enum Pause {
 }
 
 /// Why a run does not go on from a state.
-enum End {
+pub(super) enum End {
     Quietly,
     Pruned,
     Finding(Box<FindingKind>),
@@ -72,54 +55,40 @@ pub struct Walker<'m> {
     layout: Arc<Layout<'m>>,
     /// After a pause, the first of these starts again.
     claim: Range<u64>,
-    state: Vec<u64>,
-    successors: Vec<u64>,
+    pub(super) state: Vec<u64>,
+    pub(super) successors: Vec<u64>,
+    /// Those of the current run.
+    pub(super) way: Vec<u32>,
+    pub(super) work: u64,
+}
+
+/// What all runs start from.
+#[derive(Clone, Copy)]
+pub struct Start<'a, 'm> {
+    pub initial: &'a [u64],
+    pub gauges: &'a Gauges<'m>,
+    pub budget: &'a Budget,
 }
 
 /// Picks a firing. Those of one object are neighbours, so a run that stays with one position for a while lets that
 /// object get ahead of the others, which an even choice seldom does.
-struct Dice {
+pub(super) struct Dice {
     random: Rng,
     position: u32,
     /// The position changes when these bits of a throw are all 0.
     stubbornness: u64,
 }
 
-impl Round {
-    pub fn new(plan: RandomRuns, runs: Range<u64>) -> Round {
-        Round { plan, next: runs.start.into(), end: runs.end, steps: plan.steps.into(), paused: false.into() }
-    }
-
-    fn claim(&self) -> Range<u64> {
-        let end = |start: u64| self.end.min(start.saturating_add(1 + FIRINGS_IN_A_CLAIM / (self.plan.steps + 1)));
-        let start = self.next.update(Relaxed, Relaxed, end);
-        start..end(start)
-    }
-}
-
-impl Tally {
-    pub fn of_run(length: u64) -> Tally {
-        Tally { runs: 1, firings: length, longest: length, pruned: 0 }
-    }
-
-    pub fn add(&mut self, other: Tally) {
-        self.runs += other.runs;
-        self.firings += other.firings;
-        self.longest = self.longest.max(other.longest);
-        self.pruned += other.pruned;
-    }
-}
-
 impl Dice {
     /// Every second run chooses evenly.
-    fn new(seed: u64, run: u64) -> Dice {
-        let mut random = Rng::with_seed(FxBuildHasher.hash_one((Rng::with_seed(seed).u64(..), run)));
+    pub fn new(plan: &Plan, run: u64) -> Dice {
+        let mut random = plan.random(run);
         let stubbornness = if run.is_multiple_of(2) { 0 } else { (1 << random.u32(1..=5)) - 1 };
         Dice { position: random.u32(..), random, stubbornness }
     }
 
     #[inline]
-    fn pick(&mut self, choices: usize) -> usize {
+    pub fn pick(&mut self, choices: usize) -> usize {
         let throw = self.random.u64(..);
         if throw & self.stubbornness == 0 {
             self.position = (throw >> 32) as u32;
@@ -139,16 +108,19 @@ impl<'m> Walker<'m> {
             claim: 0..0,
             state: Vec::new(),
             successors: vec![0; 1024],
+            way: Vec::new(),
+            work: 0,
         }
     }
 
     /// Moves to a wider layout.
     pub fn adopt(&mut self, compiled: &Compiled<'m>) {
-        (self.stepper, self.layout) = (Stepper::new(compiled), Arc::clone(&compiled.layout));
+        self.stepper = Stepper::new(compiled);
+        self.layout = Arc::clone(&compiled.layout);
     }
 
     /// Works until the round is done or paused.
-    pub fn work(&mut self, round: &Round, initial: &[u64], budget: &Budget) {
+    pub fn work(&mut self, round: &Round, start: Start) {
         while !round.paused.load(Relaxed) {
             if self.claim.is_empty() {
                 self.claim = round.claim();
@@ -156,69 +128,68 @@ impl<'m> Walker<'m> {
             if self.claim.is_empty() {
                 return;
             }
-            let before = self.tally;
             while !self.claim.is_empty() && self.pause.is_none() {
-                self.pause = self.make_run(round, self.claim.start, initial, budget).err();
+                self.pause = self.make_run(round, self.claim.start, start).err();
                 self.claim.start += u64::from(self.pause.is_none());
             }
-            let visited = |tally: Tally| tally.runs + tally.firings;
-            budget.watch.states.fetch_add(visited(self.tally) - visited(before), Relaxed);
             if self.pause.is_some() {
                 round.paused.store(true, Relaxed);
             }
         }
     }
 
-    fn make_run(&mut self, round: &Round, run: u64, initial: &[u64], budget: &Budget) -> Result<(), Pause> {
-        let plan = RandomRuns { steps: round.steps.load(Relaxed), ..round.plan };
-        let (length, end) = self.walk(plan, run, initial, budget, |_| ());
+    fn make_run(&mut self, round: &Round, run: u64, start: Start) -> Result<(), Pause> {
+        let plan = &Plan { steps: round.steps.load(Relaxed), ..round.plan };
+        start.initial.clone_into(&mut self.state);
+        self.way.clear();
+        self.work = 0;
+        let (length, end) = match plan.strategy(run) {
+            Strategy::Random => self.walk(plan, run, start.budget),
+            _ => self.search_best_first(plan, run, start),
+        };
+        let mut tally = Tally { work: self.work, ..Tally::of_run(length) };
         match end {
             End::Pause(pause) => return Err(pause),
-            End::Pruned => self.tally.pruned += 1,
+            End::Pruned => tally.pruned = 1,
             End::Finding(kind) if self.trouble.as_ref().is_none_or(|known| length < known.length) => {
                 round.steps.fetch_min(length, Relaxed);
-                budget.reserve(2 * length as usize * size_of_val(initial)).map_err(Pause::Limit)?;
-                let mut states = Vec::new();
-                self.walk(plan, run, initial, &Budget::default(), |state| states.extend_from_slice(state));
-                self.trouble = Some(Trouble { run, length, kind: *kind, path: self.without_detours(&states) });
+                self.trouble = Some(Trouble { run, length, kind: *kind, way: self.without_detours(start) });
             }
             _ => {}
         }
-        self.tally.add(Tally::of_run(length));
+        if plan.measures && run - round.runs.start < MEASURED_RUNS {
+            tally.largest = size_of_state(&self.layout.unpack(&self.state));
+        }
+        self.tally.add(tally);
         Ok(())
     }
 
     /// Returns the number of firings.
     #[inline]
-    fn walk(
-        &mut self,
-        plan: RandomRuns,
-        run: u64,
-        initial: &[u64],
-        budget: &Budget,
-        mut visit: impl FnMut(&[u64]),
-    ) -> (u64, End) {
-        let (words, mut dice, mut length) = (initial.len(), Dice::new(plan.seed, run), 0);
-        initial.clone_into(&mut self.state);
+    fn walk(&mut self, plan: &Plan, run: u64, budget: &Budget) -> (u64, End) {
+        let words = self.state.len();
+        let mut dice = Dice::new(plan, run);
         loop {
-            visit(&self.state);
+            let length = self.way.len() as u64;
             match self.expand(plan.allow_deadlock, budget) {
                 Err(end) => return (length, end),
-                Ok(_) if length == plan.steps => return (length, End::Quietly),
-                Ok(written) => {
-                    let start = dice.pick(written / words) * words;
-                    self.state.copy_from_slice(&self.successors[start..start + words]);
-                    length += 1;
+                Ok(_) if length == plan.steps || self.work > plan.work => return (length, End::Quietly),
+                Ok(count) => {
+                    let position = dice.pick(count);
+                    self.state.copy_from_slice(&self.successors[position * words..][..words]);
+                    self.way.push(position as u32);
                 }
             }
         }
     }
 
-    /// Judges the state, and returns the words of its successors. There is at least one.
+    /// Judges the state, and returns the number of its successors. There is at least one.
     #[inline]
-    fn expand(&mut self, allow_deadlock: bool, budget: &Budget) -> Result<usize, End> {
-        let (model, stopped) = (self.layout.model(), |limit| End::Pause(Pause::Limit(limit)));
+    pub(super) fn expand(&mut self, allow_deadlock: bool, budget: &Budget) -> Result<usize, End> {
+        let model = self.layout.model();
+        let stopped = |limit| End::Pause(Pause::Limit(limit));
         budget.check(0).map_err(stopped)?;
+        self.work += WORK_OF_A_STEP;
         if self.is_notable(PropertyKind::Constraint)? {
             return Err(End::Pruned);
         }
@@ -230,7 +201,11 @@ impl<'m> Walker<'m> {
             match self.stepper.successors(&self.state, &mut self.successors) {
                 Ok(0) if self.is_notable(PropertyKind::Final)? || allow_deadlock => return Err(End::Quietly),
                 Ok(0) => return Err(End::Finding(FindingKind::Deadlock.into())),
-                Ok(written) => return Ok(written),
+                Ok(written) => {
+                    let count = written / self.state.len();
+                    self.work += count as u64;
+                    return Ok(count);
+                }
                 Err(Hitch::Full) => enlarge(&mut self.successors, budget).map_err(stopped)?,
                 Err(Hitch::Narrow(shortage)) => return Err(End::Pause(Pause::Narrow(self.state.clone(), shortage))),
                 Err(Hitch::Fault(kind, span)) => {
@@ -238,6 +213,11 @@ impl<'m> Walker<'m> {
                 }
             }
         }
+    }
+
+    /// For a state that this run has expanded. Returns the words written.
+    pub(super) fn expand_again(&mut self, state: &[u64]) -> usize {
+        self.stepper.successors(state, &mut self.successors).expect("the run has expanded it")
     }
 
     #[inline]
@@ -254,15 +234,30 @@ impl<'m> Walker<'m> {
     }
 
     /// From each state it goes on with the latest state of the run that one firing reaches.
-    fn without_detours(&mut self, run: &[u64]) -> Vec<State> {
-        let words = self.layout.words();
+    /// Where the states do not fit in memory, the detours stay.
+    fn without_detours(&mut self, start: Start) -> Vec<u32> {
+        let way = std::mem::take(&mut self.way);
+        let words = start.initial.len();
+        if start.budget.reserve(way.len() * (2 * size_of_val(start.initial) + 64)).is_err() {
+            return way;
+        }
+        let mut run = start.initial.to_vec();
+        for position in way {
+            self.expand_again(&run[run.len() - words..]);
+            run.extend_from_slice(&self.successors[position as usize * words..][..words]);
+        }
         let states: Vec<&[u64]> = run.chunks_exact(words).collect();
         let latest: FxHashMap<&[u64], usize> = states.iter().copied().zip(0..).collect();
-        let path = std::iter::successors(Some(latest[states[0]]), |&at| {
-            let state = states[..states.len() - 1].get(at)?;
-            let written = self.stepper.successors(state, &mut self.successors).expect("the run has expanded it");
-            self.successors[..written].chunks_exact(words).filter_map(|next| latest.get(next).copied()).max()
-        });
-        path.map(|at| self.layout.unpack(states[at])).collect()
+        let mut at = latest[states[0]];
+        let mut shorter = Vec::new();
+        while at < states.len() - 1 {
+            let written = self.expand_again(states[at]);
+            let successors = self.successors[..written].chunks_exact(words).zip(0..);
+            let known = successors.filter_map(|(next, position)| Some((*latest.get(next)?, position)));
+            let (next, position) = known.min_by_key(|(next, _)| std::cmp::Reverse(*next)).expect("the run went on");
+            shorter.push(position);
+            at = next;
+        }
+        shorter
     }
 }

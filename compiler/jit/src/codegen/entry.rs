@@ -147,4 +147,28 @@ impl<'f> Generator<'f, '_> {
             this.test(&property.body, wanted, otherwise);
         });
     }
+
+    /// A function that writes the value of an integer property to its output, and returns 1.
+    /// For that of a class, it is the least among the live objects.
+    pub fn gauge(mut self, property: &Property) -> FunctionBuilder<'f> {
+        let least = self.asm.cell(Num::of(i64::MAX));
+        let evaluate = |this: &mut Self, instance| {
+            this.reset(instance);
+            let number = this.evaluate_number(&property.body);
+            let so_far = this.asm.get(least);
+            let is_less = this.asm.less(number, so_far);
+            this.when(is_less, |this| this.asm.set(least, number));
+        };
+        match property.class {
+            Some(class) => {
+                let instances = 0..self.layout.census.instances(class).len();
+                self.each_live(class, instances, false, |this, instance| evaluate(this, Some(instance)));
+            }
+            None => evaluate(&mut self, None),
+        }
+        let output = self.asm.get(self.output);
+        let least = self.asm.get(least);
+        self.asm.store(output, 0, least);
+        self.finish(Num::ONE)
+    }
 }

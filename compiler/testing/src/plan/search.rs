@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::atomic::Ordering::Relaxed;
 
-use rpoo_lts::Limit;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::product::{FIRST_NODE, NodeId, PASS, Product};
@@ -47,7 +46,7 @@ impl Reach {
 /// Turns a limit into `None`, for work that a result does not depend on.
 pub fn optional<T>(result: Result<T, Stop>) -> Result<Option<T>, Stop> {
     match result {
-        Err(Stop::Limit(limit)) if limit != Limit::Interrupted => Ok(None),
+        Err(Stop::Limit(limit)) if !limit.ends_run() => Ok(None),
         other => other.map(Some),
     }
 }

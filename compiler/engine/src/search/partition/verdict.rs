@@ -7,7 +7,7 @@ use super::Partition;
 use crate::search::Search;
 use crate::search::history::least_predecessor;
 use crate::search::worker::Problem;
-use crate::{Finding, FindingKind, Report, explain};
+use crate::{Finding, FindingKind, Report, Trace, explain};
 
 /// A state in the layout that the partitions share.
 pub type Packed = Vec<u64>;
@@ -51,7 +51,7 @@ impl Partition<'_, '_> {
         let least = history.pop(keys.codec.key_words(), |level| {
             least_predecessor(level, state, compiled, &keys.codec, &options.budget)
         })?;
-        Ok(least.map(|state| compiled.pack(&state)))
+        Ok(least.map(|(state, _)| compiled.pack(&state)))
     }
 
     /// `path` leads from an initial state to the suspect's.
@@ -65,8 +65,7 @@ impl Partition<'_, '_> {
             _ if *rank == Problem::Deadlock.rank() => FindingKind::Deadlock,
             _ => explain::firing_fault(model, &state, None),
         };
-        let path = path.map(|path| path.iter().map(|state| self.unpack(state)).collect::<Vec<State>>());
-        Finding { kind, trace: path.map(|path| explain::steps(model, &path)) }
+        Finding { kind, trace: path.map(|path| Trace::along(model, path.iter().map(|state| self.unpack(state)))) }
     }
 
     /// The report of a search that has ended at a limit, or else is complete. First [`Self::add`] the others' tallies.

@@ -12,22 +12,27 @@ use crate::compiled::Compiled;
 type Names = BTreeMap<ObjectId, ObjectId>;
 
 /// `path` starts with the initial state, which is never renamed.
-pub fn real_path(compiled: &Compiled, path: Vec<State>) -> Vec<State> {
-    let Some(mut canon) = Canon::new(compiled) else { return path };
-    let (model, mut names, mut real) = (compiled.model, Names::new(), path[..1].to_vec());
-    for (from, to) in path.iter().zip(&path[1..]) {
-        let (target, firings) = (compiled.pack(to), rpoo_interp::firings(model, from).unwrap_or_default());
+pub fn real_path(compiled: &Compiled, path: impl Iterator<Item = State>) -> impl Iterator<Item = State> {
+    let model = compiled.model;
+    let mut canon = Canon::new(compiled);
+    let mut names = Names::new();
+    let mut before: Option<State> = None;
+    path.map(move |to| {
+        let Some(canon) = &mut canon else { return to };
+        let Some(from) = before.replace(to.clone()) else { return to };
+        let target = compiled.pack(&to);
+        let firings = rpoo_interp::firings(model, &from).unwrap_or_default();
         let leads_on = |firing: rpoo_interp::Firing| {
             let mut packed = compiled.pack(&firing.next);
             let old_names = canon.apply_and_tell(&mut packed);
             (packed == target).then_some((firing.next, old_names))
         };
         let (next, old_names) = firings.into_iter().find_map(leads_on).expect("the search came this way");
-        name_new_objects(&mut names, from, &next);
-        real.push(rename_state(model, &next, &|object| name(&names, object)));
+        name_new_objects(&mut names, &from, &next);
+        let real = rename_state(model, &next, &|object| name(&names, object));
         names = old_names.into_iter().map(|(new, old)| (new, name(&names, old))).collect();
-    }
-    real
+        real
+    })
 }
 
 /// A new object takes the least name that is free, and which that is depends on the names of the others.

@@ -87,7 +87,7 @@ pub fn search<'a, 'm>(
     }
     let report = reduced.into_report(started);
     let is_final = options.reduce == Reduce::Always && report.limit.is_none();
-    if is_final || hunters.has_ended_search() || report.complete || report.limit == Some(Limit::Interrupted) {
+    if is_final || hunters.has_ended_search() || report.complete || report.limit.as_ref().is_some_and(Limit::ends_run) {
         return Ok(report);
     }
     let Ok(mut exact) = exact.map_or_else(start_exact, Ok) else { return Ok(report) };
@@ -121,7 +121,7 @@ fn exact_wins(reduced: &mut Racer, exact: &mut Racer) -> bool {
     }
     match exact.going {
         Ok(true) => reduced.going != Ok(false),
-        Ok(false) | Err(Limit::Interrupted) => true,
+        Ok(false) | Err(Limit::Interrupted | Limit::Time(_)) => true,
         Err(_) => false,
     }
 }

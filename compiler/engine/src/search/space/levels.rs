@@ -12,7 +12,7 @@ use crate::search::history::History;
 use crate::search::memo::BLOCK;
 use crate::search::worker::Status;
 use crate::store::{Keys, PADDING};
-use crate::{Finding, Goal, Halt, Options, Step, explain};
+use crate::{Finding, Goal, Halt, Options, Trace, explain};
 
 /// The valuation of a state outside a constraint.
 const PRUNED: u32 = u32::MAX;
@@ -55,7 +55,7 @@ impl<'m> Space<'m> {
         space.graph.add(&key, &options.budget, &mut states)?;
         space.graph.statuses[states[0] as usize] = Status::Problem;
         let (state, kind) = space.problem_among(&states).expect("a condition faults there");
-        Err(Halt::Fault(Box::new(Finding { kind, trace: space.steps_through_levels(state) })))
+        Err(Halt::Fault(Box::new(Finding { kind, trace: space.trace_through_levels(state) })))
     }
 
     /// How many levels it knows, if it has taken over from a search.
@@ -116,14 +116,14 @@ impl<'m> Space<'m> {
         states.iter_mut().zip(keyed).for_each(|(state, (_, id))| *state = id);
     }
 
-    /// A shortest way to a state, by the levels. `None` if the budget runs out.
-    pub(crate) fn steps_through_levels(&self, state: StateId) -> Option<Vec<Step>> {
+    /// A shortest way to a state, by the levels. `None` if the run is interrupted.
+    pub(crate) fn trace_through_levels(&self, state: StateId) -> Option<Trace> {
         let known = self.known.as_ref()?;
         let key = self.graph.states.key(state);
         let position = known.history.keys().chunks_exact(key.len()).position(|known| known == key)?;
         let depth = known.starts.partition_point(|start| *start <= position) - 1;
-        let path = known.history.path_from(depth, self.state(state), &self.compiled, &self.keys.codec, &self.budget)?;
-        Some(explain::steps(self.model(), &path))
+        let path = known.history.path_to(depth, self.state(state), &self.compiled, &self.keys.codec, &self.budget)?;
+        Some(Trace::along(self.model(), path))
     }
 
     /// Stops after the first level in which a condition faults, and gives the key of the least such state.

@@ -6,7 +6,7 @@ use rpoo_lts::{Budget, Edge, StateId, TransitionSystem};
 
 use super::Space;
 use crate::search::worker::{Level, Listing, Status};
-use crate::{Finding, FindingKind, Halt, Step, explain};
+use crate::{Finding, FindingKind, Halt, Trace};
 
 impl<'m> Space<'m> {
     /// Of these expanded states, the one whose problem the exhaustive search would report.
@@ -57,13 +57,13 @@ impl<'m> Space<'m> {
 
     pub(super) fn stop_at_problem(&mut self, states: &[StateId]) -> Result<(), Halt> {
         match self.problem_among(states) {
-            Some((state, kind)) => Err(Halt::Fault(Box::new(Finding { kind, trace: Some(self.steps_to(state)) }))),
+            Some((state, kind)) => Err(Halt::Fault(Box::new(Finding { kind, trace: Some(self.trace_to(state)) }))),
             None => Ok(()),
         }
     }
 
     /// A shortest way along the kept edges, which must lead to the state.
-    pub fn steps_to(&self, state: StateId) -> Vec<Step> {
+    pub fn trace_to(&self, state: StateId) -> Trace {
         const UNSEEN: StateId = StateId::MAX;
         let mut parents = vec![UNSEEN; self.known_states()];
         parents[Self::INITIAL as usize] = Self::INITIAL;
@@ -78,30 +78,25 @@ impl<'m> Space<'m> {
             }
         }
         let back = std::iter::successors(Some(state), |at| (*at != Self::INITIAL).then(|| parents[*at as usize]));
-        let mut path = Vec::from_iter(back.map(|state| self.state(state)));
-        path.reverse();
-        explain::steps(self.model(), &path)
+        Trace::along(self.model(), Vec::from_iter(back).into_iter().rev().map(|state| self.state(state)))
     }
 
-    /// The trace of some edges that follow each other from a state.
-    pub fn steps_along(&self, start: StateId, edges: &[Edge]) -> Vec<Step> {
+    /// Continues a trace that leads to `start` with some edges that follow each other.
+    pub fn trace_along(&self, mut trace: Trace, start: StateId, edges: &[Edge]) -> Trace {
         let model = self.model();
         let mut before = self.state(start);
-        let each = edges.iter().map(|edge| {
+        for edge in edges {
             let state = self.state(edge.target);
-            let label = self.label(edge.label).clone();
-            let firings = rpoo_interp::firings(model, &std::mem::replace(&mut before, state.clone()));
             // Two transitions may answer a call alike, and only one of them be fair.
             let is_it = |firing: &rpoo_interp::Firing| {
-                firing.label == label
+                firing.label == *self.label(edge.label)
                     && firing.next == state
                     && (!self.compiled.features().temporal
                         || crate::stepper::involvements(model, firing)
                             .eq(self.involvements(edge.label).iter().copied()))
             };
-            let index = firings.iter().flatten().position(is_it);
-            Step { index: index.expect("the interpreter can repeat every firing of the search"), label, state }
-        });
-        each.collect()
+            before = trace.push(model, &before, is_it);
+        }
+        trace
     }
 }

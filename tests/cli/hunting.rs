@@ -1,0 +1,58 @@
+//! What a plain `check` finds in models that it cannot search to the end.
+
+use serde_json::{Value as Json, json};
+
+use crate::support::{Scratch, rpoo};
+
+/// It has 21^24 states, and many firings in each, so that the hunt starts early.
+const LOCK: &str = "
+    class Lock {
+        var dial: [0..=20; 24] = [0; 24];
+        transition up(i in 0..24) { when dial[i] < 20; dial[i] += 1; }
+        transition down(i in 0..24) { when dial[i] > 0; dial[i] -= 1; }
+    }
+    object lock = Lock();";
+const IS_OPEN: &str = "forall(i in 0..24: lock.dial[i] == i % 5)";
+
+fn check(source: &str, flags: &[&str], code: i32) -> Json {
+    let scratch = Scratch::new();
+    let model = scratch.file("lock.rpoo", source);
+    rpoo(&[&["check", &model, "--json", "--max-states", "3000000"], flags].concat()).exits(code).json()
+}
+
+#[test]
+fn a_far_violation_is_found_shortened_and_the_same_on_any_threads() {
+    let scratch = Scratch::new();
+    let source = format!("{LOCK} invariant shut: !{IS_OPEN};");
+    let [one, three] = ["1", "3"].map(|threads| check(&source, &["--threads", threads], 1));
+    assert_eq!([&one["hunted"], &one["complete"], &one["limit"]], [&json!(true), &json!(false), &Json::Null]);
+    assert_eq!(one["findings"][0]["trace"].as_array().unwrap().len(), 46);
+    assert_eq!([&one["findings"][0]["steps"], &one["states"]], [&three["findings"][0]["steps"], &three["states"]]);
+
+    let model = scratch.file("lock.rpoo", source);
+    let trace = scratch.path("open.trace");
+    rpoo(&["check", &model, "--trace-out", &trace]).exits(1).prints("perhaps not the shortest").prints("A hunt found");
+    rpoo(&["replay", &model, &trace]).exits(0);
+}
+
+#[test]
+fn a_far_deadlock_and_a_far_fault_are_found() {
+    let one_way = LOCK.replace("when dial[i] > 0;", "when dial[i] > 20;");
+    assert_eq!(check(&one_way, &[], 1)["findings"][0]["trace"].as_array().unwrap().len(), 24 * 20);
+    let fault = &check(&LOCK.replace("when dial[i] < 20;", ""), &[], 1)["findings"][0];
+    assert_eq!((&fault["kind"], fault["trace"].as_array().unwrap().len()), (&json!("fault"), 21));
+}
+
+#[test]
+fn a_goal_is_reported_as_reached_in_an_incomplete_run() {
+    let source = format!("{LOCK} reachable open: {IS_OPEN}; reachable broken: lock.dial[0] > 20;");
+    let json = check(&source, &[], 3);
+    assert_eq!([&json["reached"], &json["unreached"]], [&json!(["open"]), &json!(["broken"])]);
+    assert_eq!(check(&source, &["--no-reduce"], 3)["reached"], json!([]));
+}
+
+#[test]
+fn a_hunt_keeps_within_the_constraints() {
+    let source = format!("{LOCK} constraint: lock.dial[4] < 4; invariant shut: !{IS_OPEN};");
+    assert_eq!(check(&source, &[], 3)["findings"], json!([]));
+}
