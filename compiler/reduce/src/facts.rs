@@ -2,14 +2,15 @@
 
 use std::cell::OnceCell;
 
-use rpoo_ir::{Builtin, Class, ClassId, Condition, ConditionKind, Domain, Effect, EffectKind, Expr, ExprKind};
-use rpoo_ir::{LocalId, MessageId, Model, Node, Operator, Owner, Quantifier, Transition, Type};
-
-/// The most equal tokens, of more kinds than a state has room for.
-const LARGEST_COUNT: i64 = rpoo_ir::MAX_TOKENS << 25;
+use rpoo_ir::{ActionPattern, Atom, Class, ClassId, Condition, ConditionKind, Domain, Effect, EffectKind, Expr};
+use rpoo_ir::{ExprKind, LocalId, MessageId, Model, Node, Owner, Property, Type};
 
 pub struct Facts<'m> {
     pub model: &'m Model,
+    /// Whether it can decide a verdict where a run may stop.
+    pub has_liveness: bool,
+    /// Whether the reductions have to leave a fair run for each fair run, and not just some run.
+    pub keeps_fairness: bool,
     made: Vec<bool>,
     cloned: Vec<bool>,
     ending: Vec<bool>,
@@ -31,7 +32,20 @@ impl<'m> Facts<'m> {
                 });
             }
         }
-        Facts { model, made, cloned, ending, faulting_functions: vec![OnceCell::new(); model.functions.len()] }
+        let has_liveness = crate::formulas::ask_for_liveness(model);
+        Facts {
+            model,
+            has_liveness,
+            keeps_fairness: false,
+            made,
+            cloned,
+            ending,
+            faulting_functions: vec![OnceCell::new(); model.functions.len()],
+        }
+    }
+
+    pub fn under_fairness(self) -> Facts<'m> {
+        Facts { keeps_fairness: self.has_liveness, ..self }
     }
 
     pub fn is_made(&self, class: ClassId) -> bool {
@@ -44,6 +58,18 @@ impl<'m> Facts<'m> {
 
     pub fn can_end(&self, class: ClassId) -> bool {
         self.ending[class.0 as usize]
+    }
+
+    /// What temporal properties and the contracts of actions ask of states.
+    pub fn observed_conditions(&self) -> impl Iterator<Item = &'m Property> + use<'m> {
+        let contracts = self.model.atomic.actions.iter().flat_map(|action| &action.contracts);
+        self.model.conditions().chain(contracts.map(|contract| &contract.property))
+    }
+
+    /// Those of the temporal properties.
+    pub fn action_patterns(&self) -> impl Iterator<Item = &'m ActionPattern> + use<'m> {
+        let atoms = self.model.temporal.iter().flat_map(|property| &property.atoms);
+        atoms.filter_map(|atom| if let Atom::Action(pattern, _) = atom { Some(pattern) } else { None })
     }
 
     /// `live` are locals that are known to hold live objects.
@@ -62,7 +88,7 @@ impl<'m> Facts<'m> {
             Node::Domain(Domain::Place(owner, _), _) => self.may_have_ended(owner, live),
             Node::Domain(..) | Node::Pattern(_) => false,
             Node::Condition(condition) => match &condition.kind {
-                ConditionKind::Take { count, .. } => bounds(&count.ty).0 < 1,
+                ConditionKind::Take { count, .. } => count.bounds().0 < 1,
                 ConditionKind::Call { .. } | ConditionKind::Yield(_) => true,
                 ConditionKind::Input { message, .. } => {
                     let contracts = self.model.class_ids().map(|class| self.model.contract(class, *message));
@@ -82,40 +108,11 @@ impl<'m> Facts<'m> {
     }
 
     fn operation_may_fault(&self, expr: &Expr, live: &[LocalId]) -> bool {
-        // The bounds of a result are cut off where it would overflow.
-        let may_overflow =
-            || matches!(expr.ty, Type::Int { .. }) && matches!(reach(expr), (i64::MIN, _) | (_, i64::MAX));
-        if let Some(owner) = owner_of(expr) {
-            return self.may_have_ended(owner, live);
-        }
-        match &expr.kind {
-            ExprKind::Binary(Operator::Divide | Operator::Remainder, _, divisor) => bounds(&divisor.ty).0 < 1,
-            ExprKind::Binary(..) | ExprKind::Builtin(Builtin::Abs, _) | ExprKind::Quantified(Quantifier::Sum, ..) => {
-                may_overflow()
-            }
-            ExprKind::Index(whole, index) => {
-                let (least, greatest) = bounds(&index.ty);
-                !matches!(whole.ty, Type::Array(_, length) if least >= 0 && greatest < length as i64)
-            }
-            ExprKind::Call(function, _) => *self.faulting_functions[*function]
+        match (&expr.kind, owner_of(expr)) {
+            (_, Some(owner)) => self.may_have_ended(owner, live),
+            (ExprKind::Call(function, _), _) => *self.faulting_functions[*function]
                 .get_or_init(|| self.may_fault(Node::Expr(&self.model.functions[*function].body), &[])),
-            ExprKind::Builtin(builtin, _) => !matches!(
-                builtin,
-                Builtin::Min | Builtin::Max | Builtin::Len | Builtin::Contains | Builtin::Remove | Builtin::HasKey
-            ),
-            ExprKind::Quantified(quantifier, ..) => *quantifier == Quantifier::Gather,
-            ExprKind::Constant(_)
-            | ExprKind::Local(_)
-            | ExprKind::This
-            | ExprKind::Alive(_)
-            | ExprKind::Not(_)
-            | ExprKind::If(..)
-            | ExprKind::Match(..)
-            | ExprKind::Tuple(_)
-            | ExprKind::Variant(..)
-            | ExprKind::Collection(_)
-            | ExprKind::Field(..) => false,
-            _ => true,
+            _ => expr.may_fault_itself(),
         }
     }
 
@@ -140,11 +137,6 @@ pub fn live_local(node: Node) -> Option<LocalId> {
         }
         _ => None,
     }
-}
-
-/// Whether it is the `init` in which an object chooses its initial values.
-pub fn is_start(transition: &Transition) -> bool {
-    transition.is_implied && transition.name == "init"
 }
 
 /// Whose data an expression reads itself.
@@ -186,28 +178,6 @@ pub fn classes_in(ty: &Type) -> Vec<ClassId> {
     classes.sort_unstable();
     classes.dedup();
     classes
-}
-
-/// The bounds of a number. Those of a count are tighter than its type says, since a state has to fit in memory.
-fn reach(expr: &Expr) -> (i64, i64) {
-    match &expr.kind {
-        ExprKind::Size(..)
-        | ExprKind::Pending(_)
-        | ExprKind::Builtin(Builtin::Len, _)
-        | ExprKind::Quantified(Quantifier::Count, ..) => (0, bounds(&expr.ty).1.min(LARGEST_COUNT)),
-        ExprKind::Binary(operator @ (Operator::Add | Operator::Subtract), left, right) => {
-            let (left, right) = (reach(left), reach(right));
-            match operator {
-                Operator::Add => (left.0.saturating_add(right.0), left.1.saturating_add(right.1)),
-                _ => (left.0.saturating_sub(right.1), left.1.saturating_sub(right.0)),
-            }
-        }
-        _ => bounds(&expr.ty),
-    }
-}
-
-pub fn bounds(ty: &Type) -> (i64, i64) {
-    if let Type::Int { min, max } = *ty { (min, max) } else { (i64::MIN, i64::MAX) }
 }
 
 /// The clauses of all the contracts of a class.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rpoo_ir::{Class, ConditionKind, Domain, EffectKind, Expr, ExprKind, InboxOrder, MessageId, Node, Operator, Owner};
 
-use crate::facts::{bounds, classes_in};
+use crate::facts::classes_in;
 
 /// A part of an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,6 +18,8 @@ pub enum Slot {
     Inbox,
     /// The order of the messages that the object sends to queues.
     Outbox,
+    /// The order of the changes to what enables a fair transition.
+    Enabling(usize),
 }
 
 pub type Slots = BTreeSet<Slot>;
@@ -145,7 +147,7 @@ fn as_increment(effect: &EffectKind) -> Option<(usize, &Expr)> {
     let sum = if let ExprKind::Check(sum) = &value.kind { sum } else { value };
     let ExprKind::Binary(Operator::Add, left, right) = &sum.kind else { return None };
     let is_own = matches!(left.kind, ExprKind::Variable(Owner::This, read) if read == *variable);
-    (path.is_empty() && is_own && bounds(&right.ty).0 >= 0).then_some((*variable, &**left))
+    (path.is_empty() && is_own && right.bounds().0 >= 0).then_some((*variable, &**left))
 }
 
 /// What an expression or a domain reads itself.

@@ -5,11 +5,12 @@
 
 mod facts;
 mod footprint;
+mod formulas;
 mod order;
 mod symmetry;
 
 pub use order::{Independence, Transitions};
-pub use symmetry::{Cell, Description, Ranking, Symmetry, rename, rename_state};
+pub use symmetry::{Cell, Description, Ranking, Symmetry, rename, rename_state, rename_value};
 
 use facts::Facts;
 use footprint::Footprint;
@@ -24,9 +25,19 @@ pub struct Reductions<'m> {
 }
 
 impl<'m> Reductions<'m> {
-    /// `None` if there are none.
+    /// `None` if there are none. They keep a run of each kind that the model's properties tell apart, but an endless
+    /// one that was fair may become unfair.
     pub fn of(model: &'m Model, initial: &State) -> Option<Reductions<'m>> {
-        let facts = Facts::of(model);
+        Reductions::given(Facts::of(model), initial)
+    }
+
+    /// The fewer ones that keep a fair run fair.
+    pub fn under_fairness(model: &'m Model, initial: &State) -> Option<Reductions<'m>> {
+        Reductions::given(Facts::of(model).under_fairness(), initial)
+    }
+
+    fn given(facts: Facts<'m>, initial: &State) -> Option<Reductions<'m>> {
+        let model = facts.model;
         let symmetry = Symmetry::of(&facts);
         let independence = Independence::of(&facts, &symmetry, initial);
         let reaches_out =

@@ -3,17 +3,21 @@
 //! They form a stubborn set (Valmari): no run without them can disable them or depend on their order, and no property
 //! can see them. Such a set is found from the object's own state alone, so it can be remembered for that state.
 
+mod liveness;
 mod senders;
+mod sights;
 mod stubborn;
+mod targets;
 mod traits;
 mod watchers;
 
-use rpoo_ir::{Class, ClassId, Effect, EffectKind, Expr, InboxOrder, Model, Node};
+use rpoo_ir::{Class, Effect, EffectKind, Expr, InboxOrder, Model, Node};
 use rpoo_ir::{Object, ObjectId, State, Transition};
 use rustc_hash::FxHashMap;
 
-use crate::facts::{Facts, bounds, classes_in, clauses, in_conditions, in_effects, in_exprs, is_start};
+use crate::facts::{Facts, classes_in, clauses, in_conditions, in_effects, in_exprs};
 use crate::footprint::{Footprint, Slot, Slots};
+use crate::formulas;
 use crate::symmetry::{Cell, Symmetry};
 use senders::{Party, Senders};
 use traits::Traits;
@@ -33,6 +37,8 @@ pub struct Independence<'m> {
     senders: Senders,
     /// The transitions that no other object and no property can see. Never empty.
     unseen: FxHashMap<Party, Transitions>,
+    /// Those of which a set that goes first needs one, unless any will do.
+    keys: Option<FxHashMap<Party, Transitions>>,
 }
 
 impl<'m> Independence<'m> {
@@ -42,30 +48,30 @@ impl<'m> Independence<'m> {
         // The name of a new object depends on which ended ones are still mentioned, and so on the order of any firings.
         let reuses_names = |class| facts.is_made(class) && facts.can_end(class);
         let names_matter = |class| reuses_names(class) && !symmetry.cells().contains(&Cell::Made(class));
-        let may_reorder = !model.class_ids().any(names_matter) && !has_priority_between_objects(model);
+        let may_reorder = !model.class_ids().any(names_matter)
+            && !has_priority_between_objects(model)
+            && formulas::ignore_unseen_firings(model);
         let mut watchers = watchers::of(facts);
-        let mut classes = Vec::new();
-        for (class, watchers) in model.classes.iter().zip(&mut watchers) {
-            let footprints = footprints(model, class, watchers);
-            watchers.counts_messages |= footprints.iter().any(|footprint| footprint.tests.contains(&Slot::Inbox));
-            let fits = class.transitions.len() <= Transitions::BITS as usize;
-            classes.push(if fits { Traits::of_all(facts, class, &footprints) } else { Vec::new() });
-        }
+        let classes = traits(facts, &mut watchers);
         let senders = Senders::of(facts, initial);
+        let traits_of = |party: Party| &classes[party.class(model).0 as usize];
         let unseen = senders::parties(facts).map(|party| {
-            let id = party.class(model);
-            let transitions = model.class(id).transitions.iter().zip(&classes[id.0 as usize]);
-            let is_unseen = |(transition, traits): (_, &Traits)| {
-                is_start(transition)
+            let transitions = model.class(party.class(model)).transitions.iter().zip(traits_of(party));
+            let is_unseen = |(transition, traits): (&Transition, &Traits)| {
+                transition.is_start()
                     || may_reorder
-                        && is_unseen(facts, &watchers, id, transition, &traits.footprint)
+                        && is_unseen(facts, &watchers, party, transition, &traits.footprint)
                         && senders.is_alone(model, initial, party, transition)
+                        && !sights::shows_an_action(facts, initial, party, transition)
+                        && !(facts.keeps_fairness && liveness::feeds_rivals(model, transition))
             };
             (party, set_of(transitions.map(is_unseen)))
         });
         let unseen: FxHashMap<_, _> = unseen.filter(|(_, transitions)| *transitions != 0).collect();
+        let keys = (facts.has_liveness && !liveness::nothing_progresses(facts))
+            .then(|| unseen.keys().map(|party| (*party, liveness::keys(facts, *party, traits_of(*party)))).collect());
         let is_crowd = model.objects.len() > 1 || model.class_ids().any(|class| facts.is_made(class));
-        (is_crowd && !unseen.is_empty()).then_some(Independence { model, classes, senders, unseen })
+        (is_crowd && !unseen.is_empty()).then_some(Independence { model, classes, senders, unseen, keys })
     }
 
     /// The transitions of an object that can ever go first.
@@ -73,12 +79,34 @@ impl<'m> Independence<'m> {
         self.unseen.get(&Party::of(object)).copied().unwrap_or(0)
     }
 
+    fn keys(&self, object: ObjectId) -> Transitions {
+        self.keys.as_ref().map_or(Transitions::MAX, |keys| keys.get(&Party::of(object)).copied().unwrap_or(0))
+    }
+
     /// The fewest of the `enabled` transitions of an object whose firings can go first together, or else none.
     pub fn first(&self, id: ObjectId, object: Object, enabled: Transitions) -> Transitions {
         // Until every object has chosen its initial values, nothing else fires and no property is judged.
-        let start = set_of(self.model.class(self.model.class_of(id)).transitions.iter().map(is_start));
+        let start = set_of(self.model.class(self.model.class_of(id)).transitions.iter().map(Transition::is_start));
         if enabled & start != 0 { start } else { stubborn::smallest(self, id, object, enabled) }
     }
+}
+
+/// By class. One with too many transitions for a set has none.
+fn traits<'m>(facts: &Facts<'m>, watchers: &mut [Watchers]) -> Vec<Vec<Traits<'m>>> {
+    let model = facts.model;
+    let mut all = Vec::from_iter(model.classes.iter().zip(&*watchers).map(|(it, own)| footprints(model, it, own)));
+    if facts.keeps_fairness {
+        liveness::watch_fair_calls(model, &all, watchers);
+        model.classes.iter().zip(&mut all).for_each(|(class, own)| liveness::order_what_enables(class, own));
+    }
+    for (watchers, footprints) in watchers.iter_mut().zip(&all) {
+        watchers.counts_messages |= footprints.iter().any(|footprint| footprint.tests.contains(&Slot::Inbox));
+    }
+    let of_class = |(class, footprints): (&'m Class, &Vec<Footprint>)| {
+        let fits = footprints.len() <= Transitions::BITS as usize;
+        if fits { Traits::of_all(facts, class, footprints) } else { Vec::new() }
+    };
+    model.classes.iter().zip(&all).map(of_class).collect()
 }
 
 /// Each with what contracts, bounds, priorities and local properties read on its behalf.
@@ -106,7 +134,7 @@ fn bounded_places(class: &Class) -> Slots {
     let flooded_by = |effects, few| {
         in_effects(effects).filter_map(move |node| match node {
             Node::Effect(Effect { kind: EffectKind::Put { place, count, .. }, .. }) => {
-                (bounds(&count.ty).1 > few).then_some(*place)
+                (count.bounds().1 > few).then_some(*place)
             }
             _ => None,
         })
@@ -120,10 +148,11 @@ fn bounded_places(class: &Class) -> Slots {
 fn is_unseen(
     facts: &Facts,
     watchers: &[Watchers],
-    id: ClassId,
+    party: Party,
     transition: &Transition,
     footprint: &Footprint,
 ) -> bool {
+    let id = party.class(facts.model);
     let own = &watchers[id.0 as usize];
     // To receive early would hide that the inbox overflows. To send early hides nothing.
     let is_inbox_watched = own.counts_messages || facts.model.class(id).inbox.bound.is_some();
@@ -134,7 +163,7 @@ fn is_unseen(
     !(footprint.ends
         || footprint.reaches_out
         || footprint.tests.contains(&Slot::Inbox)
-        || footprint.changes_any(&own.shared)
+        || own.see_a_change(party, footprint)
         || (footprint.receives() && is_inbox_watched)
         || senders::sends(transition).any(is_seen_by_receiver))
 }
@@ -146,7 +175,7 @@ fn has_priority_between_objects(model: &Model) -> bool {
         let class = model.class(rival.class);
         let first = &class.transitions[rival.transition];
         // Once something else fires, no `init` is enabled again.
-        !is_start(first) && (!rival.is_own || Footprint::of(class, in_conditions(&first.conditions)).reaches_out)
+        !first.is_start() && (!rival.is_own || Footprint::of(class, in_conditions(&first.conditions)).reaches_out)
     })
 }
 

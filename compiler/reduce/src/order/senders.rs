@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use rpoo_ir::{
-    ClassId, Effect, EffectKind, Expr, InboxOrder, MessageId, Model, Node, ObjectId, State, Transition, Value,
-};
+use rpoo_ir::{ClassId, Effect, EffectKind, Expr, InboxOrder, MessageId, Model, Node, ObjectId, State, Transition};
 use rustc_hash::FxHashMap;
 
-use crate::facts::{Facts, classes_in, in_effects, reads_locals, reads_state};
+use super::targets::deliveries;
+use crate::facts::{Facts, in_effects};
 
 /// One declared object, or any object of a class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,8 +27,8 @@ impl Senders {
         let (model, mut senders) = (facts.model, Senders::default());
         for sender in parties(facts) {
             let class = model.class(sender.class(model));
-            for (target, message) in class.transitions.iter().flat_map(sends) {
-                for receiver in receivers(model, initial, sender, target) {
+            for transition in &class.transitions {
+                for (receiver, message) in deliveries(model, initial, sender, transition) {
                     senders.by_receiver.entry(receiver).or_default().insert((sender, message));
                     senders.by_class.entry(receiver.class(model)).or_default().insert(sender);
                 }
@@ -45,8 +44,8 @@ impl Senders {
 
     /// Whether nobody else's message can get ahead of those that a transition sends to plain queues.
     pub fn is_alone(&self, model: &Model, initial: &State, sender: Party, transition: &Transition) -> bool {
-        let mut queues = sends(transition)
-            .flat_map(|(target, _)| receivers(model, initial, sender, target))
+        let mut queues = deliveries(model, initial, sender, transition)
+            .map(|(receiver, _)| receiver)
             .filter(|receiver| model.class(receiver.class(model)).inbox.order == InboxOrder::Fifo);
         queues.all(|receiver| match (sender, receiver) {
             (Party::Any(_), _) => false,
@@ -82,15 +81,4 @@ pub fn sends(transition: &Transition) -> impl Iterator<Item = (&Expr, MessageId)
         }
         _ => None,
     })
-}
-
-fn receivers(model: &Model, initial: &State, sender: Party, target: &Expr) -> Vec<Party> {
-    if let Party::One(this) = sender
-        && !reads_locals(target)
-        && !reads_state(Node::Expr(target))
-        && let Ok(Value::Ref(receiver)) = rpoo_interp::value_inside(model, initial, this, target)
-    {
-        return vec![Party::One(receiver)];
-    }
-    classes_in(&target.ty).into_iter().map(Party::Any).collect()
 }

@@ -47,7 +47,8 @@ pub fn smallest(independence: &Independence, id: ObjectId, object: Object, enabl
             break;
         }
     }
-    let closures = members(enabled & possible.fenced).map(|seed| close(&ways, possible, seed) & enabled);
+    let seeds = enabled & possible.fenced & independence.keys(id);
+    let closures = members(seeds).map(|seed| close(&ways, possible, seed) & enabled);
     closures.min_by_key(|set| set.count_ones()).unwrap_or(0)
 }
 

@@ -1,8 +1,12 @@
 //! Who looks at an object's state, beside its own transitions.
 
-use rpoo_ir::{ClassId, Domain, Expr, ExprKind, MessageKind, Model, Node, Owner, Property, PropertyKind, Quantifier};
+use std::collections::BTreeMap;
 
-use crate::facts::{Facts, classes_in, in_exprs, is_start, owner_of};
+use rpoo_ir::{ClassId, Domain, Expr, ExprKind, MessageKind, Model, Node, ObjectId, Owner, Property, PropertyKind};
+use rpoo_ir::{Quantifier, Transition, Value};
+
+use super::senders::Party;
+use crate::facts::{Facts, classes_in, in_exprs, owner_of};
 use crate::footprint::{Footprint, Slot, Slots, read_by};
 
 /// For one class.
@@ -10,6 +14,8 @@ use crate::footprint::{Footprint, Slot, Slots, read_by};
 pub struct Watchers {
     /// What is read together with other objects, so that every order of its changes counts.
     pub shared: Slots,
+    /// The same, where code names one object.
+    pub shared_of_one: BTreeMap<ObjectId, Slots>,
     /// What each property reads that judges one object at a time. Only the order within the object counts.
     pub local: Vec<Slots>,
     /// Something reads the number of pending messages, which a sender changes too.
@@ -20,27 +26,42 @@ pub fn of(facts: &Facts) -> Vec<Watchers> {
     let (model, mut all) = (facts.model, vec![Watchers::default(); facts.model.classes.len()]);
     // A `final` is judged only where nothing fires, and every such state is kept.
     for property in model.properties.iter().filter(|property| property.kind != PropertyKind::Final) {
-        let mut read = vec![Slots::new(); all.len()];
-        for (owner, slot) in in_exprs([&property.body]).filter_map(read_by) {
-            let classes = match owner {
-                Owner::This => Vec::from_iter(property.class),
-                Owner::Other(object) => classes_in(&object.ty),
-            };
-            classes.into_iter().for_each(|class| read[class.0 as usize].extend([slot]));
-        }
         let is_local = property.kind != PropertyKind::Constraint && judges_one_object(facts, property);
-        for (watchers, slots) in all.iter_mut().zip(read).filter(|(_, slots)| !slots.is_empty()) {
-            watchers.counts_messages |= slots.contains(&Slot::Inbox);
-            if is_local { watchers.local.push(slots) } else { watchers.shared.extend(slots) }
-        }
+        add_property(model, property, is_local, &mut all);
     }
+    facts.observed_conditions().for_each(|condition| add_property(model, condition, false, &mut all));
     for (id, watchers) in model.class_ids().zip(&mut all) {
         watchers.add_objects(facts, id);
     }
     all
 }
 
+fn add_property(model: &Model, property: &Property, is_local: bool, all: &mut [Watchers]) {
+    let mut read = vec![Slots::new(); all.len()];
+    for (owner, slot) in in_exprs([&property.body]).filter_map(read_by) {
+        let classes = match owner {
+            Owner::This => Vec::from_iter(property.class),
+            Owner::Other(object) => classes_in(&object.ty),
+        };
+        match other(owner) {
+            Some(&ExprKind::Constant(Value::Ref(object))) if !is_local && slot != Slot::Inbox => {
+                all[model.class_of(object).0 as usize].shared_of_one.entry(object).or_default().insert(slot);
+            }
+            _ => classes.into_iter().for_each(|class| read[class.0 as usize].extend([slot])),
+        }
+    }
+    for (watchers, slots) in all.iter_mut().zip(read).filter(|(_, slots)| !slots.is_empty()) {
+        watchers.counts_messages |= slots.contains(&Slot::Inbox);
+        if is_local { watchers.local.push(slots) } else { watchers.shared.extend(slots) }
+    }
+}
+
 impl Watchers {
+    pub fn see_a_change(&self, party: Party, footprint: &Footprint) -> bool {
+        let of_one = if let Party::One(object) = party { self.shared_of_one.get(&object) } else { None };
+        footprint.changes_any(&self.shared) || of_one.is_some_and(|slots| footprint.changes_any(slots))
+    }
+
     /// Senders judge preconditions, and a clone copies all but the inbox.
     fn add_objects(&mut self, facts: &Facts, id: ClassId) {
         let (model, class) = (facts.model, facts.model.class(id));
@@ -78,7 +99,7 @@ fn judges_one_object(facts: &Facts, property: &Property) -> bool {
 
 /// A property without the test that keeps it from being judged while objects choose their initial values.
 fn once_started<'a>(model: &Model, body: &'a Expr) -> &'a Expr {
-    let has_starts = model.classes.iter().flat_map(|class| &class.transitions).any(is_start);
+    let has_starts = model.classes.iter().flat_map(|class| &class.transitions).any(Transition::is_start);
     match &body.kind {
         ExprKind::If(_, _, claim) if has_starts => claim,
         _ => body,

@@ -4,6 +4,7 @@
 //! show only in which fault is reached, and in what the partners' effects do to other objects.
 
 use rpoo_ir::{Class, ClassId, Condition, ConditionKind, Effect, EffectKind, ExprKind, InboxOrder, Node, Transition};
+use rpoo_ir::{Model, ObjectId};
 use rustc_hash::FxHashSet;
 
 use crate::facts::{Facts, classes_in, clauses, in_conditions, in_effects, in_exprs};
@@ -29,6 +30,7 @@ pub fn run_in_any_order<'m>(facts: &Facts<'m>, class: &'m Class, conditions: &'m
                 let partner = facts.model.class(id);
                 let answers = || partner.transitions.iter().filter(|it| it.accepts == Some(*message));
                 if !facts.model.contract(id, *message).requires.is_empty()
+                    || is_in_action(facts.model, id)
                     || !answers().all(|answer| effects_commute(facts, partner, answer))
                 {
                     return false;
@@ -38,6 +40,12 @@ pub fn run_in_any_order<'m>(facts: &Facts<'m>, class: &'m Class, conditions: &'m
         }
     }
     true
+}
+
+/// The observers of actions see the order of such calls.
+fn is_in_action(model: &Model, class: ClassId) -> bool {
+    let mut objects = (0..).map(ObjectId::Declared).zip(&model.objects);
+    !model.atomic.actions.is_empty() && objects.any(|(id, object)| object.class == class && model.atomic.has(id))
 }
 
 /// With those of any other object of which the same is true.

@@ -6,6 +6,7 @@
 mod calls;
 mod colours;
 mod naming;
+mod observers;
 mod ranking;
 mod walks;
 
@@ -14,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::facts::{Facts, classes_in, clauses};
 use colours::Colours;
-pub use naming::{Description, rename, rename_state};
+pub use naming::{Description, rename, rename_state, rename_value};
 pub use ranking::Ranking;
 
 /// Objects of one class that are interchangeable.
@@ -58,6 +59,7 @@ impl Symmetry {
         for root in &roots {
             note_uses(*root, &mut colours, &mut parameters);
         }
+        observers::respect_names(facts, &mut colours);
         for (index, object) in (0..).zip(&model.objects) {
             // The parameters of a class that is also made lie in the state.
             let use_of = |at| {
@@ -74,7 +76,8 @@ impl Symmetry {
             colours
                 .set_arguments(ObjectId::Declared(index), used.into_iter().map(|(value, _)| value.clone()).collect());
         }
-        let ordered: FxHashSet<ClassId> = roots.iter().flat_map(|root| walks::ordered_classes(facts, *root)).collect();
+        let ordered = roots.iter().flat_map(|root| walks::ordered_classes(facts, *root));
+        let ordered = FxHashSet::from_iter(ordered.chain(observers::remembered_classes(facts)));
         let declared = colours.groups().into_iter().filter(|group| !ordered.contains(&model.class_of(group[0])));
         let made = model.class_ids().filter(|class| facts.is_made(*class) && !ordered.contains(class));
         let mut symmetry = Symmetry::default();
@@ -145,6 +148,7 @@ fn roots<'m>(facts: &Facts<'m>) -> Vec<Root<'m>> {
         code: Node::Expr(&property.body),
         is_invariant: property.kind == PropertyKind::Invariant,
     }));
+    roots.extend(observers::code(facts).map(|code| Root { class: None, code, is_invariant: false }));
     let (mut is_called, mut next) = (vec![false; model.functions.len()], 0);
     while let Some(Root { code, .. }) = roots.get(next).copied() {
         for node in code.descendants() {

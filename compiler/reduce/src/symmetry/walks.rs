@@ -4,7 +4,7 @@ use rpoo_ir::{Builtin, Class, ClassId, Condition, ConditionKind, Domain, Effect,
 use rpoo_ir::{InboxOrder, LocalId, Node, Operator, Owner, Quantifier, Receipt, Type, Value};
 
 use super::{Root, calls};
-use crate::facts::{Facts, bounds, classes_in, in_conditions, in_effects, live_local};
+use crate::facts::{Facts, classes_in, in_conditions, in_effects, live_local};
 use crate::footprint::{Footprint, Slot, read_by};
 
 /// The classes whose objects this code tells apart by their order.
@@ -20,7 +20,7 @@ pub fn ordered_classes(facts: &Facts, root: Root) -> Vec<ClassId> {
                 live.extend(live_local(node));
                 let is_harmless = match quantifier {
                     Quantifier::Count => true,
-                    Quantifier::Sum => bounds(&body.ty).0 >= i32::MIN.into() && bounds(&body.ty).1 <= i32::MAX.into(),
+                    Quantifier::Sum => body.bounds().0 >= i32::MIN.into() && body.bounds().1 <= i32::MAX.into(),
                     // They stop early, and so may or may not get to a fault.
                     Quantifier::Forall | Quantifier::Exists => {
                         demanded.iter().any(|it| std::ptr::eq(*it, expr)) || !facts.may_fault(Node::Expr(body), &live)
@@ -155,7 +155,7 @@ fn own_reads(variable: usize, value: &Expr) -> Option<usize> {
         ExprKind::Check(inner) if matches!(value.ty, Type::Int { .. }) => own_reads(variable, inner),
         // A sum that only grows or only shrinks leaves its range in every order or in none.
         ExprKind::Binary(Operator::Add | Operator::Subtract, left, right) => {
-            (is_variable(left) && bounds(&right.ty).0 >= 0).then_some(1)
+            (is_variable(left) && right.bounds().0 >= 0).then_some(1)
         }
         ExprKind::Builtin(Builtin::Insert | Builtin::Remove, arguments) => is_variable(&arguments[0]).then_some(1),
         _ => None,
