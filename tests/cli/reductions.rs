@@ -40,22 +40,19 @@ fn reduced(source: &str) -> Json {
 
 #[test]
 fn every_example_has_the_verdict_of_the_exact_search() {
+    let mut compared = 0;
     for path in [files_in("examples", "rpoo"), files_in("tests/bench", "rpoo")].concat() {
-        // These are never reduced, and take long.
-        let source = crate::support::read(&path);
-        if source.lines().any(|line| ["ltl ", "action "].iter().any(|word| line.starts_with(word))) {
-            continue;
+        let verdict = |flag| {
+            let (code, report) = check(&[&path], &[flag, "--max-states", "200000"]);
+            (code, report["findings"][0]["kind"].clone(), report["unfired"].clone())
+        };
+        let exact = verdict("--no-reduce");
+        if exact.0 != Some(3) {
+            assert_eq!(exact, verdict("--reduce"), "{path}");
+            compared += 1;
         }
-        let [exact, reduced] = ["--no-reduce", "--reduce"].map(|flag| {
-            let (code, report) = check(&[&path], &[flag]);
-            (
-                code,
-                report["findings"][0]["kind"].clone(),
-                report["complete"].as_bool().map(|_| report["unfired"].clone()),
-            )
-        });
-        assert_eq!(exact, reduced, "{path}");
     }
+    assert!(compared >= 15, "{compared}");
 }
 
 #[test]
@@ -364,4 +361,120 @@ fn hundreds_of_interchangeable_objects_leave_only_the_states_that_differ() {
         let (code, report) = check(&[&scratch.file("model.rpoo", source)], &["--max-states", "1000000"]);
         assert_eq!((code, &report["states"]), (Some(0), &json!(states)), "{source}");
     }
+}
+
+fn with(path: &str, addition: &str, flags: &[&str]) -> (Option<i32>, Json) {
+    let scratch = Scratch::new();
+    check(&[&scratch.file("model.rpoo", crate::support::read(path) + addition)], flags)
+}
+
+#[test]
+fn they_stay_on_for_temporal_properties_and_actions() {
+    let additions = [
+        "assume progress; ltl ends: eventually(size(coordinator.Decided) == 1);",
+        "always reachable decided: size(coordinator.Decided) == 1;",
+        "action Nothing { role idle { } } run Nothing;",
+    ];
+    for addition in additions {
+        let (code, report) = with(COMMIT[0], addition, &COMMIT[1..]);
+        assert_eq!((code, &report["reductions"]), (Some(0), &json!(["partial-order", "symmetry"])), "{addition}");
+        assert!(report["states"].as_u64().unwrap() < 14_421_889 / 100, "{report}");
+    }
+    let elects = "assume progress; ltl elects: eventually(node[N - 1].status == Knows(N - 1));";
+    let (code, report) = with("tests/bench/election.rpoo", elects, &["-DN=10"]);
+    assert!(code == Some(0) && report["states"].as_u64().unwrap() < 1_305_289 / 10, "{report}");
+}
+
+#[test]
+fn capsules_start_in_one_order() {
+    let report = reduced(
+        "protocol Ring { out token(); }
+         capsule Station(first: bool) {
+             port next: Ring;
+             port previous: ~Ring;
+             initial -> Waiting { if first { next.token(); } }
+             state Waiting { on previous.token { next.token(); } }
+         }
+         object station[i in 0..12] = Station(i == 0);
+         connect station[i].next with station[(i + 1) % 12].previous for i in 0..12;
+         ltl alive: always(eventually(station[0].token()));",
+    );
+    assert!(report["findings"] == json!([]) && report["states"].as_u64().unwrap() < 50, "{report}");
+}
+
+#[test]
+fn a_formula_turns_partial_order_off_only_if_it_can_tell_when_other_firings_happen() {
+    let is_reduced = |property: &str| {
+        let report = reduced(&format!(
+            "class Bell {{
+                 output a(); output b();
+                 var p: bool = false;
+                 transition ring {{ p = !p; if p {{ env.a(); }} else {{ env.b(); }} }}
+             }}
+             class Fuse {{ place Lit = 1; transition burn {{ take Lit; }} }}
+             object bell = Bell(); object fuse = Fuse();
+             assume progress; {property};"
+        ));
+        report["reductions"] == json!(["partial-order"])
+    };
+    let formulas = [
+        ("bell.p until always(!bell.p)", true),
+        ("eventually(env.a()) && always(!env.b()) && always(eventually(env.a()))", true),
+        ("!env.a() until env.b()", true),
+        ("always(env.a() implies eventually(env.b())) && always(env.a() implies eventually(bell.p))", true),
+        ("next(bell.p)", false),
+        ("eventually(!env.a())", false),
+        ("env.a() until env.b()", false),
+        ("always(bell.p implies eventually(env.a()))", false),
+    ];
+    for (formula, expected) in formulas {
+        assert_eq!(is_reduced(&format!("ltl claim: {formula}")), expected, "{formula}");
+    }
+    assert!(is_reduced("always reachable goal: bell.p || env.a()"));
+    assert!(!is_reduced("always reachable goal: bell.p && !env.a()"));
+}
+
+/// In each, every run that breaks the property has `a` wait, although its firing looks as if it could go first.
+#[test]
+fn a_run_that_breaks_liveness_is_kept_whatever_lets_it_count() {
+    let cases = [
+        // It stops before an input.
+        ("input go(); transition t { take Fuel; env?go(); b.wake(); }", "transition t { ?wake(); done = true; }"),
+        // It is fair only as long as `b` gets no message.
+        (
+            "transition t { take Fuel; b.wake(); }",
+            "fair transition t { ?wake(); done = true; } fair transition spin { lit = !lit; }",
+        ),
+        // It is fair only because the inbox of `b` is empty now and then.
+        (
+            "message more(); fair transition t { take Fuel; b.wake(); b.wake(); } fair transition again { ?more(); b.wake(); }",
+            "fair transition t { ?wake(); done = true; } fair transition shrug { ?wake(); a.more(); }",
+        ),
+    ];
+    for (first, second) in cases {
+        let report = reduced(&format!(
+            "class A {{ place Fuel = 1; {first} }}
+             class B {{ message wake(); var done: bool = false; var lit: bool = false; {second} }}
+             class C {{ place Fuel = 1; transition t {{ take Fuel; }} }}
+             object a = A(); object b = B(); object c = C();
+             assume progress; final: true; ltl ends: eventually(b.done);"
+        ));
+        assert_eq!(report["findings"][0]["name"], "ends", "{first} {second}: {report}");
+    }
+}
+
+#[test]
+fn a_loop_among_interchangeable_objects_goes_round_until_it_closes() {
+    let report = reduced(
+        "class Desk {
+             var holder: Option<Clerk> = None;
+             transition hand { choose next in clerk; when holder != Some(next); holder = Some(next); }
+         }
+         class Clerk { }
+         object desk = Desk(); object clerk[i in 0..2] = Clerk();
+         assume progress; ltl rests: always(eventually(desk.holder == None));",
+    );
+    let finding = &report["findings"][0];
+    assert_eq!(report["reductions"], json!(["symmetry"]));
+    assert_eq!((&finding["loop"], finding["trace"].as_array().map(Vec::len)), (&json!(1), Some(3)), "{finding}");
 }

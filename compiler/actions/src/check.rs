@@ -8,8 +8,19 @@ use rpoo_lts::Limit;
 
 use crate::search::ActionObserver;
 
-/// An exact check in one pass, with the observers beside every run.
+/// Reduced where that pays, and otherwise exact.
 pub fn check<'m>(
+    model: &'m Model,
+    allow_deadlock: bool,
+    options: &Options,
+    hunters: &mut [&mut dyn Hunter<'m>],
+) -> Report {
+    crate::reduced::check(model, allow_deadlock, options, hunters)
+        .unwrap_or_else(|| check_exactly(model, allow_deadlock, options, hunters))
+}
+
+/// In one pass, with the observers beside every run.
+pub fn check_exactly<'m>(
     model: &'m Model,
     allow_deadlock: bool,
     options: &Options,

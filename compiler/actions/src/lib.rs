@@ -9,6 +9,7 @@ mod contract;
 mod event;
 mod log;
 mod observer;
+mod reduced;
 mod search;
 mod situation;
 mod story;

@@ -15,7 +15,7 @@ mod unhandled;
 
 use std::fmt::{self, Display};
 
-use rpoo_engine::{FindingKind, Goal, Halt, Options, Reduce, Report, SafetyHunter};
+use rpoo_engine::{FindingKind, Goal, Halt, Options, Report, SafetyHunter};
 
 pub(crate) use self::claims::Claim;
 pub(crate) use self::finding::Found;
@@ -75,9 +75,6 @@ impl<'a> Outcome<'a> {
             return Outcome::of_report(model, goal, options, rpoo_engine::search(model.ir(), goal, options));
         };
         let mut safety = SafetyHunter::new(model.ir(), allow_deadlock, options);
-        // Temporal properties and the observers of actions need every state anyway.
-        let needs_all = !model.ir().temporal.is_empty() || !model.ir().atomic.actions.is_empty();
-        let options = &Options { reduce: if needs_all { Reduce::Never } else { options.reduce }, ..options.clone() };
         let mut temporal = rpoo_temporal::Judge::new(model.ir(), options);
         let mut report = match model.ir().atomic.actions.is_empty() {
             true => rpoo_engine::search_with(model.ir(), goal, options, &mut [&mut safety, &mut temporal]),

@@ -10,7 +10,7 @@ const MOST_NAMES: usize = 4;
 
 impl Outcome<'_> {
     pub(super) fn is_reduced(&self) -> bool {
-        self.report.is_partial_order || !self.report.symmetry.is_empty()
+        self.report.is_reduced()
     }
 
     /// A line for a search that has left states out.

@@ -85,8 +85,8 @@ impl Firing {
         }
         firing.granted.extend(firing.weak.iter().chain(&firing.strong));
         let is_fair = !firing.weak.is_empty() || !firing.strong.is_empty();
-        firing.progresses = is_fair || model.progresses(model.cause_of(label));
-        firing
+        let progresses = is_fair || model.progresses(model.cause_of(label));
+        Firing { progresses, ..if space.ignores_fairness() { Firing::default() } else { firing } }
     }
 }
 

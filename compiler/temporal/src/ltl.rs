@@ -175,7 +175,7 @@ impl Observer for LtlObserver<'_> {
     fn step(&mut self, space: &Space, node: Visit, moves: &mut Vec<Move>) -> Result<MarksId, Rejection> {
         self.firings.update(space);
         let reading = self.reading(space, node.observer, space.valuation(node.state))?;
-        if reading.is_broken || (reading.is_broken_by_stopping && self.firings.may_stop(node.edges)) {
+        if reading.is_broken || (reading.is_broken_by_stopping && self.firings.may_stop(space.enabled(node))) {
             let ending = if reading.is_broken { Ending::Open } else { Ending::Stops { neglected: Vec::new() } };
             return Err(Rejection::Finding { kind: Box::new(self.claim.broken(ending)), edge: None });
         }
@@ -193,7 +193,7 @@ impl Observer for LtlObserver<'_> {
                 moves.push(Move { edge: position as u32, target, marks });
             }
         }
-        Ok(reading.marks.map_or(UNMARKED, |marks| self.marks_of_node(marks, node.edges)))
+        Ok(reading.marks.map_or(UNMARKED, |marks| self.marks_of_node(marks, space.enabled(node))))
     }
 
     fn marks(&self) -> &[Marks] {

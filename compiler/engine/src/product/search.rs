@@ -252,7 +252,8 @@ impl<'a, 'm> Product<'a, 'm> {
             }
             if let Some((state, kind)) = problem {
                 let position = self.states.iter().position(|it| *it == state).expect("it is one of the batch");
-                return Ok(Some(self.finding((batch.start + position) as NodeId, None, kind)));
+                let finding = self.finding((batch.start + position) as NodeId, None, kind);
+                return Ok(Some(self.space.under_real_names(state, finding)));
             }
         }
         Ok(None)
@@ -287,6 +288,7 @@ impl<'a, 'm> Product<'a, 'm> {
             status => status != Status::Pruned,
         });
         let Some(edges) = edges else { return Ok(self.graph.add_node(UNMARKED)?) };
+        let edges = self.space.followed(edges);
         self.moves.clear();
         let marks = self.observer.step(self.space, Visit { state, observer, edges }, &mut self.moves)?;
         for made in &self.moves {

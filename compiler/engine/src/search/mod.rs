@@ -25,6 +25,7 @@ use crate::{Finding, Goal, Options, Reduce, Report, Trace, explain};
 use flags::Flags;
 use growth::Samples;
 use history::History;
+pub use reduce::search_if_reduced;
 use reduce::{Ledger, Reducer};
 pub use space::{Levels, LocalStates, Rows, Shard, Space, search_observed};
 pub use worker::Status;

@@ -336,6 +336,7 @@ impl<'m> Worker<'m> {
                 if let Some(reducer) = self.reducer.as_mut().filter(|_| written > words) {
                     let successors = &mut self.successors[end..][..written];
                     written = reducer.select(level.progress.pass, &self.stepper, (self.ends.len(), parent), successors);
+                    self.lister.iter_mut().for_each(|lister| lister.follow(reducer));
                 }
                 self.ends.push(end + written);
             }

@@ -7,8 +7,10 @@ mod crowd;
 mod generator;
 mod hunts;
 mod lookahead;
+mod observers;
 mod reductions;
 mod reference;
+mod rounds;
 mod sets;
 mod swarm;
 

@@ -28,6 +28,22 @@ pub struct Ample<'m> {
     pub lessons: Lessons,
 }
 
+/// The firings that go first in one state.
+pub struct First<'a> {
+    pub object: ObjectId,
+    transitions: Transitions,
+    firings: &'a [(ObjectId, usize)],
+}
+
+impl First<'_> {
+    /// Takes a position among the successors.
+    #[inline]
+    pub fn has(&self, successor: usize) -> bool {
+        let (object, transition) = self.firings[successor];
+        object == self.object && has(self.transitions, transition)
+    }
+}
+
 impl<'m> Ample<'m> {
     /// `None` if the search uses no partial-order reduction.
     pub fn new(compiled: &Compiled<'m>) -> Option<Ample<'m>> {
@@ -46,17 +62,13 @@ impl<'m> Ample<'m> {
         })
     }
 
-    /// Of the successors that the stepper has just written, keeps those that go first, or else those that do not.
-    /// Gives the object whose firings go first. If there is none, all are kept.
-    pub fn keep(&mut self, first: bool, stepper: &Stepper, parent: &[u64], kept: &mut Vec<usize>) -> Option<ObjectId> {
+    /// Among the successors that the stepper has just written. `None` if none can go before the others.
+    pub fn pick(&mut self, stepper: &Stepper, parent: &[u64]) -> Option<First<'_>> {
         let mut firings = std::mem::take(&mut self.firings);
         stepper.list_initiators(&mut firings);
         let fewest = self.fewest(&firings, parent);
-        if let Some((object, transitions)) = fewest {
-            kept.retain(|index| (firings[*index].0 == object && has(transitions, firings[*index].1)) == first);
-        }
         self.firings = firings;
-        fewest.map(|(object, _)| object)
+        fewest.map(|(object, transitions)| First { object, transitions, firings: &self.firings })
     }
 
     /// The object with the fewest firings that can go first, and their transitions.

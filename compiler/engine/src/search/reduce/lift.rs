@@ -1,38 +1,88 @@
 //! From a path of renamed states to a run that the model really has.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::ControlFlow;
 
-use rpoo_ir::{ClassId, ObjectId, State};
-use rpoo_reduce::rename_state;
+use rpoo_interp::Firing;
+use rpoo_ir::{Action, ClassId, ObjectId, State};
+use rpoo_reduce::{rename_state, rename_value};
 
 use super::Canon;
+use crate::Trace;
 use crate::compiled::Compiled;
 
 /// The real name of each object that has been renamed.
 type Names = BTreeMap<ObjectId, ObjectId>;
+/// The transitions and the actions of a firing.
+type Deeds = (Vec<(ObjectId, usize)>, Vec<Action>);
 
 /// `path` starts with the initial state, which is never renamed.
 pub fn real_path(compiled: &Compiled, path: impl Iterator<Item = State>) -> impl Iterator<Item = State> {
-    let model = compiled.model;
-    let mut canon = Canon::new(compiled);
-    let mut names = Names::new();
-    let mut before: Option<State> = None;
-    path.map(move |to| {
-        let Some(canon) = &mut canon else { return to };
-        let Some(from) = before.replace(to.clone()) else { return to };
-        let target = compiled.pack(&to);
-        let firings = rpoo_interp::firings(model, &from).unwrap_or_default();
-        let leads_on = |firing: rpoo_interp::Firing| {
-            let mut packed = compiled.pack(&firing.next);
-            let old_names = canon.apply_and_tell(&mut packed);
-            (packed == target).then_some((firing.next, old_names))
-        };
-        let (next, old_names) = firings.into_iter().find_map(leads_on).expect("the search came this way");
-        name_new_objects(&mut names, &from, &next);
-        let real = rename_state(model, &next, &|object| name(&names, object));
-        names = old_names.into_iter().map(|(new, old)| (new, name(&names, old))).collect();
-        real
+    let mut path = path.peekable();
+    let mut run = path.peek().and_then(|initial| RealRun::new(compiled, initial.clone()));
+    path.enumerate().map(move |(position, state)| {
+        let Some(run) = run.as_mut().filter(|_| position > 0) else { return state };
+        run.follow(state, |_| true);
+        run.state.clone()
     })
+}
+
+/// Follows the edges of a graph of renamed states, from the initial one, and makes the same firings under real names.
+pub struct RealRun<'a, 'm> {
+    compiled: &'a Compiled<'m>,
+    canon: Canon<'m>,
+    names: Names,
+    /// Where it stands in the graph, and where it really does.
+    renamed: State,
+    pub state: State,
+}
+
+impl<'a, 'm> RealRun<'a, 'm> {
+    /// `None` if no state is renamed.
+    pub fn new(compiled: &'a Compiled<'m>, initial: State) -> Option<Self> {
+        let canon = Canon::new(compiled)?;
+        Some(RealRun { compiled, canon, names: Names::new(), renamed: initial.clone(), state: initial })
+    }
+
+    /// Adds the real firing for an edge to a trace. `is_it` tells whether a firing has the label of the edge.
+    pub fn push(&mut self, trace: &mut Trace, target: State, is_it: impl Fn(&Firing) -> bool) {
+        let before = self.state.clone();
+        let deeds = self.follow(target, is_it);
+        trace.push(self.compiled.model, &before, |real| real.next == self.state && deeds_of(real, &|it| it) == deeds);
+    }
+
+    fn follow(&mut self, target: State, is_it: impl Fn(&Firing) -> bool) -> Deeds {
+        let model = self.compiled.model;
+        let packed_target = self.compiled.pack(&target);
+        let leads_on = rpoo_interp::visit_attempts(model, &self.renamed, |attempt| {
+            let Some(firing) = attempt.ok().filter(&is_it) else { return ControlFlow::Continue(()) };
+            let mut packed = self.compiled.pack(&firing.next);
+            let old_names = self.canon.apply_and_tell(&mut packed);
+            if packed == packed_target { ControlFlow::Break((firing, old_names)) } else { ControlFlow::Continue(()) }
+        });
+        let (firing, old_names) = leads_on.expect("the search came this way");
+        name_new_objects(&mut self.names, &self.renamed, &firing.next);
+        let real_name = |object| name(&self.names, object);
+        let deeds = deeds_of(&firing, &real_name);
+        self.state = rename_state(model, &firing.next, &real_name);
+        self.names = old_names.into_iter().map(|(new, old)| (new, real_name(old))).collect();
+        self.renamed = target;
+        deeds
+    }
+}
+
+/// They are sorted, since a loop over objects goes by their names.
+fn deeds_of(firing: &Firing, name: &dyn Fn(ObjectId) -> ObjectId) -> Deeds {
+    let mut parts = Vec::from_iter(firing.parts.iter().map(|part| (name(part.object), part.transition)));
+    let mut actions = Vec::from_iter(firing.label.actions.iter().map(|action| Action {
+        sender: action.sender.map(name),
+        receiver: action.receiver.map(name),
+        arguments: action.arguments.iter().map(|argument| rename_value(argument, name)).collect(),
+        ..*action
+    }));
+    parts[1..].sort_unstable();
+    actions.sort_unstable();
+    (parts, actions)
 }
 
 /// A new object takes the least name that is free, and which that is depends on the names of the others.

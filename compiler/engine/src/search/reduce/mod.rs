@@ -3,19 +3,22 @@
 mod ample;
 mod canon;
 mod catalogue;
+mod circles;
 mod lessons;
 mod lift;
 mod policy;
 mod proviso;
+mod sample;
 mod twins;
 
 use crate::compiled::Compiled;
 use crate::stepper::Stepper;
 use ample::Ample;
 pub use canon::Canon;
+pub use circles::Circles;
 use lessons::Lessons;
-pub use lift::real_path;
-pub use policy::search;
+pub use lift::{RealRun, real_path};
+pub use policy::{search, search_if_reduced};
 pub use proviso::Ledger;
 use twins::Twins;
 
@@ -28,6 +31,8 @@ pub enum Pass {
     /// Those that the first pass has left out.
     Rest,
     All,
+    /// All, with those that can go first at the front. A graph decides for itself which it follows.
+    Ordered,
 }
 
 /// One thread's part in the reductions.
@@ -38,6 +43,10 @@ pub struct Reducer<'m> {
     twins: Option<Twins>,
     /// The successors of the last parent that were kept, by their positions.
     pub kept: Vec<usize>,
+    /// After [`Pass::Ordered`], how many of them can go first. That is all of them if none can go before the others.
+    pub going_first: usize,
+    /// Working memory.
+    moved: Vec<u64>,
     /// The parents in this batch that have lost successors.
     cut: Vec<usize>,
     /// The key of each such parent in this level, followed by that of a successor that it has kept.
@@ -81,15 +90,22 @@ impl<'m> Reducer<'m> {
         self.kept.clear();
         self.kept.extend(0..successors.len() / words);
         let ample = self.ample.as_mut().filter(|_| pass != Pass::All);
-        let first = ample.and_then(|ample| ample.keep(pass == Pass::First, stepper, parent, &mut self.kept));
+        let first = ample.and_then(|ample| ample.pick(stepper, parent));
+        if let Some(first) = &first {
+            match pass {
+                Pass::Ordered => self.kept.sort_by_key(|successor| !first.has(*successor)),
+                _ => self.kept.retain(|successor| first.has(*successor) == (pass == Pass::First)),
+            }
+        }
         self.cut.extend((first.is_some() && pass == Pass::First).then_some(index));
         if let (Some(twins), Some(canon)) = (&mut self.twins, &mut self.canon) {
-            twins.thin_out(canon, (parent, successors), first, &mut self.kept);
+            twins.thin_out(canon, (parent, successors), first.as_ref().map(|first| first.object), &mut self.kept);
         }
-        for (position, kept) in self.kept.iter().enumerate().filter(|(position, kept)| position != *kept) {
-            successors.copy_within(kept * words..(kept + 1) * words, position * words);
-        }
-        self.kept.len() * words
+        self.going_first = self.kept.partition_point(|successor| first.as_ref().is_none_or(|it| it.has(*successor)));
+        self.moved.clear();
+        self.kept.iter().for_each(|kept| self.moved.extend_from_slice(&successors[kept * words..][..words]));
+        successors[..self.moved.len()].copy_from_slice(&self.moved);
+        self.moved.len()
     }
 
     pub fn rename(&mut self, successors: &mut [u64]) {

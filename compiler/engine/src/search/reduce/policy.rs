@@ -11,13 +11,13 @@ use std::time::Instant;
 
 use rpoo_ir::{Model, State};
 use rpoo_jit::Features;
-use rpoo_lts::Limit;
+use rpoo_lts::{Budget, Limit};
 use rpoo_reduce::Reductions;
 use rustc_hash::FxHashSet;
 
-use super::{Reducer, lessons};
+use super::{Reducer, lessons, sample};
 use crate::compiled::Compiled;
-use crate::hunt::Hunters;
+use crate::hunt::{Hunter, Hunters};
 use crate::search::{Going, Search, features};
 use crate::{Goal, Options, Reduce, Report};
 
@@ -31,6 +31,8 @@ const FOLLOWERS_SHARE: u64 = 32;
 const EXACT_FOLLOWERS_SHARE: u64 = 16;
 /// What an exact search gets in the hope of a shorter trace, or of a finding that was put off.
 const SECOND_LOOK: u64 = 1 << 22;
+/// The same for a search with an observer, which counts states.
+const SECOND_LOOK_STATES: u64 = 1 << 18;
 /// For unpacking a value of an object that was not met before.
 const EFFORT_OF_A_VALUE: u64 = 128;
 
@@ -47,6 +49,21 @@ struct Racer<'a, 'm> {
     is_overgrown: bool,
 }
 
+/// Which search gives the report.
+enum Winner<'a, 'm> {
+    Reduced(Box<Report>),
+    /// It may have levels left. `None` if it has yet to start.
+    Exact(Option<Box<Racer<'a, 'm>>>),
+}
+
+/// What a contest between the two searches is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stake {
+    Report,
+    /// If the exact one takes the lead, the caller has a better one.
+    Choice,
+}
+
 pub fn search<'a, 'm>(
     model: &'m Model,
     initial: &State,
@@ -55,12 +72,50 @@ pub fn search<'a, 'm>(
     hunters: &'a Hunters<'a, 'm>,
     started: Instant,
 ) -> Result<Report, Limit> {
-    let Some(reductions) = Reductions::of(model, initial) else {
-        return Ok(Search::new(model, initial, goal, options, usize::MAX)?.beside(hunters).finish(Ok(true), started));
+    Ok(match contest(model, initial, (goal, Stake::Report), options, hunters, started)? {
+        Winner::Reduced(report) => *report,
+        Winner::Exact(Some(exact)) => exact.search.finish(exact.going, started),
+        Winner::Exact(None) => {
+            Search::new(model, initial, goal, options, usize::MAX)?.beside(hunters).finish(Ok(true), started)
+        }
+    })
+}
+
+/// As [`crate::search_with`], but `None` as soon as an exact search turns out to serve better.
+pub fn search_if_reduced<'m>(
+    model: &'m Model,
+    goal: Goal,
+    options: &Options,
+    hunters: &mut [&mut dyn Hunter<'m>],
+) -> Option<Report> {
+    let started = Instant::now();
+    let initial = rpoo_interp::initial_state(model).ok().filter(|_| options.reduce != Reduce::Never)?;
+    let hunters = Hunters::new(hunters.iter_mut().map(|hunter| &mut **hunter as _).collect());
+    let winner = contest(model, &initial, (goal, Stake::Choice), options, &hunters, started);
+    if let Ok(Winner::Reduced(report)) = winner { Some(*report) } else { None }
+}
+
+fn contest<'a, 'm>(
+    model: &'m Model,
+    initial: &State,
+    (goal, stake): (Goal, Stake),
+    options: &'a Options,
+    hunters: &'a Hunters<'a, 'm>,
+    started: Instant,
+) -> Result<Winner<'a, 'm>, Limit> {
+    let Some(reductions) = Reductions::of(model, initial) else { return Ok(Winner::Exact(None)) };
+    let has_a_chance = || {
+        let is_ordered = |independence| sample::often_puts_off(model, initial, independence);
+        !reductions.symmetry.cells().is_empty() || reductions.independence.as_ref().is_some_and(is_ordered)
     };
-    let exact_features = features(model, goal);
-    let labels = reductions.independence.is_some();
-    let mut compiled = Compiled::new(model, initial, Features { labels, ..exact_features }, options)?;
+    // The caller's search cannot use the code that this one compiles.
+    if stake == Stake::Choice && options.reduce != Reduce::Always && !has_a_chance() {
+        return Ok(Winner::Exact(None));
+    }
+    let reduced_features = Features { labels: reductions.independence.is_some(), ..features(model, goal) };
+    // For a few levels, no code of its own is worth compiling.
+    let exact_features = if stake == Stake::Choice { reduced_features } else { features(model, goal) };
+    let mut compiled = Compiled::new(model, initial, reduced_features, options)?;
     let spare = compiled.clone();
     compiled.reductions = Some(Arc::new(reductions));
     let scale = lessons::scale(model, initial);
@@ -72,28 +127,44 @@ pub fn search<'a, 'm>(
     reduced.run_while(|reduced| reduced.effort() < HEAD_START && reduced.next_cost() < LONGEST_HEAD_START);
     let mut exact = reduced.is_going().then(start_exact).and_then(Result::ok);
     if let Some(mut rival) = exact.take() {
-        if options.reduce != Reduce::Always && exact_wins(&mut reduced, &mut rival) {
-            drop(reduced);
-            return Ok(rival.search.finish(rival.going, started));
+        if options.reduce != Reduce::Always && exact_wins(&mut reduced, &mut rival, stake) {
+            return Ok(Winner::Exact(Some(Box::new(rival))));
         }
         exact = rival.is_going().then_some(rival);
     }
     lead(&mut reduced, &mut exact);
     let has_follower_ended = exact.as_ref().is_some_and(|exact| exact.going == Ok(false));
     if !hunters.has_ended_search() && (reduced.is_overgrown || has_follower_ended) {
-        drop(reduced);
-        let exact = exact.map_or_else(start_exact, Ok)?;
-        return Ok(exact.search.finish(exact.going, started));
+        return Ok(Winner::Exact(exact.map(Box::new)));
     }
-    let report = reduced.into_report(started);
+    let report = Box::new(reduced.search.into_report(reduced.going.err(), started));
     let is_final = options.reduce == Reduce::Always && report.limit.is_none();
     if is_final || hunters.has_ended_search() || report.complete || report.limit.as_ref().is_some_and(Limit::ends_run) {
-        return Ok(report);
+        return Ok(Winner::Reduced(report));
     }
-    let Ok(mut exact) = exact.map_or_else(start_exact, Ok) else { return Ok(report) };
+    let Ok(mut exact) = exact.map_or_else(start_exact, Ok) else { return Ok(Winner::Reduced(report)) };
     exact.run_while(|exact| exact.next_cost() < SECOND_LOOK);
-    let second = (exact.going == Ok(false)).then(|| exact.into_report(started));
-    Ok(second.filter(|second| second.findings.iter().any(|finding| finding.trace.is_some())).unwrap_or(report))
+    let has_found = exact.going == Ok(false) && exact.search.has_problem();
+    Ok(if has_found { Winner::Exact(Some(Box::new(exact))) } else { Winner::Reduced(report) })
+}
+
+impl Options {
+    /// For an exact search in the hope of a shorter trace, or of a finding that a reduced one has put off.
+    pub fn for_second_look(&self) -> Options {
+        self.exact_up_to(SECOND_LOOK_STATES)
+    }
+
+    pub fn exact_up_to(&self, states: u64) -> Options {
+        let max_states = Some(self.budget.max_states.map_or(states, |own| own.min(states)));
+        Options { reduce: Reduce::Never, budget: Budget { max_states, ..self.budget.clone() }, ..self.clone() }
+    }
+}
+
+impl Report {
+    /// Whether the search has left states out.
+    pub fn is_reduced(&self) -> bool {
+        self.is_partial_order || !self.symmetry.is_empty()
+    }
 }
 
 /// An exact search is fastest where no object calls or makes another, which makes a reduced one dearer beside it.
@@ -106,11 +177,14 @@ fn weight(reductions: &Reductions) -> u64 {
 }
 
 /// Whether the exact search has ended, or is to go on alone.
-fn exact_wins(reduced: &mut Racer, exact: &mut Racer) -> bool {
+fn exact_wins(reduced: &mut Racer, exact: &mut Racer, stake: Stake) -> bool {
     while exact.is_going() && reduced.is_going() {
         let level_with_it = exact.costs.get(reduced.costs.len() - 1).copied();
         if level_with_it.unwrap_or_else(|| exact.next_cost()) > reduced.cost() {
             return false;
+        }
+        if level_with_it.is_some() && stake == Stake::Choice {
+            return true;
         }
         if level_with_it.is_some() && FOLLOWERS_SHARE * reduced.effort() < exact.effort() {
             reduced.step();
@@ -198,9 +272,5 @@ impl<'a, 'm> Racer<'a, 'm> {
         while self.is_going() && may_go_on(self) {
             self.step();
         }
-    }
-
-    fn into_report(self, started: Instant) -> Report {
-        self.search.into_report(self.going.err(), started)
     }
 }

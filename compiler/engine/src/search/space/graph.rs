@@ -7,7 +7,9 @@ use indexmap::IndexSet;
 use rpoo_lts::{Budget, Edge, LabelId, Limit, StateId};
 use rustc_hash::FxBuildHasher;
 
+use super::reduced::{PUT_OFF, number_followed};
 use super::rows::Rows;
+use crate::search::reduce::Circles;
 use crate::search::worker::{Firing, Firings, Listing, Status};
 use crate::store::Numbered;
 
@@ -33,6 +35,8 @@ pub struct Graph {
     pub transitions: u64,
     pub deadlocks: u64,
     pub pruned: u64,
+    /// If its states may put firings off.
+    pub circles: Option<Circles>,
     targets: Vec<StateId>,
     unmeasured_words: usize,
 }
@@ -53,6 +57,7 @@ impl Graph {
             transitions: 0,
             deadlocks: 0,
             pruned: 0,
+            circles: None,
             targets: Vec::new(),
             unmeasured_words: 0,
         })
@@ -75,11 +80,14 @@ impl Graph {
     ) -> Result<(), Limit> {
         let mut targets = std::mem::take(&mut self.targets);
         targets.clear();
-        self.states.insert(&listing.keys, budget, |target| targets.push(target))?;
+        match &mut self.circles {
+            None => self.states.insert(&listing.keys, budget, |target| targets.push(target))?,
+            Some(circles) => number_followed(circles, &mut self.states, (parents, listing), &mut targets, budget)?,
+        }
         let mut count = parents.len();
         let mut known = self.states.len();
         if let Some(max) = budget.max_states.filter(|max| known as u64 > *max) {
-            let fitting = targets.iter().position(|target| u64::from(*target) >= max).unwrap_or(0);
+            let fitting = targets.iter().position(|it| *it != PUT_OFF && u64::from(*it) >= max).unwrap_or(0);
             count = listing.states.partition_point(|(_, end)| *end <= fitting);
             known = self.statuses.len().max(max as usize);
         }

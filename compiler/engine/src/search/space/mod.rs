@@ -6,6 +6,7 @@
 mod graph;
 mod levels;
 mod locals;
+mod reduced;
 mod report;
 mod rounds;
 mod rows;
@@ -54,6 +55,7 @@ pub struct Space<'m> {
     known: Option<Known>,
     /// The states that a [`Shard`] keeps while the space starts afresh. They share its keys.
     owned: Option<Numbered>,
+    ignores_fairness: bool,
     /// The limit that has ended all expansion.
     stopped: Option<Limit>,
     /// Working memory.
@@ -117,6 +119,7 @@ impl<'m> Space<'m> {
             row_index: RowIndex::default(),
             known: None,
             owned: None,
+            ignores_fairness: false,
             stopped: None,
             parent_keys: Vec::new(),
             spare: Vec::new(),

@@ -87,16 +87,25 @@ impl<'m> Space<'m> {
         let mut before = self.state(start);
         for edge in edges {
             let state = self.state(edge.target);
-            // Two transitions may answer a call alike, and only one of them be fair.
-            let is_it = |firing: &rpoo_interp::Firing| {
-                firing.label == *self.label(edge.label)
-                    && firing.next == state
-                    && (!self.compiled.features().temporal
-                        || crate::stepper::involvements(model, firing)
-                            .eq(self.involvements(edge.label).iter().copied()))
-            };
-            before = trace.push(model, &before, is_it);
+            before = trace.push(model, &before, |firing| firing.next == state && self.has_label(firing, *edge));
         }
         trace
+    }
+
+    /// Two transitions may answer a call alike, and only one of them be fair.
+    pub(super) fn has_label(&self, firing: &rpoo_interp::Firing, edge: Edge) -> bool {
+        let involvements = crate::stepper::involvements(self.model(), firing);
+        firing.label == *self.label(edge.label)
+            && (!self.compiled.features().temporal || involvements.eq(self.involvements(edge.label).iter().copied()))
+    }
+
+    /// Tells the problem of a state of the one that its trace really leads to, which may have other names.
+    pub(crate) fn under_real_names(&mut self, state: StateId, finding: Finding) -> Finding {
+        let trace = finding.trace.as_ref().filter(|_| self.compiled.reductions.is_some());
+        let Some(real) = trace.and_then(|trace| trace.states(self.model()).last()) else { return finding };
+        self.workers[0].problem = None;
+        self.list_again(state);
+        let (problem, renamed) = self.workers[0].problem.take().expect("a state has the same problem each time");
+        Finding { kind: problem.explain(self.model(), &real, real != renamed), ..finding }
     }
 }

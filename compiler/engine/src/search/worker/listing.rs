@@ -8,6 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Level, Pause, Problem, Worker};
 use crate::search::memo;
+use crate::search::reduce::Reducer;
 use crate::stepper::{Hitch, Stepper};
 
 /// All that is known of a firing apart from its target.
@@ -40,6 +41,8 @@ pub struct Listing {
     pub keys: Vec<u64>,
     /// Positions in the [`Firings`].
     pub firings: Vec<u32>,
+    /// For each state of a reduced space, how many of its last successors it may put off.
+    pub may_be_put_off: Vec<usize>,
     /// For each state, a byte for each condition of a temporal property, in whole words.
     pub valuations: Vec<u64>,
 }
@@ -52,6 +55,7 @@ pub struct Lister {
     /// Of the states in this block that generated code or the interpreter has expanded.
     states: Vec<(Status, usize)>,
     pub(super) firings: Vec<u32>,
+    may_be_put_off: Vec<usize>,
     /// Whether the state being expanded has a problem.
     pub(super) has_problem: bool,
     recalled: memo::ByParent,
@@ -65,6 +69,7 @@ impl Lister {
             valuation_words,
             states: Vec::new(),
             firings: Vec::new(),
+            may_be_put_off: Vec::new(),
             has_problem: false,
             recalled: memo::ByParent::default(),
         })
@@ -95,6 +100,17 @@ impl Lister {
         let status = if std::mem::take(&mut self.has_problem) { Status::Problem } else { status };
         self.states.push((status, self.firings.len()));
     }
+
+    /// Does to the firings of that state what the reducer has just done to its successors.
+    pub(super) fn follow(&mut self, reducer: &Reducer) {
+        let last = self.states.len() - 1;
+        let start = last.checked_sub(1).map_or(0, |before| self.states[before].1);
+        let all = self.firings.split_off(start);
+        self.firings.extend(reducer.kept.iter().map(|kept| all[*kept]));
+        self.states[last].1 = self.firings.len();
+        self.may_be_put_off.resize(last, 0);
+        self.may_be_put_off.push(reducer.kept.len() - reducer.going_first);
+    }
 }
 
 impl Listing {
@@ -102,6 +118,7 @@ impl Listing {
         self.states.clear();
         self.keys.clear();
         self.firings.clear();
+        self.may_be_put_off.clear();
         self.valuations.clear();
     }
 }
@@ -128,6 +145,7 @@ impl Worker<'_> {
         let lister = self.lister.as_mut().expect("a worker that lists has a lister");
         lister.states.clear();
         lister.firings.clear();
+        lister.may_be_put_off.clear();
         lister.has_problem = false;
         self.outbox.keys.clear();
         if !self.consult_memo(level, keys) {
@@ -145,6 +163,10 @@ impl Worker<'_> {
         };
 
         let lister = self.lister.as_ref().expect("a worker that lists has a lister");
+        if self.reducer.is_some() {
+            listing.may_be_put_off.extend_from_slice(&lister.may_be_put_off);
+            listing.may_be_put_off.resize(listing.states.len() + lister.states.len(), 0);
+        }
         let mut expanded = lister.states.iter();
         let mut start = 0;
         for parent in 0..keys.len() / key_words {

@@ -1,5 +1,7 @@
 //! Judges the temporal properties of a model: on a sample of its states during the search, and on all of them after it.
 
+mod reduced;
+
 use std::ops::ControlFlow;
 use std::time::Instant;
 
@@ -55,7 +57,8 @@ impl<'a, 'm> Judge<'a, 'm> {
     pub fn finish(mut self, report: &mut Report) {
         let started = Instant::now();
         self.sample = None;
-        let outcome = if self.can_go_on(report) && !self.is_decided() { self.judge_alone() } else { Ok(()) };
+        let is_open = self.can_go_on(report) && !self.is_decided();
+        let outcome = if is_open { self.judge_alone(report.is_reduced()) } else { Ok(()) };
         report.search_time += started.elapsed();
         self.report(outcome, report);
     }
@@ -80,11 +83,15 @@ impl<'a, 'm> Judge<'a, 'm> {
         self.fault.is_some() || self.findings.iter().all(Option::is_some)
     }
 
-    fn judge_alone(&mut self) -> Result<(), Limit> {
-        let space = match self.levels.take() {
-            Some(levels) => Space::temporal_after(levels, self.options),
-            None => Space::temporal(self.model, self.options),
-        };
+    fn judge_alone(&mut self, is_reduced: bool) -> Result<(), Limit> {
+        match self.levels.take() {
+            Some(levels) => self.judge_in(Space::temporal_after(levels, self.options)),
+            None if is_reduced => self.judge_reduced(),
+            None => self.judge_in(Space::temporal(self.model, self.options)),
+        }
+    }
+
+    fn judge_in(&mut self, space: Result<Space, Halt>) -> Result<(), Limit> {
         let claims = self.claims.iter().map(Vec::len).sum::<usize>();
         let reach = if claims > FEW_CLAIMS { Reach::Keeping } else { Reach::Forgetting };
         match space {

@@ -1,0 +1,128 @@
+//! Holds the reduced check of temporal properties and actions against the exact one.
+
+use std::collections::BTreeSet;
+
+use rpoo_engine::{Ending, Engine, Finding, FindingKind, Options, Reduce, Report, search_with};
+use rpoo_interp::Firing;
+use rpoo_ir::{Fairness, Model, ObjectId, State};
+
+use crate::{GOALS, answer, chosen_seeds, for_each_model, rounds};
+
+#[derive(Debug, Default)]
+struct Tally {
+    /// Of the models that hold, how many each reduction has made smaller.
+    by_order: u32,
+    by_symmetry: u32,
+    /// Of the reduced ones that do not, how many end in each way.
+    loops: u32,
+    stops: u32,
+    others: u32,
+}
+
+#[test]
+fn reductions_change_no_verdict_on_temporal_properties() {
+    let tally = compare_all(0..160, rounds::temporal_model);
+    let least = tally.by_order.min(tally.by_symmetry).min(tally.loops).min(tally.stops).min(tally.others);
+    assert!(chosen_seeds().is_some() || least >= 5, "{tally:?}");
+}
+
+#[test]
+fn reductions_change_no_verdict_on_actions() {
+    let tally = compare_all(0..16, rounds::action_model);
+    assert!(chosen_seeds().is_some() || tally.by_order.min(tally.by_symmetry).min(tally.others) >= 3, "{tally:?}");
+}
+
+fn compare_all(seeds: std::ops::Range<u64>, write: fn(u64) -> String) -> Tally {
+    let mut tally = Tally::default();
+    let mut turns = (0..8).cycle();
+    for_each_model(chosen_seeds().unwrap_or(seeds.collect()), write, |model| {
+        // Without actions, compiling takes longer than interpreting.
+        let engine = if model.atomic.actions.is_empty() { Engine::Interpreter } else { Engine::Jit };
+        let options = Options { engine, start_narrow: engine == Engine::Interpreter, ..Options::default() };
+        let exact = check(model, &options);
+        let reduced = check(model, &Options { reduce: Reduce::Always, ..options });
+        assert_eq!(kinds(&exact).is_empty(), kinds(&reduced).is_empty(), "{:?}, {:?}", kinds(&exact), kinds(&reduced));
+        reduced.findings.iter().for_each(|finding| confirm(model, finding));
+        if turns.next() == Some(0) {
+            let engine = if engine == Engine::Jit { Engine::Interpreter } else { Engine::Jit };
+            let other =
+                Options { engine, threads: 2, reduce: Reduce::Always, start_narrow: true, ..Options::default() };
+            assert_eq!(answer(check(model, &other)), answer(reduced.clone()));
+        }
+        tally.add(&exact, &reduced);
+    });
+    println!("{tally:?}");
+    tally
+}
+
+fn check(model: &Model, options: &Options) -> Report {
+    if !model.atomic.actions.is_empty() {
+        return rpoo_actions::check(model, false, options, &mut []);
+    }
+    let mut judge = rpoo_temporal::Judge::new(model, options);
+    let mut report = search_with(model, GOALS[1], options, &mut [&mut judge]);
+    judge.finish(&mut report);
+    assert_eq!(report.limit, None);
+    report
+}
+
+fn kinds(report: &Report) -> Vec<&FindingKind> {
+    report.findings.iter().map(|finding| &finding.kind).collect()
+}
+
+impl Tally {
+    fn add(&mut self, exact: &Report, reduced: &Report) {
+        match kinds(reduced).first() {
+            _ if !reduced.is_reduced() => {}
+            None => {
+                self.by_order += u32::from(reduced.states < exact.states && reduced.is_partial_order);
+                self.by_symmetry += u32::from(reduced.states < exact.states && !reduced.symmetry.is_empty());
+            }
+            Some(FindingKind::Temporal { ending: Ending::Loop { .. }, .. }) => self.loops += 1,
+            Some(FindingKind::Temporal { ending: Ending::Stops { .. }, .. }) => self.stops += 1,
+            Some(_) => self.others += 1,
+        }
+    }
+}
+
+/// The trace must be a run of the model, which really may stop where it stops, or which closes its loop and is fair.
+fn confirm(model: &Model, finding: &Finding) {
+    let mut state = rpoo_interp::initial_state(model).unwrap();
+    let mut run = Vec::new();
+    for (firing, _) in finding.trace.as_ref().expect("a finding has a trace").replay(model) {
+        run.push((std::mem::replace(&mut state, firing.next.clone()), firing));
+    }
+    match finding.kind {
+        FindingKind::Temporal { ending: Ending::Stops { .. }, .. } => {
+            let progresses =
+                |it: &Firing| fair_parts(model, it).next().is_some() || model.progresses(model.cause_of(&it.label));
+            assert!(!firings(model, &state).iter().any(progresses), "it may not stop");
+        }
+        FindingKind::Temporal { ending: Ending::Loop { start, .. }, .. } => {
+            let cycle = &run[start..];
+            assert_eq!(cycle[0].0, state, "the loop does not close");
+            let enabled = cycle.iter().map(|(state, _)| {
+                BTreeSet::from_iter(firings(model, state).iter().flat_map(|firing| fair_parts(model, firing)))
+            });
+            let enabled = Vec::from_iter(enabled);
+            for part @ &(_, _, is_strong) in enabled.iter().flatten() {
+                let is_owed = is_strong || enabled.iter().all(|parts| parts.contains(part));
+                let fires = cycle.iter().any(|(_, firing)| fair_parts(model, firing).any(|it| it == *part));
+                assert!(fires || !is_owed, "the loop neglects {part:?}");
+            }
+        }
+        _ => {}
+    }
+}
+
+fn firings(model: &Model, state: &State) -> Vec<Firing> {
+    rpoo_interp::firings(model, state).expect("nothing faults on the way")
+}
+
+/// Each with whether it is strongly fair.
+fn fair_parts<'a>(model: &'a Model, firing: &'a Firing) -> impl Iterator<Item = (ObjectId, usize, bool)> + 'a {
+    firing.parts.iter().filter_map(|part| {
+        let fairness = model.class(model.class_of(part.object)).transitions[part.transition].fairness?;
+        Some((part.object, part.transition, fairness == Fairness::Strong))
+    })
+}
