@@ -76,9 +76,11 @@ impl Numbered {
                 prefetch(&self.slots, self.home(*hash));
             }
             if let Some(hash) = hashes.get(index + PREFETCH_DISTANCE) {
-                let number = self.slots[self.home(*hash)] as u32;
-                prefetch(&self.keys, (number as usize * width).wrapping_sub(width));
-                prefetch(&self.keys, (number as usize * width).wrapping_sub(1));
+                // Some other key would cost a page walk for nothing, so then it asks for the first, which is at hand.
+                let slot = self.slots[self.home(*hash)];
+                let number = if (slot ^ hash) & TAG == 0 { slot as u32 as usize } else { 1 };
+                prefetch(&self.keys, (number * width).wrapping_sub(width));
+                prefetch(&self.keys, (number * width).wrapping_sub(1));
             }
             let number = self.find_or_add(key(index), hashes[index], count);
             visit(index, number, number == count);
@@ -130,10 +132,10 @@ impl Numbered {
         if needed > MAX_KEYS {
             return Err(Limit::Capacity(format!("one table holds at most {MAX_KEYS} states")));
         }
-        if 5 * needed <= 3 * self.slots.len() {
+        if 3 * needed <= 2 * self.slots.len() {
             return Ok(());
         }
-        let slots = (5 * needed / 3 + 1).next_power_of_two();
+        let slots = (3 * needed / 2 + 1).next_power_of_two();
         budget.reserve(8 * (slots - self.slots.len()))?;
         std::mem::replace(&mut self.slots, Pages::zeroed(slots)?).drain(|page| {
             for slot in page.iter().filter(|slot| **slot != 0) {

@@ -1,5 +1,8 @@
 //! The edges of the unfolded states, each state's internal ones first. Threads can share it.
 
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
 use indexmap::IndexSet;
 use rpoo_lts::{Edge, LabelId, Limit, StateId};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -53,8 +56,10 @@ pub struct Links {
     /// By state.
     rows: Vec<Row>,
     wide: FxHashMap<StateId, (usize, usize)>,
-    /// Their targets are points.
-    edges: Vec<Edge>,
+    /// By edge: its target, and the halves of its label. The high halves end with the last row that needs them.
+    targets: Vec<PointId>,
+    low_labels: Vec<u16>,
+    high_labels: Vec<u16>,
     /// By label.
     sights: Vec<Option<Sight>>,
     /// Each is its first step and the rest.
@@ -79,7 +84,7 @@ impl Links {
     }
 
     pub fn edge_count(&self) -> usize {
-        self.edges.len()
+        self.targets.len()
     }
 
     #[inline]
@@ -87,17 +92,24 @@ impl Links {
         is_within_firing(point) || self.rows[point as usize].start != FOLDED.start
     }
 
-    /// The internal and the visible edges of an unfolded state. Other points have none.
+    /// Where the internal links of an unfolded state lead. Other points have none.
     #[inline]
-    pub fn edges(&self, point: PointId) -> (&[Edge], &[Edge]) {
-        let Some(row) = self.rows.get(point as usize).filter(|row| row.start != FOLDED.start) else {
-            return (&[], &[]);
-        };
-        let (internal, visible) = match row.internal {
-            WIDE => self.wide[&point],
-            internal => (internal.into(), row.visible.into()),
-        };
-        self.edges[row.start as usize..][..internal + visible].split_at(internal)
+    pub fn successors(&self, point: PointId) -> &[StateId] {
+        &self.targets[self.row(point).0]
+    }
+
+    /// The number of firings of an unfolded state.
+    #[inline]
+    pub fn degree(&self, point: PointId) -> usize {
+        let (internal, visible) = self.row(point);
+        visible.end - internal.start
+    }
+
+    /// Loads the edges of these points into the cache. No load here waits for a branch, so they overlap.
+    pub fn warm(&self, points: &[PointId]) {
+        let starts = points.iter().filter_map(|&point| Some(self.rows.get(point as usize)?.start as usize));
+        let firsts = starts.filter_map(|start| Some(self.targets.get(start)? ^ u32::from(self.low_labels[start])));
+        std::hint::black_box(firsts.fold(0, |sum, first| sum ^ first));
     }
 
     /// Of a label on some edge.
@@ -107,16 +119,32 @@ impl Links {
     }
 
     #[inline]
+    pub fn internal(&self, point: PointId) -> impl Iterator<Item = Link> + Clone {
+        self.row(point).0.map(|edge| self.as_internal(edge))
+    }
+
+    pub fn internal_link(&self, point: PointId, index: usize) -> Option<Link> {
+        self.row(point).0.nth(index).map(|edge| self.as_internal(edge))
+    }
+
+    /// The first steps of the visible firings of a state.
+    #[inline]
+    pub fn first_steps(&self, point: PointId) -> impl Iterator<Item = Link> + Clone {
+        self.row(point).1.map(|edge| {
+            let label = self.label(edge);
+            Link { step: self.sight(label).first, label, target: self.targets[edge] }
+        })
+    }
+
+    #[inline]
     pub fn visible(&self, point: PointId) -> impl Iterator<Item = Link> + Clone {
-        let link = |&Edge { label, target }: &Edge| Link { step: self.sight(label).first, label, target };
-        self.edges(point).1.iter().map(link).chain(self.rest_of_firing(point))
+        self.first_steps(point).chain(self.rest_of_firing(point))
     }
 
     /// The one link of a point within a firing.
     #[inline]
     pub fn rest_of_firing(&self, point: PointId) -> Option<Link> {
-        let (sequence, _) = self.outlet(point);
-        let (step, _) = self.sequences[sequence? as usize];
+        let (step, _) = self.sequences[self.outlet(point).0? as usize];
         Some(Link { step, label: LabelId::MAX, target: self.next[(point ^ WITHIN) as usize] })
     }
 
@@ -166,25 +194,31 @@ impl Links {
 
     /// Each label must have its sight. The edges of either kind keep their order.
     pub(super) fn add_row(&mut self, state: StateId, firings: &[Edge]) -> Result<(), Limit> {
-        let start = self.edges.len();
-        next_id(start + firings.len())?;
+        let start = self.targets.len();
+        let end = next_id(start + firings.len())? as usize;
         let sights = &self.sights;
         let is_internal = |edge: &Edge| sights[edge.label as usize].is_some_and(|sight| sight.first == StepId::QUIET);
         let internal = firings.iter().filter(|edge| is_internal(edge)).count();
-        self.edges.extend_from_slice(firings);
+        self.targets.extend(firings.iter().map(|edge| edge.target));
+        self.low_labels.extend(firings.iter().map(|edge| edge.label as u16));
         // No branch depends on the kind of an edge, which a processor cannot foresee.
         let mut next_internal = start;
         let mut next_visible = start + internal;
         for edge in firings {
             let is_internal = is_internal(edge);
-            self.edges[if is_internal { next_internal } else { next_visible }] = *edge;
+            let position = select_unpredictable(is_internal, next_internal, next_visible);
+            self.targets[position] = edge.target;
+            self.low_labels[position] = edge.label as u16;
+            if edge.label >> 16 != 0 {
+                self.high_labels.resize(end, 0);
+                self.high_labels[position] = (edge.label >> 16) as u16;
+            }
             next_internal += usize::from(is_internal);
             next_visible += usize::from(!is_internal);
         }
         if !self.sequences.is_empty() {
-            for position in start + internal..self.edges.len() {
-                let Edge { label, target } = self.edges[position];
-                self.edges[position].target = self.point(self.sight(label).rest, target)?;
+            for edge in start + internal..end {
+                self.targets[edge] = self.point(self.sight(self.label(edge)).rest, self.targets[edge])?;
             }
         }
         let visible = firings.len() - internal;
@@ -195,6 +229,35 @@ impl Links {
             Row { start: start as u32, internal: WIDE, visible: WIDE }
         };
         Ok(())
+    }
+
+    /// The internal and the visible edges of an unfolded state. Other points have none.
+    #[inline]
+    fn row(&self, point: PointId) -> (Range<usize>, Range<usize>) {
+        let Some(row) = self.rows.get(point as usize).filter(|row| row.start != FOLDED.start) else {
+            return (0..0, 0..0);
+        };
+        let (internal, visible) = match row.internal {
+            WIDE => self.wide_row(point),
+            internal => (internal.into(), row.visible.into()),
+        };
+        let middle = row.start as usize + internal;
+        (row.start as usize..middle, middle..middle + visible)
+    }
+
+    #[cold]
+    fn wide_row(&self, state: StateId) -> (usize, usize) {
+        self.wide[&state]
+    }
+
+    #[inline]
+    fn as_internal(&self, edge: usize) -> Link {
+        Link { step: StepId::QUIET, label: self.label(edge), target: self.targets[edge] }
+    }
+
+    #[inline]
+    fn label(&self, edge: usize) -> LabelId {
+        LabelId::from(self.low_labels[edge]) | self.high_labels.get(edge).map_or(0, |&high| LabelId::from(high) << 16)
     }
 
     /// The point from which `steps` lead to `state`.

@@ -112,7 +112,7 @@ impl<'m> Observed<'m> {
     /// Empty until the point is unfolded.
     #[inline]
     pub fn internal_links(&self, point: PointId) -> impl Iterator<Item = Link> + Clone {
-        self.links.edges(point).0.iter().map(|&Edge { label, target }| Link { step: StepId::QUIET, label, target })
+        self.links.internal(point)
     }
 
     /// Empty until the point is unfolded.

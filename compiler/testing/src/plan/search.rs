@@ -18,7 +18,7 @@ const LEAST_PROOF_EFFORT: u64 = 1 << 18;
 /// A level begins with a batch of so many nodes, since it is not known what they cost.
 const FIRST_BATCH: u64 = 8;
 /// A batch is large enough for all threads, and small enough to stay in the cache.
-const BATCH_NODES: u64 = 1 << 13;
+const BATCH_NODES: u64 = 1 << 12;
 const BATCH_WORK: u64 = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -12,14 +12,15 @@ use crate::PointId;
 use crate::parallel::share;
 use crate::sets::Sets;
 
+const FAR_LARGER: usize = 16;
+
 #[derive(Default)]
 pub struct Beliefs {
     points: Sets<PointId>,
     weights: Vec<u32>,
     of_root: FxHashMap<PointId, Belief>,
-    /// The kernels that their root did not settle, and the belief of each.
-    kernels: Sets<PointId>,
-    of_kernel: Vec<Option<Belief>>,
+    /// The kernels without a root that are far smaller than their beliefs. Others are as quickly walked again.
+    of_kernel: FxHashMap<Box<[PointId]>, Belief>,
     closers: Vec<Closer>,
 }
 
@@ -49,11 +50,12 @@ impl Beliefs {
         self.weights[belief.0 as usize]
     }
 
-    /// Settles the open kernels whose root is known.
+    /// Settles the open kernels that need no walk.
     pub fn recall(&self, batch: &mut Batch, threads: usize) {
         let recalled = |kernel: &[PointId]| {
-            let belief = *self.of_root.get(&kernel[0])?;
-            kernel[1..].iter().all(|point| self.points(belief).binary_search(point).is_ok()).then_some(belief)
+            let holds_all =
+                |&belief: &Belief| kernel[1..].iter().all(|it| self.points(belief).binary_search(it).is_ok());
+            self.of_root.get(&kernel[0]).copied().filter(holds_all).or_else(|| self.of_kernel.get(kernel).copied())
         };
         let open = Vec::from_iter(batch.open());
         let mut answers = vec![Vec::new(); threads];
@@ -68,33 +70,11 @@ impl Beliefs {
     pub fn close(&mut self, view: View, batch: &mut Batch, most: usize, threads: usize) -> Result<usize, Limit> {
         self.closers.resize_with(threads, Closer::default);
         let mut roots = FxHashSet::default();
-        let mut is_first = |root| roots.insert(root) && !self.of_root.contains_key(&root);
-        let firsts = Vec::from_iter(batch.open().filter(|&kernel| is_first(batch.kernels.get(kernel)[0])));
-        let mut work = self.walk(view, batch, &firsts, most)?;
+        let firsts = Vec::from_iter(batch.open().filter(|&kernel| roots.insert(batch.kernels.get(kernel)[0])));
+        let work = self.walk(view, batch, &firsts, most)?;
         self.recall(batch, threads);
-
-        // A small kernel without a root may reach much, so each is walked only once.
-        let mut numbered = Vec::new();
-        let mut unknown = Vec::new();
-        let mut queued = FxHashSet::default();
-        let mut sorted = Vec::new();
-        for kernel in batch.open() {
-            batch.kernels.get(kernel).clone_into(&mut sorted);
-            sorted.sort_unstable();
-            sorted.dedup();
-            let number = self.kernels.intern(&sorted)? as usize;
-            self.of_kernel.resize(self.kernels.len(), None);
-            numbered.push((kernel, number));
-            unknown.extend((self.of_kernel[number].is_none() && queued.insert(number)).then_some(kernel));
-            work += sorted.len();
-        }
-        work += self.walk(view, batch, &unknown, most)?;
-        for (kernel, number) in numbered {
-            let found = &mut batch.found[kernel as usize];
-            *found = found.or(self.of_kernel[number]);
-            self.of_kernel[number] = *found;
-        }
-        Ok(work)
+        let others = Vec::from_iter(batch.open());
+        Ok(work + self.walk(view, batch, &others, most)?)
     }
 
     fn walk(&mut self, view: View, batch: &mut Batch, chosen: &[u32], most: usize) -> Result<usize, Limit> {
@@ -105,8 +85,11 @@ impl Beliefs {
             for (position, closure) in (0..).zip(&closer.closures) {
                 let belief = Belief(self.points.intern_hashed(closer.points.get(position), closure.hash)?);
                 self.weights.resize(self.points.len(), closure.weight);
+                let kernel = batch.kernels.get(closure.kernel);
                 if closure.has_root {
-                    self.of_root.insert(batch.kernels.get(closure.kernel)[0], belief);
+                    self.of_root.insert(kernel[0], belief);
+                } else if closure.weight as usize > FAR_LARGER * (kernel.len() + FAR_LARGER) {
+                    self.of_kernel.insert(kernel.into(), belief);
                 }
                 batch.found[closure.kernel as usize] = Some(belief);
             }

@@ -87,7 +87,7 @@ impl Chains {
     /// Takes a component after all that it leads to.
     pub fn place(&mut self, links: &Links, members: &[StateId], is_bottom: bool) {
         self.places.resize(links.known_states(), Place::default());
-        let successors = || members.iter().flat_map(|&member| links.edges(member).0).map(|edge| edge.target);
+        let successors = || members.iter().flat_map(|&member| links.successors(member)).copied();
         let depth = members.len() as u32 + successors().map(|next| self.depth(next)).max().unwrap_or(0);
         let mut chain = None;
         if depth >= LEAST_DEPTH {
@@ -113,9 +113,9 @@ impl Chains {
         for id in std::mem::take(&mut self.grown) {
             let mut chain = std::mem::take(&mut self.chains[id as usize]);
             for &state in &chain.states[chain.indexed..] {
-                for edge in links.edges(state).0 {
-                    if self.get(edge.target).is_none_or(|(other, _)| other != id) {
-                        self.enter(links, &mut chain.internal, state, (StepId::QUIET, edge.target));
+                for &next in links.successors(state) {
+                    if self.get(next).is_none_or(|(other, _)| other != id) {
+                        self.enter(links, &mut chain.internal, state, (StepId::QUIET, next));
                     }
                 }
                 let silence = is_quiescent(state).then_some((StepId::QUIET, state));

@@ -43,6 +43,7 @@ impl Closer {
         self.points.clear();
         self.marks.resize(view.links.known_states().div_ceil(64), 0);
         for &kernel in chosen {
+            view.links.warm(kernels.get(kernel));
             let (has_root, links) = self.walk(view, kernels.get(kernel), most);
             self.met.iter().filter(|&&point| !is_within_firing(point)).for_each(|&state| {
                 self.marks[state as usize / 64] = 0;
@@ -68,6 +69,7 @@ impl Closer {
         let mut has_root = true;
         let mut links = 0;
         let mut done = 0;
+        let mut warmed = 0;
         for &seed in kernel {
             if is_within_firing(seed) {
                 has_root &= seed == kernel[0];
@@ -76,10 +78,13 @@ impl Closer {
             }
             has_root &= !self.meet(view, seed) || seed == kernel[0];
             while let Some(&state) = self.met.get(done).filter(|_| done <= most) {
+                if done == warmed {
+                    warmed = self.met.len();
+                    view.links.warm(&self.met[done..]);
+                }
                 done += 1;
-                let (internal, visible) = view.links.edges(state);
-                links += internal.len() + visible.len();
-                internal.iter().for_each(|edge| _ = self.meet(view, edge.target));
+                links += view.links.degree(state);
+                view.links.successors(state).iter().for_each(|&next| _ = self.meet(view, next));
             }
         }
         self.met.append(&mut self.within);

@@ -33,6 +33,7 @@ impl Lister {
         self.kernels.clear();
         self.group_of_step.resize(view.steps.all().len(), 0);
         for points in beliefs {
+            view.links.warm(points);
             let bottoms = self.gather(view, points);
             let groups = &mut self.groups[..std::mem::take(&mut self.used)];
             groups.sort_unstable_by_key(|group| view.steps.fingerprint(group.step));
@@ -55,7 +56,9 @@ impl Lister {
                 view.chains.exits(chain, place.depth).for_each(|(step, target)| self.add(step, target, bottom));
                 continue;
             }
-            view.links.visible(point).for_each(|link| self.add(link.step, link.target, bottom));
+            for link in view.links.visible(point) {
+                self.add(link.step, link.target, bottom);
+            }
             if view.outlooks.is_quiescent(view.links, view.steps, point) {
                 self.add(StepId::QUIET, point, bottom);
             }
@@ -63,7 +66,7 @@ impl Lister {
         bottoms
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, step: StepId, target: PointId, bottom: Option<PointId>) {
         let number = &mut self.group_of_step[step.0 as usize];
         if *number == 0 {

@@ -1,12 +1,12 @@
 //! What internal firings can do from each state: where they end, and whether an output can follow.
 
 use indexmap::IndexSet;
-use rpoo_lts::{Components, Edge, StateId};
+use rpoo_lts::{Components, StateId};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::chains::Chains;
 use crate::observed::{Links, is_within_firing};
-use crate::{Observed, PointId, Steps, Stop};
+use crate::{Link, Observed, PointId, Steps, Stop};
 
 /// All that the state reaches internally is unfolded, and its other flags are set.
 const KNOWN: u8 = 1;
@@ -84,7 +84,7 @@ impl Outlooks {
             observed.unfold_all(&self.fresh[level.clone()])?;
             self.flags.resize(observed.known_states(), 0);
             for position in level.clone() {
-                observed.table().edges(self.fresh[position]).0.iter().for_each(|edge| self.meet(edge.target));
+                observed.table().successors(self.fresh[position]).iter().for_each(|&next| self.meet(next));
             }
             level = level.end..self.fresh.len();
         }
@@ -97,9 +97,9 @@ impl Outlooks {
         let Outlooks { flags, representatives, fresh } = self;
         each_component(links, fresh, flags, &|_| true, |flags, members| {
             let mut found = KNOWN | BOTTOM | speaks(links, flags, members, &|_| true);
-            for edge in members.iter().flat_map(|&member| links.edges(member).0) {
+            for &next in members.iter().flat_map(|&member| links.successors(member)) {
                 // Of the successors, only the members are still pending.
-                found = if flags[edge.target as usize] & PENDING != 0 { found | on_loop } else { found & !BOTTOM };
+                found = if flags[next as usize] & PENDING != 0 { found | on_loop } else { found & !BOTTOM };
             }
             if members.len() > 1 && found & BOTTOM != 0 {
                 found |= SHARED;
@@ -111,7 +111,7 @@ impl Outlooks {
             }
         });
         if observed.model().is_some_and(|model| model.machines.iter().any(|machine| !machine.timers.is_empty())) {
-            let is_untimed = |edge: &Edge| !links.sight(edge.label).is_expiry;
+            let is_untimed = |link: &Link| !links.sight(link.label).is_expiry;
             fresh.iter().for_each(|&state| flags[state as usize] = flags[state as usize] & !SPEAKS | PENDING);
             each_component(links, fresh, flags, &is_untimed, |flags, members| {
                 let found = speaks(links, flags, members, &is_untimed);
@@ -121,25 +121,26 @@ impl Outlooks {
     }
 }
 
-/// [`SPEAKS`] if a member of a component has an output, or an edge that `counts` to a state with that flag.
+/// [`SPEAKS`] if a member of a component has an output, or a link that `counts` to a state with that flag.
 #[inline]
-fn speaks(links: &Links, flags: &[u8], members: &[StateId], counts: &impl Fn(&Edge) -> bool) -> u8 {
+fn speaks(links: &Links, flags: &[u8], members: &[StateId], counts: &impl Fn(&Link) -> bool) -> u8 {
     let mut found = 0;
     for &member in members {
-        let (internal, visible) = links.edges(member);
-        internal.iter().filter(|edge| counts(edge)).for_each(|edge| found |= flags[edge.target as usize]);
-        visible.iter().for_each(|edge| found |= SPEAKS * u8::from(links.sight(edge.label).starts_with_output));
+        links.internal(member).filter(counts).for_each(|link| found |= flags[link.target as usize]);
+        links
+            .first_steps(member)
+            .for_each(|link| found |= SPEAKS * u8::from(links.sight(link.label).starts_with_output));
     }
     found & SPEAKS
 }
 
 /// Reports the strongly connected components of the pending `states`, each after those that it leads to by the
-/// internal edges that `counts`. The report ends their pending.
+/// internal links that `counts`. The report ends their pending.
 fn each_component(
     links: &Links,
     states: &[StateId],
     flags: &mut [u8],
-    counts: &impl Fn(&Edge) -> bool,
+    counts: &impl Fn(&Link) -> bool,
     mut report: impl FnMut(&mut [u8], &[StateId]),
 ) {
     // States were met in an order that is nearly topological, so going backwards settles most without a search.
@@ -147,8 +148,8 @@ fn each_component(
     loop {
         let before = left.len();
         left.retain(|&state| {
-            let successors = links.edges(state).0.iter().filter(|edge| counts(edge));
-            let must_wait = successors.fold(0, |all, edge| all | flags[edge.target as usize]) & PENDING != 0;
+            let successors = links.internal(state).filter(counts);
+            let must_wait = successors.fold(0, |all, link| all | flags[link.target as usize]) & PENDING != 0;
             if !must_wait {
                 report(flags, &[state]);
             }
@@ -161,10 +162,10 @@ fn each_component(
         }
     }
     let left: IndexSet<StateId, FxBuildHasher> = left.into_iter().collect();
-    // An edge that does not count, or that leads to a settled state, is taken for a loop.
+    // A link that does not count, or that leads to a settled state, is taken for a loop.
     let successor = |node: u32, index: usize| {
-        let edge = links.edges(left[node as usize]).0.get(index)?;
-        Some(left.get_index_of(&edge.target).filter(|_| counts(edge)).map_or(node, |target| target as u32))
+        let link = links.internal_link(left[node as usize], index)?;
+        Some(left.get_index_of(&link.target).filter(|_| counts(&link)).map_or(node, |target| target as u32))
     };
     let mut components = Components::default();
     let mut members = Vec::new();
