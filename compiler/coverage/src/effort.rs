@@ -64,16 +64,39 @@ pub fn out_of_effort() -> Limit {
     Limit::Capacity("the search reached its default limit".into())
 }
 
-/// The number of values in a state.
-pub fn weight(state: &State) -> u64 {
-    fn size(value: &Value) -> u64 {
-        1 + value.parts().iter().map(size).sum::<u64>()
+/// How large a state is.
+#[derive(Clone, Copy, Default)]
+pub struct Size {
+    pub values: u64,
+    /// The largest number in it, be that an integer, a length or a count of tokens.
+    pub extent: u64,
+}
+
+impl Size {
+    pub fn of(state: &State) -> Size {
+        let mut size = Size::default();
+        size.count(state.objects.len());
+        for object in state.objects.values() {
+            let tokens = object.places.iter().flatten();
+            let arguments = object.inbox.iter().flat_map(|pending| &pending.arguments);
+            let values = object.parameters.iter().chain(&object.variables).chain(arguments);
+            values.chain(tokens.clone().map(|(token, _)| token)).for_each(|value| size.add(value));
+            tokens.for_each(|(_, count)| size.extent = size.extent.max(count.unsigned_abs()));
+            size.count(object.inbox.len());
+            size.count(object.links.len());
+        }
+        size
     }
-    let of_objects = state.objects.values().map(|object| {
-        let tokens = object.places.iter().flatten().map(|(token, _)| token);
-        let arguments = object.inbox.iter().flat_map(|pending| &pending.arguments);
-        let values = object.parameters.iter().chain(&object.variables).chain(tokens).chain(arguments);
-        values.map(size).sum::<u64>() + (1 + object.inbox.len() + object.links.len()) as u64
-    });
-    of_objects.sum()
+
+    fn add(&mut self, value: &Value) {
+        let extent = if let Value::Int(number) = value { number.unsigned_abs() } else { value.parts().len() as u64 };
+        self.values += 1;
+        self.extent = self.extent.max(extent);
+        value.parts().iter().for_each(|part| self.add(part));
+    }
+
+    fn count(&mut self, items: usize) {
+        self.values += items as u64;
+        self.extent = self.extent.max(items as u64);
+    }
 }

@@ -5,16 +5,18 @@ use rpoo_lts::Budget;
 use rpoo_testing::{Link, Observed, PointId, StepId, Stop};
 use rustc_hash::FxHashMap;
 
-use crate::effort::{Effort, OVERHEAD, weight};
+use crate::effort::{Effort, OVERHEAD, Size};
 use crate::facts::{FactTable, Facts};
 use crate::marking::Marking;
 use crate::rules::{ListId, NO_OPERATIONS, Rules};
 use crate::{Criterion, Requirement};
 
 /// Of the states that the interpreter runs, one in so many is weighed, and stands for the next ones.
-const WEIGHING_INTERVAL: u64 = 32;
+const WEIGHING_INTERVAL: u64 = 4;
 /// The engine makes a firing so many times faster than the interpreter.
-const ENGINE_SPEED: u64 = 128;
+const ENGINE_SPEED: u64 = 192;
+/// A model in which some number keeps growing is likely to have no end, so its firings get up to this much dearer.
+const MOST_SUSPICION: u64 = 24;
 /// A point with so many visible links gets an index, and so many indices are kept.
 const WIDE: usize = 64;
 const KEPT_WIDE: usize = 1 << 10;
@@ -25,6 +27,9 @@ pub struct Tracker<'m> {
     marking: Marking<'m>,
     interpreted: u64,
     state_weight: u64,
+    /// The largest extent of a state that was weighed, and how often it has risen.
+    extent: u64,
+    rises: u64,
     links: Vec<Link>,
     lists: Vec<ListId>,
     /// The visible links of some points that have many, sorted by their steps.
@@ -44,6 +49,8 @@ impl<'m> Tracker<'m> {
             marking: Marking::new(model, criterion),
             interpreted: 0,
             state_weight: 0,
+            extent: 0,
+            rises: 0,
             links: Vec::new(),
             lists: Vec::new(),
             wide: FxHashMap::default(),
@@ -75,7 +82,10 @@ impl<'m> Tracker<'m> {
 
     /// Takes the state at a point as the measure of the next ones.
     pub fn weigh(&mut self, observed: &Observed, point: PointId) {
-        self.state_weight = observed.state(point).map_or(0, |state| weight(&state));
+        let size = observed.state(point).map(|state| Size::of(&state)).unwrap_or_default();
+        self.state_weight = size.values;
+        self.rises += u64::from(size.extent > self.extent);
+        self.extent = self.extent.max(size.extent);
     }
 
     pub fn cost_of_interpreting(&self, firings: usize) -> u64 {
@@ -83,7 +93,8 @@ impl<'m> Tracker<'m> {
     }
 
     pub fn cost_of_unfolding(&self, firings: usize) -> u64 {
-        self.cost_of_interpreting(firings).div_ceil(ENGINE_SPEED)
+        let suspicion = (self.rises / 8).saturating_pow(2).clamp(1, MOST_SUSPICION);
+        (suspicion * self.cost_of_interpreting(firings)).div_ceil(ENGINE_SPEED)
     }
 
     fn choose_links(&mut self, observed: &Observed, point: PointId, step: Option<StepId>) {
