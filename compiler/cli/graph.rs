@@ -8,14 +8,14 @@ use std::time::Instant;
 use clap::ValueEnum;
 use rpoo_engine::{Goal, Halt, Options};
 use rpoo_lts::{Equivalence, Graph, LabelRules, PRUNED};
-use rpoo_testing::Stop;
+use rpoo_testing::{Observed, Stop};
 use serde_json::{Value as Json, json};
 
 pub use self::constrained::ConstrainedSpace;
 use crate::console::{self, counted};
 use crate::files::OutputFile;
 use crate::flags::Shared;
-use crate::testing::{Subject, indented};
+use crate::testing::{Subject, Unfolding, indented};
 use crate::tgv::{self, LabelFiles};
 use crate::{Error, Outcome, Verdict, watcher};
 
@@ -94,7 +94,14 @@ impl Reduction {
 
     fn reduce(&self, subject: &Subject, rules: &LabelRules, options: &Options) -> Result<Graph, Stop> {
         let graph = if self.steps || rules.io.is_some() {
-            subject.observed(rules, options)?.to_graph()?
+            let mut observed = match subject.model() {
+                Some(model) => {
+                    let space = Unfolding::constrained(model, options)?;
+                    Observed::of_model(model.ir(), space, rules.clone(), &options.budget)
+                }
+                None => subject.observed(rules, options)?,
+            };
+            observed.to_graph()?
         } else if let Some(model) = subject.model() {
             let space = ConstrainedSpace::new(model.ir(), options);
             let graph = space.and_then(|mut space| Graph::unfold(&mut space, String::clone));

@@ -117,10 +117,15 @@ fn a_pruned_state_is_written_as_no_deadlock() {
         constraint early: clock.time <= 1;";
     let (model, written) = (scratch.file("m.rpoo", model), scratch.path("m.aut"));
     let hide = scratch.file("m.hide", "hide\n.*");
+    let io = scratch.file("m.io", "input\nnone");
+    let steps = "des (0, 3, 3)\n(0, \"tau\", 1)\n(1, \"tau\", 2)\n(2, \"PRUNED_BY_CONSTRAINT\", 2)\n";
     let whole = "des (0, 3, 3)\n(0, \"clock:tick\", 1)\n(1, \"clock:tick\", 2)\n(2, \"PRUNED_BY_CONSTRAINT\", 2)\n";
     for (flags, expected) in [
         (&[][..], whole),
         (&["--minimize", "strong"], whole),
+        (&["--steps"], steps),
+        (&["--steps", "--engine", "interpreter"], steps),
+        (&["--io", &io], steps),
         (&["--minimize", "branching", "--hide", &hide], "des (0, 1, 1)\n(0, \"PRUNED_BY_CONSTRAINT\", 0)\n"),
     ] {
         rpoo(&[&["explore", &model, "-o", &written, "--max-states", "100"], flags].concat()).exits(0);

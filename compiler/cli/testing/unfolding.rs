@@ -1,6 +1,6 @@
 //! The engine's state space as the analyses of testing see it, with its faults told as stories.
 
-use rpoo_engine::{Finding, Halt, LocalStates, Options, Rows, Space, Status};
+use rpoo_engine::{Finding, Goal, Halt, LocalStates, Options, Rows, Space, Status};
 use rpoo_ir::{Label, ObjectId, State};
 use rpoo_lts::{Edge, LabelId, Limit, StateId, TransitionSystem};
 use rpoo_testing::{ModelSpace, Stop};
@@ -20,9 +20,18 @@ pub struct Unfolding<'m> {
 
 impl<'m> Unfolding<'m> {
     pub fn new(model: &'m Model, options: &Options) -> Result<Self, Stop> {
+        Unfolding::of(model, Space::new(model.ir(), options), options)
+    }
+
+    /// One that stops at the model's constraints, as a search does.
+    pub fn constrained(model: &'m Model, options: &Options) -> Result<Self, Stop> {
+        Unfolding::of(model, Space::judged(model.ir(), Goal::Explore, options), options)
+    }
+
+    fn of(model: &'m Model, space: Result<Space<'m>, Halt>, options: &Options) -> Result<Self, Stop> {
         Ok(Unfolding {
             model,
-            space: Space::new(model.ir(), options).map_err(|halt| stop(model, halt))?,
+            space: space.map_err(|halt| stop(model, halt))?,
             threads: options.threads.max(1),
             batch: Vec::new(),
             rows: Rows::default(),
@@ -96,6 +105,10 @@ impl ModelSpace for Unfolding<'_> {
 
     fn births(&mut self, before: StateId, after: StateId) -> Vec<ObjectId> {
         self.local_states.births(&self.space, before, after)
+    }
+
+    fn is_pruned(&self, state: StateId) -> bool {
+        self.space.is_pruned(state)
     }
 
     fn threads(&self) -> usize {

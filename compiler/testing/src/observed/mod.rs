@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rpoo_ir::{Label, Model, State};
-use rpoo_lts::{Budget, Edge, Graph, INTERNAL, LabelId, LabelRules, Limit, StateId};
+use rpoo_lts::{Budget, Edge, Graph, INTERNAL, LabelId, LabelRules, Limit, PRUNED, StateId};
 
 pub use self::boundary::boundary_direction;
 pub use self::labelled::labels_without_direction;
@@ -171,7 +171,7 @@ impl<'m> Observed<'m> {
         self.source.space().map_or(1, ModelSpace::threads)
     }
 
-    /// The whole system, with `?` before inputs and `!` before outputs.
+    /// The whole system, with `?` before inputs and `!` before outputs. A pruned state has a [`PRUNED`] loop.
     pub fn to_graph(&mut self) -> Result<Graph, Stop> {
         let mut done = 0;
         while done < self.known_states() as StateId {
@@ -188,6 +188,10 @@ impl<'m> Observed<'m> {
             let edge = |link: Link| Edge { label: link.step.0, target: links.position(link.target) };
             self.links(point).map(move |link| (links.position(point), edge(link)))
         });
+        let pruned = (0..done).filter(|&state| self.source.space().is_some_and(|space| space.is_pruned(state)));
+        let label = labels.len() as LabelId;
+        labels.extend(pruned.clone().next().map(|_| PRUNED.into()));
+        let edges = edges.chain(pruned.map(|state| (state, Edge { label, target: state })));
         Ok(Graph::reachable(links.known_states() + links.points_within_firings(), edges, &labels))
     }
 

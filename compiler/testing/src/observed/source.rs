@@ -29,6 +29,11 @@ pub trait ModelSpace {
     /// The objects that a firing from `before` to `after` has made, ascending.
     fn births(&mut self, before: StateId, after: StateId) -> Vec<ObjectId>;
 
+    /// Whether a listed state has no edges because it lies outside a constraint.
+    fn is_pruned(&self, _state: StateId) -> bool {
+        false
+    }
+
     /// How many threads may work on it.
     fn threads(&self) -> usize;
 }
