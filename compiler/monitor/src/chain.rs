@@ -92,6 +92,15 @@ impl Chain {
         range.start as EdgeId..range.end as EdgeId
     }
 
+    pub(crate) fn source(&self, edge: EdgeId) -> StateId {
+        let mut states = self.states();
+        while states.len() > 1 {
+            let middle = states.start.midpoint(states.end);
+            states = if edge < self.edges_of(middle).start { states.start..middle } else { middle..states.end };
+        }
+        states.start
+    }
+
     pub(crate) fn target(&self, edge: EdgeId) -> StateId {
         self.edges.items()[edge as usize].target
     }
@@ -102,6 +111,11 @@ impl Chain {
 }
 
 impl Label {
+    /// The events that can begin its edge.
+    pub fn openers(&self) -> impl Iterator<Item = Symbol> {
+        self.names.iter().chain(self.actions.first().into_iter().flatten()).copied()
+    }
+
     /// A label from a file. A log may leave out the `?` or `!` before it.
     pub fn plain(text: &str, vocabulary: &mut Vocabulary) -> Label {
         let spellings = [Some(text), text.strip_prefix(['?', '!'])].into_iter().flatten();

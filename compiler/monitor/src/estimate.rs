@@ -8,6 +8,7 @@ use rpoo_lts::{Budget, Limit, StateId};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::counts::Counts;
+use crate::doubt::Doubted;
 use crate::evidence::{Prospects, Solved};
 use crate::solve::{self, Question, Role, Solution};
 use crate::tally::Estimated;
@@ -70,6 +71,8 @@ pub(crate) struct Judgement {
     solution: Solution,
     source: StateId,
     holds: bool,
+    /// What the value could be, if ambiguous runs bear on it.
+    range: Option<[f64; 2]>,
     pub undecided: Option<String>,
 }
 
@@ -94,45 +97,66 @@ impl Goal {
         let source = self.sources(chain).iter().copied().max_by(|a, b| badness(a).total_cmp(&badness(b)));
         let source = source.expect("loading refuses a property without a state to start from");
         let holds = comparison.accepts(compare(solution.values[source as usize], solution.error, bound));
-        let undecided = self.overturning_range(chain, counts, holds, budget)?.map(|[low, high]| {
-            let runs = if counts.mismatched == 1 { "run".to_owned() } else { format!("{} runs", counts.mismatched) };
-            format!("the {runs} that left the model could make the value anything from {low:.3} to {high:.3}")
+        let mut judgement = Judgement { solution, source, holds, range: None, undecided: None };
+        let doubt = counts.doubts.total();
+        let sources = self.sources(chain);
+        let matched = Estimated { chain, tally: counts.of_matched() };
+        let is_open = |state: StateId| self.roles[state as usize] == Role::Open && self.prospects(chain).can_win(state);
+        let ambiguous = if doubt.choices(chain).any(is_open) { doubt.runs() } else { 0 };
+        let overturning = if ambiguous > 0 {
+            let Property { within, .. } = self.property;
+            let Counts { mismatched, .. } = *counts;
+            let doubted =
+                Doubted { chain, tally: matched.tally, doubt: &doubt, mismatched, roles: &self.roles, within };
+            let ranges = doubted.ranges(sources, budget)?;
+            judgement.range = sources.iter().position(|&other| other == source).map(|index| ranges[index]);
+            self.overturning(ranges.into_iter(), judgement.solution.error, holds, budget)?
+        } else if counts.mismatched > 0 {
+            let solution = self.solve(matched, budget)?;
+            let solved = self.solved(matched, &solution);
+            let ranges = sources.iter().map(|&source| solved.evidence(source).range_after(counts.mismatched as f64));
+            self.overturning(ranges, solution.error, holds, budget)?
+        } else {
+            None
+        };
+        judgement.undecided = overturning.map(|[low, high]| {
+            let runs = unsure_runs(ambiguous, counts.mismatched);
+            format!("{runs} could make the value anything from {low:.3} to {high:.3}")
         });
-        Ok(Judgement { solution, source, holds, undecided })
+        Ok(judgement)
     }
 
     pub fn estimate(&self, chain: Estimated, judgement: &Judgement) -> Estimate {
         let has_runs = chain.tally.runs > 0;
         let solved = has_runs.then(|| self.solved(chain, &judgement.solution));
+        let value = judgement.solution.values[judgement.source as usize];
+        let [least, greatest] = judgement.range.unwrap_or([value; 2]);
+        let interval = solved.map(|solved| confidence::interval(solved, judgement.source)).map(|[low, high]| {
+            [(low + f64::min(least - value, 0.0)).max(0.0), (high + f64::max(greatest - value, 0.0)).min(1.0)]
+        });
         Estimate {
             name: self.property.name.clone(),
-            value: judgement.solution.values[judgement.source as usize],
+            value,
             holds: judgement.verdict() == Some(true),
             undecided: judgement.undecided.clone(),
             requirement: format!("{} {}", self.property.comparison, self.property.bound),
             runs: chain.tally.runs,
-            interval: solved.map(|solved| confidence::interval(solved, judgement.source)),
+            interval,
         }
     }
 
-    /// The values that the mismatched runs could give, whatever they really did, if one of them has another verdict.
-    fn overturning_range(
+    /// `ranges` are the values that each source could really have. Gives one that could overturn the verdict.
+    fn overturning(
         &self,
-        chain: &Chain,
-        counts: &Counts,
+        ranges: impl Iterator<Item = [f64; 2]>,
+        error: f64,
         holds: bool,
         budget: &Budget,
     ) -> Result<Option<[f64; 2]>, Limit> {
-        if counts.mismatched == 0 {
-            return Ok(None);
-        }
-        let matched = Estimated { chain, tally: counts.of_matched() };
-        let solution = self.solve(matched, budget)?;
         let mut overturning = None;
-        for &source in self.sources(chain) {
+        for range in ranges {
             budget.check(0)?;
-            let range = self.solved(matched, &solution).evidence(source).range_after(counts.mismatched as f64);
-            let [least, greatest] = range.map(|value| compare(value, solution.error, self.property.bound));
+            let [least, greatest] = range.map(|value| compare(value, error, self.property.bound));
             let possible = [Ordering::Less, Ordering::Equal, Ordering::Greater].into_iter();
             let mut possible = possible.filter(|ordering| (least..=greatest).contains(ordering));
             let is_firm = possible.all(|ordering| self.property.comparison.accepts(ordering) == holds);
@@ -161,9 +185,21 @@ impl Goal {
     }
 
     fn solved<'a>(&'a self, chain: Estimated<'a>, solution: &'a Solution) -> Solved<'a> {
-        let prospects = self.prospects.get_or_init(|| Prospects::new(chain.chain, &self.roles));
+        let prospects = self.prospects(chain.chain);
         Solved { chain, solution, roles: &self.roles, prospects, within: self.property.within }
     }
+
+    fn prospects(&self, chain: &Chain) -> &Prospects {
+        self.prospects.get_or_init(|| Prospects::new(chain, &self.roles))
+    }
+}
+
+/// The subject of a sentence.
+fn unsure_runs(ambiguous: u64, mismatched: u64) -> String {
+    let runs = |count: u64| if count == 1 { "the run".to_owned() } else { format!("the {count} runs") };
+    let ambiguous = (ambiguous > 0).then(|| format!("{} whose way the log does not show", runs(ambiguous)));
+    let mismatched = (mismatched > 0).then(|| format!("{} that left the model", runs(mismatched)));
+    Vec::from_iter(ambiguous.into_iter().chain(mismatched)).join(" and ")
 }
 
 /// Grows towards the values that break the comparison.

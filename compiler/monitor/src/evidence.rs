@@ -56,6 +56,10 @@ impl Prospects {
         let can_lose = spread(can_win.iter().map(|can_win| !can_win).collect());
         Prospects { can_win, can_lose }
     }
+
+    pub fn can_win(&self, state: StateId) -> bool {
+        self.can_win[state as usize]
+    }
 }
 
 /// A solved property, about which evidence can be gathered.

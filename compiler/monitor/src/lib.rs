@@ -2,7 +2,7 @@
 //!
 //! 1. `load` makes a [`Chain`] and its properties from a model, an `.aut` file or the files of LoTuS.
 //! 2. `log` cuts lines into events, and the `follower` finds the edges that a run took.
-//! 3. The `tally` counts them, which gives each edge its weight.
+//! 3. The `tally` counts them, which gives each edge its weight. `doubt` keeps what ambiguous runs leave open.
 //! 4. `solve` computes reachability probabilities, and `estimate` judges them, as far as the `evidence` allows.
 //!
 //! A [`Monitor`] ties these together. It is handed lines and hands back [`Report`]s; it reads no file.
@@ -11,6 +11,7 @@ mod chain;
 mod checkpoint;
 mod confidence;
 mod counts;
+mod doubt;
 mod estimate;
 mod evidence;
 mod export;

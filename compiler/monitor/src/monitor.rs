@@ -223,9 +223,8 @@ impl Monitor {
     }
 
     fn count_run(&mut self) -> Result<(), Limit> {
-        let Monitor { run, progress, .. } = self;
-        let is_mismatched = run.stray.is_some();
-        self.counts.add(&self.chain, run.counted_edges(self.rules.mismatch), is_mismatched);
+        let Monitor { chain, run, rules, budget, progress, counts, .. } = self;
+        run.count(Setting { chain, mismatch: rules.mismatch, budget }, counts)?;
         if let Some(stray) = run.stray.take() {
             progress.mismatched_runs += 1;
             self.reports.push(Report::Stray(stray));

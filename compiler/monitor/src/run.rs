@@ -1,9 +1,13 @@
 //! The run that is being read: its way through the chain, and its first stray event.
 
+use std::sync::Arc;
+
 use rpoo_lts::{Budget, Limit};
 use rpoo_runner::Names;
 
 use crate::chain::EdgeId;
+use crate::counts::Counts;
+use crate::doubt::Doubt;
 use crate::follower::Follower;
 use crate::log::{Actions, Event, NOT_ALLOWED, Said, Symbol};
 use crate::report::{MAX_EXPECTED, excerpt};
@@ -18,6 +22,7 @@ pub(crate) struct Run {
     /// What the program calls the objects that were made.
     names: Names,
     edges: Vec<EdgeId>,
+    doubts: Vec<Arc<Doubt>>,
 }
 
 /// What is the same for all runs.
@@ -72,9 +77,18 @@ impl Run {
     }
 
     /// Once the run has ended.
-    pub fn counted_edges(&mut self, mismatch: Mismatch) -> &[EdgeId] {
+    pub fn count(&mut self, setting: Setting, counts: &mut Counts) -> Result<(), Limit> {
+        let Setting { chain, mismatch, budget } = setting;
         self.follower.edges_taken(&mut self.edges);
-        if self.stray.is_some() && mismatch == Mismatch::Drop { &[] } else { &self.edges }
+        self.doubts.clear();
+        // A run that left the model may have gone any way, so it has no doubt of its own.
+        if self.stray.is_none() {
+            self.follower.doubts(chain, !self.edges.is_empty(), budget, &mut self.doubts)?;
+        } else if mismatch == Mismatch::Drop {
+            self.edges.clear();
+        }
+        counts.add(chain, &self.edges, self.stray.is_some(), &self.doubts);
+        Ok(())
     }
 
     /// The first allowed action that fits the names so far. Its made objects keep the names that it gives them.

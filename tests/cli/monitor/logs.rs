@@ -87,7 +87,7 @@ fn later_events_decide_between_explanations() {
     let model = "des (0, 6, 6)\n(0, a, 1)\n(0, a, 2)\n(1, b, 3)\n(2, c, 4)\n(0, i, 5)\n(5, a, 1)\n";
     let (model, log) = (scratch.file("fork.aut", model), scratch.file("log", "a,c\na,c\na,b\na\n"));
     let properties = ["--property", "eventually(2) < 1", "--property", "eventually(5) < 1"];
-    // The run that never tells goes by the first edge, and none by the silent one.
+    // The value counts the run that never tells by the first edge, and none by the silent one.
     assert_values(
         &rpoo(&[&["monitor", &model, "--log", &log, "--json"], &properties[..]].concat()).json(),
         &[0.5, 0.0],

@@ -1,5 +1,6 @@
 //! `rpoo monitor`.
 
+mod ambiguity;
 mod files;
 #[cfg(unix)]
 mod following;

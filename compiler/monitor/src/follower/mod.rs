@@ -3,6 +3,10 @@
 //! Where the model is nondeterministic, all explanations are kept, best first, and the end of the run picks one.
 //! At the first event where two differ, the better one has fewer silent edges, or else the earlier edge.
 //! A step between two such lists is computed once, so an event usually costs one table lookup.
+//! `ambiguity` says how the explanations that were not picked differ from it.
+
+mod ambiguity;
+mod ways;
 
 use std::collections::VecDeque;
 
@@ -11,6 +15,7 @@ use rpoo_ir::ObjectId;
 use rpoo_lts::{Budget, Limit, StateId};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use self::ambiguity::Hindsight;
 use crate::Chain;
 use crate::chain::EdgeId;
 use crate::log::{Actions, Symbol};
@@ -35,7 +40,11 @@ type Openings = Box<[(Option<Symbol>, EdgeId)]>;
 
 /// What one event does to a frontier.
 struct Step {
+    before: u32,
+    event: Symbol,
     frontier: u32,
+    /// Whether two explanations met, so that only the better one is among the origins.
+    has_merged: bool,
     /// For each position of the new frontier: its index in the old one, and the edges in between.
     origins: Box<[(u32, Trail)]>,
 }
@@ -44,6 +53,8 @@ struct Step {
 pub(crate) struct Follower {
     /// Lists of the positions that a run may be in. The first is the initial state.
     frontiers: IndexSet<Box<[Position]>, FxBuildHasher>,
+    /// By frontier: whether a run that ends there could be in more than one position.
+    is_open_ended: Vec<bool>,
     steps: Vec<Step>,
     step_ids: FxHashMap<(u32, Symbol), Option<u32>>,
     /// The last edge of each trail, and the trail before it.
@@ -51,11 +62,13 @@ pub(crate) struct Follower {
     openings: FxHashMap<StateId, Openings>,
     /// By frontier.
     lasting: FxHashMap<u32, Option<Vec<ObjectId>>>,
+    hindsight: Hindsight,
     remembered: usize,
     unmeasured: usize,
     /// The frontier and the steps of the current run.
     current: u32,
     history: Vec<u32>,
+    has_merged: bool,
 }
 
 /// A frontier in the making.
@@ -64,40 +77,65 @@ struct Arrivals {
     positions: IndexSet<Position, FxBuildHasher>,
     origins: Vec<(u32, Trail)>,
     searched: FxHashSet<StateId>,
+    has_merged: bool,
+}
+
+impl Arrivals {
+    /// Whether the state is new.
+    fn reach(&mut self, state: StateId) -> bool {
+        let is_new = self.searched.insert(state);
+        self.has_merged |= !is_new;
+        is_new
+    }
 }
 
 impl Follower {
     pub fn begin_run(&mut self, chain: &Chain) {
         if self.frontiers.is_empty() || self.remembered > MAX_REMEMBERED {
             *self = Follower { openings: std::mem::take(&mut self.openings), ..Follower::default() };
-            self.frontiers.insert([Position::At(chain.initial)].into());
+            self.intern(chain, [Position::At(chain.initial)].into());
         }
         self.current = 0;
         self.history.clear();
+        self.has_merged = false;
     }
 
     /// Whether the model allows the event here. If not, nothing changes.
     pub fn take(&mut self, chain: &Chain, event: Symbol, budget: &Budget) -> Result<bool, Limit> {
         let Some(step) = self.step(chain, event, budget)? else { return Ok(false) };
         self.history.push(step);
-        self.current = self.steps[step as usize].frontier;
+        let step = &self.steps[step as usize];
+        self.current = step.frontier;
+        self.has_merged |= step.has_merged;
         Ok(true)
     }
 
     /// The edges of the best explanation, in order. An edge whose last action has not come is not among them.
     pub fn edges_taken(&self, edges: &mut Vec<EdgeId>) {
-        let frontier = &self.frontiers[self.current as usize];
-        let mut index = frontier.iter().position(|position| matches!(position, Position::At(_))).unwrap_or(0);
+        let mut index = self.counted_end();
         edges.clear();
         for &step in self.history.iter().rev() {
-            let (origin, mut trail) = self.steps[step as usize].origins[index];
-            while let Some((edge, before)) = trail.map(|trail| self.trails[trail as usize]) {
+            let (origin, trail) = self.steps[step as usize].origins[index];
+            for edge in self.backwards(trail) {
                 edges.push(edge);
-                trail = before;
             }
             index = origin as usize;
         }
         edges.reverse();
+    }
+
+    /// Where in the frontier the best explanation ends.
+    fn counted_end(&self) -> usize {
+        let frontier = &self.frontiers[self.current as usize];
+        frontier.iter().position(|position| matches!(position, Position::At(_))).unwrap_or(0)
+    }
+
+    fn backwards(&self, mut trail: Trail) -> impl Iterator<Item = EdgeId> {
+        std::iter::from_fn(move || {
+            let (edge, before) = self.trails[trail? as usize];
+            trail = before;
+            Some(edge)
+        })
     }
 
     /// Some of the events that the model allows here, nearest first. Silent edges are named if there are no others.
@@ -163,37 +201,47 @@ impl Follower {
         for (origin, position) in (0..).zip(self.frontiers[self.current as usize].clone()) {
             match position {
                 Position::At(state) => self.search(chain, state, event, origin, &mut arrivals),
-                Position::Along(edge, seen) if chain.label(edge).actions[seen as usize].contains(&event) => {
-                    self.arrive(after_actions(chain, edge, seen + 1), edge, (origin, None), &mut arrivals);
+                Position::Along(edge, seen) => {
+                    for landing in landings(chain, edge, seen, event) {
+                        self.arrive(landing, edge, (origin, None), &mut arrivals);
+                    }
                 }
-                Position::Along(..) => {}
             }
         }
         self.account(1 + arrivals.searched.len() + arrivals.origins.len(), budget)?;
         let step = (!arrivals.origins.is_empty()).then(|| {
-            let frontier = self.frontiers.insert_full(arrivals.positions.into_iter().collect()).0 as u32;
-            self.steps.push(Step { frontier, origins: arrivals.origins.into() });
+            let frontier = self.intern(chain, arrivals.positions.into_iter().collect());
+            let origins = arrivals.origins.into();
+            self.steps.push(Step { before: self.current, event, frontier, has_merged: arrivals.has_merged, origins });
             self.steps.len() as u32 - 1
         });
         self.step_ids.insert((self.current, event), step);
         Ok(step)
     }
 
+    fn intern(&mut self, chain: &Chain, positions: Box<[Position]>) -> u32 {
+        let (frontier, is_new) = self.frontiers.insert_full(positions);
+        if is_new {
+            let is_open_ended = match *self.frontiers[frontier] {
+                [Position::At(state)] => chain.edges_of(state).any(|edge| chain.label(edge).is_silent),
+                ref positions => positions.len() > 1,
+            };
+            self.is_open_ended.push(is_open_ended);
+        }
+        frontier as u32
+    }
+
     /// Goes breadth first along silent edges, and takes the event wherever it can.
     fn search(&mut self, chain: &Chain, start: StateId, event: Symbol, origin: u32, arrivals: &mut Arrivals) {
-        let mut queue = VecDeque::from_iter(arrivals.searched.insert(start).then_some((start, None)));
+        let mut queue = VecDeque::from_iter(arrivals.reach(start).then_some((start, None)));
         while let Some((state, trail)) = queue.pop_front() {
             for edge in self.opened_by(chain, state, Some(event)) {
-                let label = chain.label(edge);
-                if label.actions.first().is_some_and(|action| action.contains(&event)) {
-                    self.arrive(after_actions(chain, edge, 1), edge, (origin, trail), arrivals);
-                }
-                if label.names.contains(&event) {
-                    self.arrive(Position::At(chain.target(edge)), edge, (origin, trail), arrivals);
+                for landing in landings(chain, edge, 0, event) {
+                    self.arrive(landing, edge, (origin, trail), arrivals);
                 }
             }
             for edge in self.opened_by(chain, state, None) {
-                if arrivals.searched.insert(chain.target(edge)) {
+                if arrivals.reach(chain.target(edge)) {
                     queue.push_back((chain.target(edge), self.extend(trail, edge)));
                 }
             }
@@ -204,6 +252,8 @@ impl Follower {
         if arrivals.positions.insert(position) {
             let is_finished = matches!(position, Position::At(_));
             arrivals.origins.push((origin, if is_finished { self.extend(trail, edge) } else { trail }));
+        } else {
+            arrivals.has_merged = true;
         }
     }
 
@@ -232,17 +282,22 @@ impl Follower {
     }
 }
 
-fn after_actions(chain: &Chain, edge: EdgeId, seen: u32) -> Position {
-    let is_finished = seen as usize == chain.label(edge).actions.len();
-    if is_finished { Position::At(chain.target(edge)) } else { Position::Along(edge, seen) }
+/// Where an event leads on an edge of which `seen` actions have come: as its next action, or as the whole edge.
+fn landings(chain: &Chain, edge: EdgeId, seen: u32, event: Symbol) -> impl Iterator<Item = Position> {
+    let label = chain.label(edge);
+    let end = Position::At(chain.target(edge));
+    let next = if seen as usize + 1 == label.actions.len() { end } else { Position::Along(edge, seen + 1) };
+    let by_action = label.actions.get(seen as usize).is_some_and(|action| action.contains(&event)).then_some(next);
+    let by_name = seen == 0 && label.names.contains(&event) && by_action != Some(end);
+    by_action.into_iter().chain(by_name.then_some(end))
 }
 
 fn openings(chain: &Chain, state: StateId) -> Openings {
     let mut openings = Vec::new();
     for edge in chain.edges_of(state) {
         let label = chain.label(edge);
-        let events = label.names.iter().chain(label.actions.first().into_iter().flatten());
-        openings.extend(events.map(|&event| (Some(event), edge)).chain(label.is_silent.then_some((None, edge))));
+        openings
+            .extend(label.openers().map(|event| (Some(event), edge)).chain(label.is_silent.then_some((None, edge))));
     }
     openings.sort_unstable();
     openings.dedup();
