@@ -16,7 +16,12 @@ FEWEST_STATES = 10**9
 # So that compiling a net is a small part of its time.
 LARGEST_FILE = 1 << 20
 FORMULAS_OF_A_KIND = 4
-KINDS = {"RC": "ReachabilityCardinality", "RF": "ReachabilityFireability", "LTLC": "LTLCardinality", "LTLF": "LTLFireability"}
+KINDS = {
+    "RC": "ReachabilityCardinality",
+    "RF": "ReachabilityFireability",
+    "LTLC": "LTLCardinality",
+    "LTLF": "LTLFireability",
+}
 CONNECTIVES = {"conjunction": " && ", "disjunction": " || ", "integer-le": " <= ", "until": " until "}
 OPERATORS = {"negation": "!", "globally": "always", "finally": "eventually", "next": "next"}
 
@@ -43,10 +48,12 @@ def sample(folder: Path) -> Iterator[Net]:
         with tarfile.open(path) as archive:
             if archive.getmember(f"{path.stem}/model.pnml").size > LARGEST_FILE:
                 continue
-            formulas = {}
+            formulas: dict[str, Element] = {}
             for code, kind in KINDS.items():
                 properties = _parse(_read(archive, f"{path.stem}/{kind}.xml"))
-                formulas.update(islice(_witnessed(properties, answers.get(f"{path.stem}-{code}", "")), FORMULAS_OF_A_KIND))
+                formulas.update(
+                    islice(_witnessed(properties, answers.get(f"{path.stem}-{code}", "")), FORMULAS_OF_A_KIND)
+                )
             if len(formulas) == FORMULAS_OF_A_KIND * len(KINDS):
                 families.add(family)
                 yield Net(path.stem, int(states[1]), _read(archive, f"{path.stem}/model.pnml"), formulas)

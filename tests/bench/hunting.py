@@ -18,13 +18,15 @@ from rpoo import Rpoo, build_release
 SECONDS = 3
 SHARE_TO_DECIDE = 60 / 80
 MOST_OVERHEAD = 1.1
-ALL_HOLDS = {
-    "philosophers": ["N=18"],
-    "commit": ["N=7", "DOUBTERS=3"],
-    "election": ["N=12"],
-    "couriers": ["N=5", "FLAKY=3"],
-    "filter": ["N=6", "LEVELS=2"],
-}
+# Reductions leave too little of the other benchmark models for a hunt to start.
+ALL_HOLDS = [
+    ("philosophers", ["N=16"]),
+    ("philosophers", ["N=18"]),
+    ("couriers", ["N=5", "FLAKY=1"]),
+    ("couriers", ["N=5", "FLAKY=3"]),
+    ("filter", ["N=5", "LEVELS=3"]),
+    ("filter", ["N=6", "LEVELS=2"]),
+]
 
 
 def is_decided(rpoo: Rpoo, model: Path, flags: list[str]) -> bool:
@@ -36,7 +38,7 @@ def is_decided(rpoo: Rpoo, model: Path, flags: list[str]) -> bool:
     found = [finding for finding in report["findings"] if finding["name"] == "wanted"]
     if report["complete"] or any(finding["kind"] == "reachable" for finding in found):
         raise BenchError(f"the verdict on {model.stem} is not the contest's")
-    return bool(found) and run.wall_s <= SECONDS or report.get("reached") == ["wanted"]
+    return (bool(found) and run.wall_s <= SECONDS) or report.get("reached") == ["wanted"]
 
 
 def decide(rpoo: Rpoo, net: Net, folder: Path, kind: str, flags: list[str]) -> list[bool]:
@@ -54,7 +56,10 @@ def decide(rpoo: Rpoo, net: Net, folder: Path, kind: str, flags: list[str]) -> l
 
 def decisions(rpoo: Rpoo, nets: list[Net], folder: Path, kind: str, flags: list[str]) -> str:
     results = [decide(rpoo, net, folder, kind, flags) for net in nets]
-    rows = [[net.name, f"10^{len(str(net.states)) - 1}", f"{sum(own)} of {len(own)}"] for net, own in zip(nets, results)]
+    rows = [
+        [net.name, f"10^{len(str(net.states)) - 1}", f"{sum(own)} of {len(own)}"]
+        for net, own in zip(nets, results, strict=True)
+    ]
     decided = sum(map(sum, results))
     total = sum(map(len, results))
     rows.append(["All", "", f"{decided} of {total}: {verdict(decided >= SHARE_TO_DECIDE * total)}"])
@@ -63,13 +68,20 @@ def decisions(rpoo: Rpoo, nets: list[Net], folder: Path, kind: str, flags: list[
 
 def overhead(rpoo: Rpoo, flags: list[str]) -> str:
     rows = []
-    for model, defines in ALL_HOLDS.items():
+    for model, defines in ALL_HOLDS:
         command = [str(rpoo.binary), "check", str(HERE / f"{model}.rpoo"), "--allow-deadlock", "--json", *flags]
         runs = [measure([*command, *(f"-D{it}" for it in defines)], ROOT) for _ in range(rpoo.repeat)]
         best = min(runs, key=lambda run: run.wall_s)
         hunt_s = json.loads(best.output)["hunt_s"]
         ratio = best.wall_s / (best.wall_s - hunt_s)
-        rows.append([model, figure(best.wall_s), f"{hunt_s:.3f}", f"{ratio:.3f}: {verdict(ratio <= MOST_OVERHEAD)}"])
+        rows.append(
+            [
+                " ".join([model, *defines]),
+                figure(best.wall_s),
+                f"{hunt_s:.3f}",
+                f"{ratio:.3f}: {verdict(ratio <= MOST_OVERHEAD)}",
+            ]
+        )
     return table("Where all holds", ["Model", "Whole process, s", "Hunting, s", "Over the rest"], rows)
 
 
@@ -88,7 +100,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.keep or Path(scratch)).resolve()
         for part in options.parts.split(","):
-            print(overhead(rpoo, flags) if part == "overhead" else decisions(rpoo, nets, folder, part, flags), flush=True)
+            print(
+                overhead(rpoo, flags) if part == "overhead" else decisions(rpoo, nets, folder, part, flags), flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -52,6 +52,14 @@ fn a_goal_is_reported_as_reached_in_an_incomplete_run() {
 }
 
 #[test]
+fn a_hunt_follows_tokens_that_outgrow_their_places() {
+    let stages = (0..12).map(|n| format!("place P{}; transition t{n} {{ read P{n}; put P{}; }}", n + 1, n + 1));
+    let net = format!("class Net {{ place P0 = 1; {} }} object net = Net();", stages.collect::<String>());
+    let json = check(&format!("{net} invariant few: size(net.P12) < 300;"), &[], 1);
+    assert_eq!(json["findings"][0]["trace"].as_array().unwrap().len(), 11 + 300);
+}
+
+#[test]
 fn a_hunt_keeps_within_the_constraints() {
     let source = format!("{LOCK} constraint: lock.dial[4] < 4; invariant shut: !{IS_OPEN};");
     assert_eq!(check(&source, &[], 3)["findings"], json!([]));

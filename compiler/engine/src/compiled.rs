@@ -84,6 +84,15 @@ impl<'m> Compiled<'m> {
         self.lay_out()
     }
 
+    /// For runs, which go far and store no states: room to spare costs them less than compiling often.
+    pub fn widen_generously(&mut self, parent: &[u64], shortage: Option<Shortage>) -> Result<(), Limit> {
+        // With no states to rewrite, a long estimate does not pay.
+        self.created = Instant::now();
+        self.foresee(parent, parent, shortage);
+        self.profile.relieve_counts();
+        self.lay_out().map(drop)
+    }
+
     /// The first half of [`Self::widen`], which changes only the profile.
     pub fn foresee(&mut self, parent: &[u64], seen: &[u64], shortage: Option<Shortage>) {
         let (started, parent) = (Instant::now(), self.layout.unpack(parent));

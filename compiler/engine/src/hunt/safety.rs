@@ -17,9 +17,9 @@ const HEAD_START: u64 = 1 << 22;
 /// A transition takes about as long again for so many values in a state.
 const VALUES_PER_TRANSITION: u64 = 32;
 /// The hunt does one unit of work for so many transitions of the search: at first, and after so many head starts.
-const EARLY_SHARE: u64 = 12;
+const EARLY_SHARE: u64 = 20;
 const LATE_SHARE: u64 = 64;
-const EARLY_HEAD_STARTS: u64 = 8;
+const EARLY_HEAD_STARTS: u64 = 16;
 
 const FEWEST_RUNS: u64 = 8;
 const SMALLEST_ROUND: u64 = 1 << 14;

@@ -101,7 +101,7 @@ impl<'m> Pool<'m> {
             }
             if let Some((state, shortage)) = narrow {
                 self.collect_notable();
-                self.compiled.widen(&state, &state, shortage)?;
+                self.compiled.widen_generously(&state, shortage)?;
                 self.gauges = Gauges::new(&self.compiled, &self.distances)?;
                 self.walkers.iter_mut().for_each(|walker| walker.adopt(&self.compiled));
             }

@@ -258,6 +258,15 @@ impl Extent {
         }
     }
 
+    /// Only if it is a bag of plain tokens.
+    pub fn relieve_count(&mut self) {
+        if let Extent::Collection { role: Role::Bag, element, equal, .. } = self
+            && **element == Extent::Product(Vec::new())
+        {
+            *equal = equal.saturating_mul(*equal + 2).min(MAX_TOKENS);
+        }
+    }
+
     /// Says whether a number had bits to gain. Each collection gets room for one more element.
     fn double_the_bits_of_numbers(&mut self) -> bool {
         match self {

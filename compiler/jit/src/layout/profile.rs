@@ -105,6 +105,11 @@ impl<'m> Profile<'m> {
         self.classes.iter_mut().for_each(|class| class.extent.loosen(true));
     }
 
+    /// Doubles the bits of every place of plain tokens, which pass from one to the next.
+    pub fn relieve_counts(&mut self) {
+        self.classes.iter_mut().flat_map(ClassProfile::slots).for_each(Extent::relieve_count);
+    }
+
     /// The greatest length of a collection, or number of made objects of a class.
     pub fn longest(&self) -> usize {
         self.classes.iter().map(|class| class.extent.longest().max(class.made as usize)).max().unwrap_or(0)
