@@ -7,14 +7,17 @@ use rpoo_ir::{ActionContract, Fault, Model, Moment, State, Value};
 use crate::observer::{Breach, Due};
 
 impl Due {
-    pub fn contracts<'m>(&self, model: &'m Model) -> impl Iterator<Item = &'m ActionContract> + use<'m> {
-        let now = self.moment;
-        model.atomic.actions[self.action].contracts.iter().filter(move |contract| match (contract.moment, now) {
+    pub fn contracts<'m>(&self, model: &'m Model) -> impl Iterator<Item = &'m ActionContract> {
+        model.atomic.actions[self.action].contracts.iter().filter(|contract| self.concerns(model, contract))
+    }
+
+    pub fn concerns(&self, model: &Model, contract: &ActionContract) -> bool {
+        match (contract.moment, self.moment) {
             (Moment::ExceptionalEnd(named), Moment::ExceptionalEnd(signalled)) => {
                 model.atomic.exceptions.is_under(signalled, &[named])
             }
-            (moment, _) => moment == now,
-        })
+            (moment, now) => moment == now,
+        }
     }
 
     /// Puts the values of the start where `old` looks for them. An object that has not told them is taken out.

@@ -13,6 +13,7 @@ mod reduced;
 mod search;
 mod situation;
 mod story;
+mod verdicts;
 
 pub use check::{check, observe};
 pub use log::{LogJudge, Logged};

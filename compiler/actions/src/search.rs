@@ -5,13 +5,17 @@
 
 use indexmap::IndexSet;
 use rpoo_engine::{FindingKind, Forbidden, Move, Observer, ObserverState, Rejection, Space, Visit, Witness};
-use rpoo_ir::Model;
+use rpoo_ir::{Model, Value};
 use rpoo_lts::marked::{Mark, MarkTable, Marks, MarksId, UNMARKED};
 use rpoo_lts::{Edge, LabelId, TransitionSystem};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::event::{Event, in_order};
 use crate::observer::{Breach, Due, Observers, Watch};
+use crate::verdicts::Verdicts;
+
+/// Each with the position of its old values.
+type Dues = Box<[(u64, Due)]>;
 
 pub struct ActionObserver<'m> {
     model: &'m Model,
@@ -26,7 +30,9 @@ pub struct ActionObserver<'m> {
     marks: Vec<MarksId>,
     table: MarkTable,
     /// By state and label: the state that follows, and the contracts that fall due on the way.
-    moves: FxHashMap<(ObserverState, LabelId), (ObserverState, Box<[Due]>)>,
+    moves: FxHashMap<(ObserverState, LabelId), (ObserverState, Dues)>,
+    old_values: IndexSet<Vec<Option<Value>>, FxBuildHasher>,
+    verdicts: Verdicts<'m>,
 }
 
 impl<'m> ActionObserver<'m> {
@@ -41,6 +47,8 @@ impl<'m> ActionObserver<'m> {
             marks: Vec::new(),
             table: MarkTable::default(),
             moves: FxHashMap::default(),
+            old_values: IndexSet::default(),
+            verdicts: Verdicts::new(model),
         };
         observer.store();
         observer
@@ -49,30 +57,32 @@ impl<'m> ActionObserver<'m> {
     /// The state after a firing.
     #[inline]
     fn follow(&mut self, space: &Space, state: ObserverState, edge: Edge) -> Result<ObserverState, Breach> {
-        let model = self.model;
         if self.events[edge.label as usize].is_empty() {
             return Ok(state);
         }
         let (next, due) = match self.moves.get(&(state, edge.label)) {
             Some(known) => known,
-            None => self.learn(state, edge.label)?,
+            None => {
+                self.learn(state, edge.label)?;
+                &self.moves[&(state, edge.label)]
+            }
         };
-        for due in due {
-            let state = due.with_old_values(model, space.state(edge.target));
-            due.contracts(model)
-                .try_for_each(|it| due.judge(model, it, rpoo_interp::holds(model, &state, &it.property)))?;
+        for (occasion, due) in due {
+            self.verdicts.judge(space, edge.target, due, *occasion)?;
         }
         Ok(*next)
     }
 
     #[cold]
-    fn learn(&mut self, state: ObserverState, label: LabelId) -> Result<&(ObserverState, Box<[Due]>), Breach> {
+    fn learn(&mut self, state: ObserverState, label: LabelId) -> Result<(), Breach> {
         self.load(state);
         self.observers.due.clear();
         self.events[label as usize].iter().try_for_each(|event| self.observers.see(event))?;
-        let due = self.observers.due.drain(..).filter(|due| due.contracts(self.model).next().is_some()).collect();
+        let due = self.observers.due.drain(..).filter(|due| due.contracts(self.model).next().is_some());
+        let due = due.map(|due| (self.old_values.insert_full(due.at_start.clone()).0 as u64, due)).collect();
         let next = self.store();
-        Ok(self.moves.entry((state, label)).or_insert((next, due)))
+        self.moves.insert((state, label), (next, due));
+        Ok(())
     }
 
     fn load(&mut self, state: ObserverState) -> &Observers<'m> {

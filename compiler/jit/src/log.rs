@@ -25,13 +25,22 @@ pub enum Event {
     Fired { transition: usize },
 }
 
+/// For each entry its words in the log, doubled, plus 1 if it ends a record. The entries themselves are too large to
+/// stay in the cache.
+pub fn strides(entries: &[Entry]) -> Vec<u32> {
+    let stride =
+        |entry: &Entry| 2 * (1 + entry.shape.words() as u32) + u32::from(matches!(entry.event, Event::Fired { .. }));
+    entries.iter().map(stride).collect()
+}
+
 /// Cuts the first record off the log.
-pub fn next_record<'l>(entries: &[Entry], log: &mut &'l [u64]) -> Option<&'l [u64]> {
+#[inline]
+pub fn next_record<'l>(strides: &[u32], log: &mut &'l [u64]) -> Option<&'l [u64]> {
     let mut length = 0;
     loop {
-        let entry = &entries[*log.get(length)? as usize];
-        length += 1 + entry.shape.words();
-        if let Event::Fired { .. } = entry.event {
+        let stride = strides[*log.get(length)? as usize];
+        length += stride as usize / 2;
+        if stride % 2 == 1 {
             return log.split_off(..length);
         }
     }

@@ -27,6 +27,8 @@ pub struct Program<'m> {
     pub(crate) layout: Arc<Layout<'m>>,
     pub(crate) features: Features,
     pub(crate) tables: Tables,
+    /// See [`log::strides`].
+    pub(crate) log_strides: Vec<u32>,
     pub(crate) successors: Vec<Function>,
     /// By kind, where the model has any.
     pub(crate) properties: [Option<Function>; PROPERTY_KINDS.len()],
@@ -72,7 +74,8 @@ impl<'m> Program<'m> {
         let (successors, properties) =
             (successors.into_iter().map(function).collect(), properties.map(|id| id.map(function)));
         let conditions = conditions.map(function);
-        Ok(Program { layout, features, tables, successors, properties, conditions, _code: code })
+        let log_strides = log::strides(&tables.log_entries);
+        Ok(Program { layout, features, tables, log_strides, successors, properties, conditions, _code: code })
     }
 
     pub fn layout(&self) -> &Layout<'m> {

@@ -124,8 +124,8 @@ impl<'m> Runner<'m> {
 
     /// A record of each firing of the last state expanded, for [`Program::label`], given [`crate::Features::labels`].
     pub fn records(&self) -> impl Iterator<Item = &[u64]> {
-        let (entries, mut log) = (&self.program.tables.log_entries, &self.log[..self.logged]);
-        std::iter::from_fn(move || crate::log::next_record(entries, &mut log))
+        let mut log = &self.log[..self.logged];
+        std::iter::from_fn(move || crate::log::next_record(&self.program.log_strides, &mut log))
     }
 
     /// Appends the initiator and the transition of each of the [`Self::records`].

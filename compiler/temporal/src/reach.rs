@@ -90,10 +90,8 @@ impl Observer for ReachObserver<'_> {
 /// In Kleene's logic, where `None` is unknown.
 fn truth(goal: &Formula, holds: &dyn Fn(usize) -> Option<bool>) -> Option<bool> {
     let decided_by = |decisive: bool, parts: &mut dyn Iterator<Item = Option<bool>>| {
-        parts.fold(Some(!decisive), |so_far, part| match (so_far, part) {
-            (Some(known), _) | (_, Some(known)) if known == decisive => Some(decisive),
-            _ => so_far.and(part),
-        })
+        let parts = Vec::from_iter(parts);
+        if parts.contains(&Some(decisive)) { Some(decisive) } else { (!parts.contains(&None)).then_some(!decisive) }
     };
     match goal {
         Formula::Atom(atom) => holds(*atom),

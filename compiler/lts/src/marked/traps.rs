@@ -10,9 +10,9 @@ const BYTES_TO_SEARCH: usize = 24;
 /// The nearest node that requests a mark, and from which every node postpones it. The graph has only one mark.
 pub fn nearest_hopeless(graph: &MarkedGraph, table: &[Marks], budget: &Budget) -> Result<Option<NodeId>, Limit> {
     let marks = |node: NodeId| &table[graph.marks(node) as usize];
-    let mut has_way = vec![false; graph.len()];
+    let mut has_way = released_by_later_nodes(graph, table);
     let mut nearest = None;
-    each_component(graph, budget, |members| {
+    each_component(graph, &has_way.clone(), budget, |members| {
         let leads_on = |target: &NodeId| has_way.get(*target as usize).is_none_or(|has_way| *has_way);
         if members.iter().any(|&node| marks(node).postponed.is_empty() || graph.targets(node).iter().any(leads_on)) {
             members.iter().for_each(|&node| has_way[node as usize] = true);
@@ -30,9 +30,9 @@ pub fn nearest_trap(
     budget: &Budget,
 ) -> Result<Option<(NodeId, Vec<Mark>)>, Limit> {
     let mut acceptance = Acceptance::new(table);
-    let mut is_done = vec![false; graph.len()];
+    let mut is_done = released_by_later_nodes(graph, table);
     let mut nearest: Option<(NodeId, Vec<Mark>)> = None;
-    each_component(graph, budget, |members| {
+    each_component(graph, &is_done.clone(), budget, |members| {
         let mut targets = members.iter().flat_map(|&node| graph.targets(node));
         if targets.all(|&target| is_done.get(target as usize) == Some(&false)) {
             let marks = members.iter().map(|&node| graph.marks(node));
@@ -45,16 +45,31 @@ pub fn nearest_trap(
     Ok(nearest)
 }
 
-/// A component comes after all those that it leads to.
-fn each_component(graph: &MarkedGraph, budget: &Budget, mut visit: impl FnMut(&[NodeId])) -> Result<(), Limit> {
-    budget.reserve(graph.len() * BYTES_TO_SEARCH)?;
-    let successor = |node: NodeId, nth: usize| {
-        graph.targets(node).get(nth).map(|&target| if (target as usize) < graph.len() { target } else { node })
-    };
-    let mut components = Components::default();
-    // Most arrows lead to later nodes, so starting from the last keeps each search short and in the cache.
-    for root in (0..graph.len() as NodeId).rev() {
-        components.visit(root, successor, &mut visit);
+/// The nodes with a way to one that postpones nothing, along arrows that lead to later nodes. In the order of a
+/// breadth-first search most arrows do, so one sweep settles most nodes.
+fn released_by_later_nodes(graph: &MarkedGraph, table: &[Marks]) -> Vec<bool> {
+    let mut is_released = vec![false; graph.len()];
+    for node in (0..graph.len() as NodeId).rev() {
+        is_released[node as usize] = table[graph.marks(node) as usize].postponed.is_empty()
+            || graph.targets(node).iter().any(|&target| is_released.get(target as usize) != Some(&false));
     }
+    is_released
+}
+
+/// Of the nodes that are not settled. A component comes after all those that it leads to.
+fn each_component(
+    graph: &MarkedGraph,
+    is_settled: &[bool],
+    budget: &Budget,
+    mut visit: impl FnMut(&[NodeId]),
+) -> Result<(), Limit> {
+    let is_open = |node: &NodeId| is_settled.get(*node as usize) == Some(&false);
+    let open = (0..graph.len() as NodeId).rev().filter(is_open);
+    budget.reserve(4 * graph.len() + BYTES_TO_SEARCH * open.clone().count())?;
+    let successor =
+        |node: NodeId, nth: usize| Some(Some(*graph.targets(node).get(nth)?).filter(is_open).unwrap_or(node));
+    let mut components = Components::default();
+    // Starting from the last node keeps each search short and in the cache.
+    open.for_each(|root| components.visit(root, successor, &mut visit));
     Ok(())
 }

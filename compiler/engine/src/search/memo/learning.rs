@@ -23,7 +23,7 @@ impl Memo {
         if runner.reached_out() || successors.len() > MAX_FIRINGS * parent.len() {
             return;
         }
-        let mut found: Vec<(u32, Move, Option<(ObjectId, u32)>)> = Vec::new();
+        let mut found = Vec::new();
         for (position, (record, successor)) in runner.records().zip(successors.chunks_exact(parent.len())).enumerate() {
             if !self.records.contains_key(record) {
                 let parts = self.dissect(runner.program().layout(), runner.program().label(record));

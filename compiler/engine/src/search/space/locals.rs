@@ -40,6 +40,19 @@ impl LocalStates {
         number
     }
 
+    /// Appends words that are equal for two states only if these objects are. It numbers nothing.
+    pub fn describe(&mut self, space: &Space, state: StateId, objects: &[ObjectId], words: &mut Vec<u64>) {
+        self.follow_layout(space);
+        // A shard gives the same id to other states as it goes on.
+        self.decoded = None;
+        words.push(space.widenings as u64);
+        for &object in objects {
+            self.value.clear();
+            self.read(space, state, object);
+            words.extend_from_slice(&self.value);
+        }
+    }
+
     /// The objects that are alive in `after` and not in `before`, ascending.
     pub fn births(&mut self, space: &Space, before: StateId, after: StateId) -> Vec<ObjectId> {
         self.follow_layout(space);
