@@ -141,7 +141,7 @@ fn a_short_bad_cycle_is_found_in_an_infinite_model() {
     }
 }
 
-/// Its 216,000 states are enough for the search to forget its earlier levels, where no run comes back to one.
+/// Its 216,000 states are enough for the search that keeps no edges to be tried first.
 #[test]
 fn a_large_model_whose_runs_end_is_judged_to_the_last_state() {
     let check = |more: &str, formula: &str| {

@@ -1,75 +1,225 @@
-//! Shows that a large product has no cycle, with only two of its levels in memory.
+//! Shows that a product has no cycle that matters, without keeping its arrows.
 //!
-//! In many protocols that come to an end, all ways to a state have the same length. There a level cannot meet an
-//! earlier one, so none need be remembered. The search below just follows all runs in step. If they all end and the
-//! observer rejects none, the claim holds. It gives up as soon as a level is larger than such a model would have it.
+//! It is a depth-first search whose steps are batches of nodes. A node is finished once all its successors are, which
+//! never happens on a cycle, and only the arrows of unfinished nodes are remembered. If those pile up, or the observer
+//! rejects a node, the search gives up, and leaves the answer to the one that keeps the graph.
 
 use rpoo_lts::{Limit, StateId, TransitionSystem};
 
-use super::nodes::{NOWHERE, Node, Nodes};
-use super::search::BATCH;
-use super::{Observer, ObserverState, Rejection, Visit};
+use super::{Forbidden, Move, Observer, ObserverState, Rejection, Visit};
 use crate::{Rows, Space, Status};
 
-/// Goes on from the nodes at `depth`, in a space that knows its levels and that it leaves with just the initial state.
-/// `start` is as for [`Observer::start_anywhere`].
-pub fn all_runs_end(
-    space: &mut Space,
-    observer: &mut dyn Observer,
-    level: Vec<Node>,
-    depth: usize,
-    start: Option<ObserverState>,
-) -> Result<bool, Limit> {
-    let outcome = follow_runs(space, observer, level, depth, start)?;
-    space.keep_only_initial().map(|()| outcome)
+const BATCH: usize = 1 << 12;
+/// The graph of a smaller model takes little memory.
+const FEWEST_STATES: usize = 1 << 17;
+/// Beyond so many passes over the model, kept edges serve the remaining observers faster.
+const MOST_PASSES: u64 = 2;
+/// It has an array by state for each state of the observer.
+const MOST_OBSERVER_STATES: usize = 16;
+/// How often it may look at each expanded node, on average, to see whether that is finished.
+const LOOKS_PER_NODE: usize = 16;
+
+#[derive(Clone, Copy)]
+struct Node {
+    state: StateId,
+    observer: ObserverState,
 }
 
-fn follow_runs(
-    space: &mut Space,
-    observer: &mut dyn Observer,
-    mut level: Vec<Node>,
-    first_depth: usize,
-    start: Option<ObserverState>,
-) -> Result<bool, Limit> {
-    let mut rows = Rows::default();
-    let mut moves = Vec::new();
-    for depth in first_depth..space.levels().unwrap_or(0) {
-        let states = space.keep_only(level.iter().map(|node| node.state))?;
-        let room = space.known_states() + space.level_size(depth + 1);
-        let mut next = Nodes::default();
-        for (nodes, states) in level.chunks(BATCH).zip(states.chunks(BATCH)) {
-            rows.clear();
-            space.expand_into(states, &mut rows)?;
-            if space.known_states() > room {
-                return Ok(false);
-            }
-            for (row, (node, &state)) in nodes.iter().zip(states).enumerate() {
-                let visit = Visit { state, observer: node.observer, edges: rows.get(row) };
-                moves.clear();
-                match space.status(state) {
-                    Status::Pruned => continue,
-                    Status::Problem => return Ok(false),
-                    _ => match observer.step(space, visit, &mut moves) {
-                        Ok(_) => {}
-                        Err(Rejection::Limit(limit)) => return Err(limit),
-                        Err(Rejection::Finding { .. }) => return Ok(false),
-                    },
-                }
-                for made in &moves {
-                    next.number(root(visit.edges[made.edge as usize].target, made.target));
-                }
-            }
-        }
-        if let Some(start) = start {
-            for state in space.states_at(depth + 1, |space, valuation| observer.starts_at(space, valuation))? {
-                next.number(root(state, start));
-            }
-        }
-        level = next.all;
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Colour {
+    Unseen,
+    /// It is among the roots.
+    Queued,
+    Expanded,
+    Finished,
+}
+
+/// A batch whose successors are being searched. What it and those have left unfinished lies above its starts.
+struct Frame {
+    unfinished_start: usize,
+    targets_start: usize,
+    /// Its own targets that are yet to be looked at.
+    ahead: std::ops::Range<usize>,
+}
+
+#[derive(Default)]
+struct Search {
+    /// By state of the observer, and then of the model.
+    colours: [Vec<Colour>; MOST_OBSERVER_STATES],
+    /// The nodes that no arrow is known to lead to.
+    roots: Vec<Node>,
+    frames: Vec<Frame>,
+    /// Each with how many of `targets` are its own.
+    unfinished: Vec<(Node, u32)>,
+    targets: Vec<Node>,
+    most_targets: usize,
+    looks_left: usize,
+    /// Working memory.
+    batch: Vec<Node>,
+    states: Vec<StateId>,
+    rows: Rows,
+    moves: Vec<Move>,
+}
+
+/// Why the search has no answer.
+enum Stop {
+    GivesUp,
+    Limit(Limit),
+}
+
+impl From<Limit> for Stop {
+    fn from(limit: Limit) -> Stop {
+        Stop::Limit(limit)
     }
-    Ok(level.is_empty())
 }
 
-fn root(state: StateId, observer: ObserverState) -> Node {
-    Node { state, observer, parent: NOWHERE }
+/// True if the product with an observer that forbids cycles has none, and the observer rejects no node.
+/// False says nothing.
+pub fn holds(space: &mut Space, observer: &mut dyn Observer) -> Result<bool, Limit> {
+    let Some(states) = space.total_states().filter(|states| *states >= FEWEST_STATES) else { return Ok(false) };
+    if observer.forbids() != Forbidden::AcceptedCycle || space.expansions() > MOST_PASSES * states as u64 {
+        return Ok(false);
+    }
+    let mut search = Search { most_targets: (states / 2).max(1 << 20), looks_left: 1 << 20, ..Search::default() };
+    let outcome = match space.levels().zip(observer.start_anywhere()) {
+        None => search.finish_from(space, observer, &[Space::INITIAL], 0),
+        Some((levels, start)) => (0..levels).rev().try_for_each(|depth| {
+            let roots = space.states_at(depth, |space, valuation| observer.starts_at(space, valuation))?;
+            search.finish_from(space, observer, &roots, start)
+        }),
+    };
+    match outcome {
+        Ok(()) => Ok(true),
+        Err(Stop::GivesUp) => Ok(false),
+        Err(Stop::Limit(limit)) => Err(limit),
+    }
+}
+
+impl Search {
+    fn finish_from(
+        &mut self,
+        space: &mut Space,
+        observer: &mut dyn Observer,
+        roots: &[StateId],
+        start: ObserverState,
+    ) -> Result<(), Stop> {
+        roots.iter().try_for_each(|&state| self.add_root(Node { state, observer: start }))?;
+        while !self.roots.is_empty() || !self.frames.is_empty() {
+            self.take_batch();
+            if !self.batch.is_empty() {
+                self.open_frame(space, observer)?;
+            } else if let Some(frame) = self.frames.pop() {
+                while self.sweep(&frame)? {}
+            }
+            if self.targets.len() > self.most_targets || (self.frames.is_empty() && !self.unfinished.is_empty()) {
+                return Err(Stop::GivesUp);
+            }
+        }
+        Ok(())
+    }
+
+    /// From the successors of the last batch, or else from the roots.
+    fn take_batch(&mut self) {
+        self.batch.clear();
+        while self.batch.len() < BATCH {
+            let node = match self.frames.last_mut() {
+                Some(frame) => frame.ahead.next().map(|position| self.targets[position]),
+                None => self.roots.pop(),
+            };
+            let Some(node) = node else { break };
+            let colour = &mut self.colours[node.observer as usize][node.state as usize];
+            if *colour < Colour::Expanded {
+                *colour = Colour::Expanded;
+                self.batch.push(node);
+            }
+        }
+    }
+
+    fn open_frame(&mut self, space: &mut Space, observer: &mut dyn Observer) -> Result<(), Stop> {
+        self.states.clear();
+        self.states.extend(self.batch.iter().map(|node| node.state));
+        let mut rows = std::mem::take(&mut self.rows);
+        rows.clear();
+        space.expand_into(&self.states, &mut rows)?;
+        let unfinished_start = self.unfinished.len();
+        let targets_start = self.targets.len();
+        let mut moves = std::mem::take(&mut self.moves);
+        for row in 0..self.batch.len() {
+            let node = self.batch[row];
+            let visit = Visit { state: node.state, observer: node.observer, edges: rows.get(row) };
+            moves.clear();
+            match space.status(node.state) {
+                Status::Pruned => {}
+                Status::Problem => return Err(Stop::GivesUp),
+                _ => match observer.step(space, visit, &mut moves) {
+                    Ok(_) => {}
+                    Err(Rejection::Limit(limit)) => return Err(Stop::Limit(limit)),
+                    Err(Rejection::Finding { .. }) => return Err(Stop::GivesUp),
+                },
+            }
+            let start = self.targets.len();
+            for made in &moves {
+                let target = Node { state: visit.edges[made.edge as usize].target, observer: made.target };
+                if made.marks.is_none() {
+                    self.add_root(target)?;
+                } else if *self.colour(target)? != Colour::Finished {
+                    self.targets.push(target);
+                }
+            }
+            self.unfinished.push((node, (self.targets.len() - start) as u32));
+        }
+        self.looks_left += LOOKS_PER_NODE * self.batch.len();
+        self.frames.push(Frame { unfinished_start, targets_start, ahead: targets_start..self.targets.len() });
+        self.rows = rows;
+        self.moves = moves;
+        Ok(())
+    }
+
+    /// Finishes what it can of a frame, and says whether another sweep may finish more.
+    fn sweep(&mut self, frame: &Frame) -> Result<bool, Stop> {
+        let count = self.unfinished.len();
+        self.looks_left = self.looks_left.checked_sub(count - frame.unfinished_start).ok_or(Stop::GivesUp)?;
+        let mut kept = frame.unfinished_start;
+        let mut kept_targets = frame.targets_start;
+        let mut next_target = frame.targets_start;
+        for position in frame.unfinished_start..count {
+            let (node, targets) = self.unfinished[position];
+            let start = kept_targets;
+            for target in next_target..next_target + targets as usize {
+                let target = self.targets[target];
+                self.targets[kept_targets] = target;
+                let colour = self.colours[target.observer as usize][target.state as usize];
+                kept_targets += usize::from(colour != Colour::Finished);
+            }
+            next_target += targets as usize;
+            if kept_targets == start {
+                self.colours[node.observer as usize][node.state as usize] = Colour::Finished;
+            } else {
+                self.unfinished[kept] = (node, (kept_targets - start) as u32);
+                kept += 1;
+            }
+        }
+        self.unfinished.truncate(kept);
+        self.targets.truncate(kept_targets);
+        Ok(frame.unfinished_start < kept && kept < count)
+    }
+
+    #[inline]
+    fn add_root(&mut self, node: Node) -> Result<(), Stop> {
+        let colour = self.colour(node)?;
+        if *colour == Colour::Unseen {
+            *colour = Colour::Queued;
+            self.roots.push(node);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn colour(&mut self, node: Node) -> Result<&mut Colour, Stop> {
+        let colours = self.colours.get_mut(node.observer as usize).ok_or(Stop::GivesUp)?;
+        if colours.len() <= node.state as usize {
+            colours.resize(node.state as usize + BATCH, Colour::Unseen);
+        }
+        Ok(&mut colours[node.state as usize])
+    }
 }

@@ -4,29 +4,23 @@ use rpoo_ir::Model;
 use rpoo_lts::marked::{Arrow, MarkedGraph, NodeId, UNMARKED};
 use rpoo_lts::{Edge, Limit, StateId, TransitionSystem};
 
-use super::acyclic::all_runs_end;
 use super::nodes::{NOWHERE, Node, Nodes};
-use super::{Forbidden, Move, Observer, ObserverState, ProductSearch, Rejection, Visit};
+use super::{Move, Observer, ObserverState, ProductSearch, Rejection, Visit, acyclic};
 use crate::{Finding, FindingKind, Goal, Halt, Options, Rows, Space, Status};
 
 /// So many nodes of a level are expanded together, which keeps their edges in the cache.
-pub(super) const BATCH: usize = 1 << 16;
+const BATCH: usize = 1 << 16;
 const MAX_NODES: usize = 1 << 31;
 const WORK_BETWEEN_MEASUREMENTS: usize = 1 << 18;
 /// The graph is looked through once it has so many nodes, and again whenever it has grown this many times.
 const FIRST_LOOK: usize = 1 << 16;
 const GROWTH_BETWEEN_LOOKS: usize = 8;
 
-/// A product is large once it has a node for one in so many of the model's states, and more than [`FIRST_LOOK`].
-const STATES_PER_NODE_OF_A_LARGE_ONE: usize = 32;
-
 /// Which states a product takes in.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
     /// All that it meets. The space keeps their edges, for the next observer.
     Keeping,
-    /// As `Keeping`, but the space may forget them again where that saves memory.
-    Forgetting,
     /// All that it meets, and nobody keeps their edges.
     Streaming,
     /// Only those whose edges the space has kept, and that have no problem.
@@ -59,9 +53,6 @@ pub struct Product<'a, 'm> {
     sorts_roots: bool,
     /// Reached before all that it has met was expanded. What is known can still show a finding.
     limit: Option<Limit>,
-    /// The nodes of the levels so far, and whether a move has led back to one of them.
-    level_end: usize,
-    leads_back: bool,
     next_look: usize,
     unmeasured_work: usize,
     /// Working memory.
@@ -72,6 +63,9 @@ pub struct Product<'a, 'm> {
 
 impl ProductSearch for Products<'_, '_> {
     fn search(&mut self, observer: &mut dyn Observer, depth: Option<usize>) -> Result<Option<Finding>, Limit> {
+        if depth.is_none() && acyclic::holds(self.space, observer)? {
+            return Ok(None);
+        }
         let product = Product::new(self.space, observer, self.reach, false)?;
         let is_repeatable = product.is_repeatable();
         match product.run(depth)? {
@@ -109,8 +103,6 @@ impl<'a, 'm> Product<'a, 'm> {
             start,
             sorts_roots,
             limit: None,
-            level_end: 0,
-            leads_back: false,
             next_look: FIRST_LOOK,
             unmeasured_work: 0,
             states: Vec::new(),
@@ -141,30 +133,8 @@ impl<'a, 'm> Product<'a, 'm> {
             {
                 return Ok(Some(finding));
             }
-            if depth.is_none() && self.seems_acyclic() {
-                return self.finish_without_history();
-            }
         }
         if depth.is_none() { self.finish() } else { self.limit.map_or(Ok(None), Err) }
-    }
-
-    fn seems_acyclic(&self) -> bool {
-        let states = self.space.total_states();
-        let is_large = states > 0 && self.graph.len() > FIRST_LOOK.max(states / STATES_PER_NODE_OF_A_LARGE_ONE);
-        // Roots are sorted only once a finding is known to exist.
-        let may_forget = self.reach == Reach::Forgetting && !self.sorts_roots && self.limit.is_none();
-        may_forget && is_large && !self.leads_back && self.observer.forbids() == Forbidden::AcceptedCycle
-    }
-
-    /// Starts again if it turns out to need its history after all.
-    fn finish_without_history(self) -> Result<Option<Finding>, Limit> {
-        let Product { space, observer, mut nodes, graph, depth, start, .. } = self;
-        let level = nodes.all.split_off(graph.len());
-        drop((nodes, graph));
-        if all_runs_end(space, observer, level, depth, start)? {
-            return Ok(None);
-        }
-        Product::new(space, observer, Reach::Keeping, false)?.run(None)
     }
 
     pub fn space(&mut self) -> &mut Space<'m> {
@@ -230,7 +200,6 @@ impl<'a, 'm> Product<'a, 'm> {
 
     fn visit_level(&mut self, is_last: bool, on_edge: &mut Option<Finding>) -> Result<Option<Finding>, Limit> {
         let end = self.nodes.all.len();
-        self.level_end = end;
         while self.graph.len() < end {
             let batch = self.graph.len()..end.min(self.graph.len() + BATCH);
             self.expand(batch.clone())?;
@@ -264,7 +233,7 @@ impl<'a, 'm> Product<'a, 'm> {
         self.states.extend(self.nodes.all[batch].iter().map(|node| node.state));
         self.rows.clear();
         let outcome = match self.reach {
-            Reach::Keeping | Reach::Forgetting => self.space.expand(&self.states),
+            Reach::Keeping => self.space.expand(&self.states),
             Reach::Streaming => self.space.expand_into(&self.states, &mut self.rows),
             Reach::Known => self.space.budget().check(0),
         };
@@ -294,7 +263,6 @@ impl<'a, 'm> Product<'a, 'm> {
         for made in &self.moves {
             let target = Node { state: edges[made.edge as usize].target, observer: made.target, parent: id };
             let target = self.nodes.number(target);
-            self.leads_back |= (target as usize) < self.level_end;
             if let Some(marks) = made.marks {
                 self.graph.add_arrow(Arrow { target, marks });
             }

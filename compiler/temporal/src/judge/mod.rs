@@ -22,8 +22,6 @@ const GROWTH_BETWEEN_HUNTS: u64 = 4;
 /// A hunt follows one transition for so many of the search, and fewer if there are many claims to judge on each.
 const SEARCH_PER_HUNT: u64 = 128;
 const CLAIMS_PER_TRANSITION: u64 = 4;
-/// More claims than this are judged faster on edges that are kept than on those that are found again for each.
-const FEW_CLAIMS: usize = 3;
 
 pub struct Judge<'a, 'm> {
     model: &'m Model,
@@ -92,10 +90,8 @@ impl<'a, 'm> Judge<'a, 'm> {
     }
 
     fn judge_in(&mut self, space: Result<Space, Halt>) -> Result<(), Limit> {
-        let claims = self.claims.iter().map(Vec::len).sum::<usize>();
-        let reach = if claims > FEW_CLAIMS { Reach::Keeping } else { Reach::Forgetting };
         match space {
-            Ok(mut space) => self.judge_all(&mut Products { space: &mut space, reach }),
+            Ok(mut space) => self.judge_all(&mut Products { space: &mut space, reach: Reach::Keeping }),
             Err(Halt::Limit(limit)) => Err(limit),
             Err(Halt::Fault(finding)) => {
                 self.fault = Some(*finding);

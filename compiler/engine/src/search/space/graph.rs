@@ -30,6 +30,7 @@ pub struct Graph {
     /// Those of the workers, and the label of each.
     pub met: Firings,
     label_of_met: Vec<LabelId>,
+    pub expansions: u64,
     /// Each state counts once, however often it is expanded.
     pub expanded: u64,
     pub transitions: u64,
@@ -53,6 +54,7 @@ impl Graph {
             firings: Vec::new(),
             met: Firings::default(),
             label_of_met: Vec::new(),
+            expansions: 0,
             expanded: 0,
             transitions: 0,
             deadlocks: 0,
@@ -137,6 +139,7 @@ impl Graph {
     }
 
     fn note(&mut self, parents: &[StateId], listed: &[(Status, usize)]) {
+        self.expansions += listed.len() as u64;
         let mut start = 0;
         for (&parent, &(status, end)) in parents.iter().zip(listed) {
             if std::mem::replace(&mut self.statuses[parent as usize], status) == Status::Unexpanded {

@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use rpoo_ir::PropertyKind;
+use rpoo_ir::{Formula, PropertyKind};
 use rpoo_lts::{Limit, StateId};
 use rustc_hash::FxBuildHasher;
 
@@ -49,7 +49,10 @@ impl<'m> Space<'m> {
         options.budget.reserve(4 * starts[starts.len() - 1])?;
         let mut known = Known { history, starts, valuations: Vec::new() };
         let faulty = space.evaluate_all(&mut known)?;
-        space.known = Some(known);
+        space.total_states = Some(known.valuations.len());
+        // Only the observer of an `always` starts at the levels.
+        let mut formulas = model.temporal.iter().flat_map(|property| &property.formulas);
+        space.known = (faulty.is_some() || formulas.any(has_always)).then_some(known);
         let Some(key) = faulty else { return Ok(space) };
         let mut states = Vec::new();
         space.graph.add(&key, &options.budget, &mut states)?;
@@ -58,31 +61,19 @@ impl<'m> Space<'m> {
         Err(Halt::Fault(Box::new(Finding { kind, trace: space.trace_through_levels(state) })))
     }
 
+    /// Those of the whole model, if it has taken over from a search.
+    pub(crate) fn total_states(&self) -> Option<usize> {
+        self.total_states
+    }
+
+    /// How often a state has been expanded, the same one or another.
+    pub(crate) fn expansions(&self) -> u64 {
+        self.graph.expansions
+    }
+
     /// How many levels it knows, if it has taken over from a search.
     pub(crate) fn levels(&self) -> Option<usize> {
         self.known.as_ref().map(|known| known.starts.len() - 1)
-    }
-
-    /// 0 beyond the last level.
-    pub(crate) fn level_size(&self, depth: usize) -> usize {
-        self.known.as_ref().and_then(|known| known.history.sizes().get(depth)).copied().unwrap_or(0)
-    }
-
-    /// The states of all levels.
-    pub(crate) fn total_states(&self) -> usize {
-        self.known.as_ref().map_or(0, |known| known.valuations.len())
-    }
-
-    /// Forgets all edges and all other states, and gives the new numbers of these.
-    pub(crate) fn keep_only(&mut self, states: impl Iterator<Item = StateId>) -> Result<Vec<StateId>, Limit> {
-        let keys = Vec::from_iter(states.flat_map(|state| self.graph.states.key(state)).copied());
-        self.restart(&keys)
-    }
-
-    pub(crate) fn keep_only_initial(&mut self) -> Result<(), Limit> {
-        let known = self.known.as_ref().expect("only a space that knows its levels forgets its states");
-        let key = known.history.keys()[..self.keys.codec.key_words()].to_vec();
-        self.restart(&key).map(drop)
     }
 
     /// Numbers the states at this distance whose valuation is wanted. Their order depends on the threads.
@@ -164,4 +155,8 @@ impl<'m> Space<'m> {
         }
         Ok(None)
     }
+}
+
+fn has_always(formula: &Formula) -> bool {
+    matches!(formula, Formula::Always(_)) || formula.parts().into_iter().any(has_always)
 }

@@ -53,6 +53,7 @@ pub struct Space<'m> {
     rows: Rows,
     row_index: RowIndex,
     known: Option<Known>,
+    total_states: Option<usize>,
     /// The states that a [`Shard`] keeps while the space starts afresh. They share its keys.
     owned: Option<Numbered>,
     ignores_fairness: bool,
@@ -118,6 +119,7 @@ impl<'m> Space<'m> {
             rows: Rows::default(),
             row_index: RowIndex::default(),
             known: None,
+            total_states: None,
             owned: None,
             ignores_fairness: false,
             stopped: None,
