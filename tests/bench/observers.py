@@ -114,7 +114,7 @@ def reductions(bench: Bench) -> str:
 
 def sets_against_arrays(bench: Bench) -> str:
     models = (HERE / "models" / f"paxos_{form}.rpoo" for form in ("arrays", "sets"))
-    arrays, sets = (bench.best(Subject("", model, []), ["explore"])[0] for model in models)
+    arrays, sets = (bench.best(Subject("", model, ["BALLOTS=4"]), ["explore"])[0] for model in models)
     if arrays.states != sets.states:
         raise BenchError(f"the two forms of Paxos have {arrays.states} and {sets.states} states")
     ratio = sets.wall_s / arrays.wall_s
