@@ -9,6 +9,9 @@ use crate::dataflow::Dataflow;
 use crate::net::Link;
 use crate::stop::{Failure, Stop};
 
+/// Items, each with the rank that sent it.
+type Received<T> = Vec<(usize, T)>;
+
 pub struct Mesh {
     pub seat: Seat,
     /// A process that is alone needs none.
@@ -53,7 +56,7 @@ impl Mesh {
 
     /// One round that also carries a list of items to each rank. Gives those for this process, each with its sender.
     /// The items of one sender keep their order.
-    pub fn scatter<M, T>(&mut self, message: &M, lists: Vec<Vec<T>>) -> Result<(Vec<M>, Vec<(usize, T)>), Stop>
+    pub fn scatter<M, T>(&mut self, message: &M, lists: Vec<Vec<T>>) -> Result<(Vec<M>, Received<T>), Stop>
     where
         M: Serialize + DeserializeOwned,
         T: Serialize + DeserializeOwned,

@@ -9,7 +9,8 @@ use rpoo_lts::{Limit, StateId, TransitionSystem};
 use super::{Forbidden, Move, Observer, ObserverState, Rejection, Visit};
 use crate::{Rows, Space, Status};
 
-const BATCH: usize = 1 << 12;
+/// In a larger batch more nodes wait for each other, and in a smaller one fewer cache misses overlap.
+const BATCH: usize = 1 << 8;
 /// The graph of a smaller model takes little memory.
 const FEWEST_STATES: usize = 1 << 17;
 /// Beyond so many passes over the model, kept edges serve the remaining observers faster.
@@ -109,7 +110,7 @@ impl Search {
             if !self.batch.is_empty() {
                 self.open_frame(space, observer)?;
             } else if let Some(frame) = self.frames.pop() {
-                while self.sweep(&frame)? {}
+                while self.sweep(&frame)? && self.frames.is_empty() {}
             }
             if self.targets.len() > self.most_targets || (self.frames.is_empty() && !self.unfinished.is_empty()) {
                 return Err(Stop::GivesUp);
@@ -179,28 +180,30 @@ impl Search {
     fn sweep(&mut self, frame: &Frame) -> Result<bool, Stop> {
         let count = self.unfinished.len();
         self.looks_left = self.looks_left.checked_sub(count - frame.unfinished_start).ok_or(Stop::GivesUp)?;
-        let mut kept = frame.unfinished_start;
-        let mut kept_targets = frame.targets_start;
-        let mut next_target = frame.targets_start;
-        for position in frame.unfinished_start..count {
+        // From the last, since a node mostly waits for later ones. What stays is moved up, and then down as a whole.
+        let mut kept = count;
+        let mut kept_targets = self.targets.len();
+        let mut end = self.targets.len();
+        for position in (frame.unfinished_start..count).rev() {
             let (node, targets) = self.unfinished[position];
-            let start = kept_targets;
-            for target in next_target..next_target + targets as usize {
+            let before = kept_targets;
+            for target in (end - targets as usize..end).rev() {
                 let target = self.targets[target];
-                self.targets[kept_targets] = target;
-                let colour = self.colours[target.observer as usize][target.state as usize];
-                kept_targets += usize::from(colour != Colour::Finished);
+                if self.colours[target.observer as usize][target.state as usize] != Colour::Finished {
+                    kept_targets -= 1;
+                    self.targets[kept_targets] = target;
+                }
             }
-            next_target += targets as usize;
-            if kept_targets == start {
+            end -= targets as usize;
+            if kept_targets == before {
                 self.colours[node.observer as usize][node.state as usize] = Colour::Finished;
             } else {
-                self.unfinished[kept] = (node, (kept_targets - start) as u32);
-                kept += 1;
+                kept -= 1;
+                self.unfinished[kept] = (node, (before - kept_targets) as u32);
             }
         }
-        self.unfinished.truncate(kept);
-        self.targets.truncate(kept_targets);
+        self.unfinished.drain(frame.unfinished_start..kept);
+        self.targets.drain(frame.targets_start..kept_targets);
         Ok(frame.unfinished_start < kept && kept < count)
     }
 
@@ -218,7 +221,7 @@ impl Search {
     fn colour(&mut self, node: Node) -> Result<&mut Colour, Stop> {
         let colours = self.colours.get_mut(node.observer as usize).ok_or(Stop::GivesUp)?;
         if colours.len() <= node.state as usize {
-            colours.resize(node.state as usize + BATCH, Colour::Unseen);
+            colours.resize(node.state as usize + 4096, Colour::Unseen);
         }
         Ok(&mut colours[node.state as usize])
     }
