@@ -114,7 +114,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rpoo", type=Path, help="measure this binary, and build none")
     parser.add_argument("--repeat", type=int, default=1, help="run everything this many times and keep the best")
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS)[:-1], help="all but the last by default")
+    parser.add_argument(
+        "--parts", nargs="+", choices=PARTS, default=list(PARTS)[:-1], help="all but the last by default"
+    )
     options = parser.parse_args()
     bench = Bench(options.rpoo.resolve() if options.rpoo else build_release(), options.repeat)
     rows: list[Row] = []

@@ -8,13 +8,17 @@ use std::collections::VecDeque;
 use rpoo_lts::StateId;
 use rpoo_testing::{Observed, Stop};
 
-use crate::effort::out_of_effort;
+use crate::effort::{OVERHEAD, out_of_effort};
 use crate::facts::{Certainty, Facts};
 use crate::rules::NO_OPERATIONS;
 use crate::tracker::Tracker;
 
 /// The most states that are unfolded at a time.
 const BATCH: usize = 1 << 15;
+/// What a batch costs beside its states, which tells on a long and narrow space.
+const BATCH_COST: u64 = 4 * OVERHEAD;
+/// About so many states are weighed while their number doubles.
+const WEIGHINGS: usize = 64;
 
 #[derive(Default)]
 struct Survey {
@@ -35,15 +39,18 @@ impl Tracker<'_> {
         self.arrive(&mut survey, (Observed::INITIAL, initial), is_feasible);
         let mut arrivals = Vec::new();
         let mut done = 0;
+        let mut next_weighing = 0;
         while !survey.queue.is_empty() && !self.facts.wants_nothing() {
             // A batch is small beside the work so far, since the answer may come with its first state.
             let batch = Vec::from_iter(survey.queue.drain(..survey.queue.len().min(BATCH).min(1 + done / 4)));
             done += batch.len();
             let unfolded = observed.unfold_all(&batch);
             survey.make_room(observed);
-            if batch.len() == BATCH {
+            if done >= next_weighing {
                 self.weigh(observed, batch[0]);
+                next_weighing = done + done / WEIGHINGS + WEIGHINGS;
             }
+            self.effort.spend(BATCH_COST)?;
             for state in batch {
                 if self.facts.wants_nothing() || !observed.is_unfolded(state) {
                     break;
