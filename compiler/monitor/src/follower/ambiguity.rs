@@ -33,7 +33,6 @@ struct Review {
 
 impl Follower {
     /// The parts of the doubt of a run that has ended. There are none if every explanation makes the same choices.
-    #[inline]
     pub fn doubts(
         &mut self,
         chain: &Chain,
@@ -41,19 +40,9 @@ impl Follower {
         budget: &Budget,
         parts: &mut Vec<Arc<Doubt>>,
     ) -> Result<(), Limit> {
-        if self.has_merged || self.is_open_ended[self.current as usize] {
-            self.look_back(chain, has_edge, budget, parts)?;
+        if !self.has_merged && !self.is_open_ended[self.current as usize] {
+            return Ok(());
         }
-        Ok(())
-    }
-
-    fn look_back(
-        &mut self,
-        chain: &Chain,
-        has_edge: bool,
-        budget: &Budget,
-        parts: &mut Vec<Arc<Doubt>>,
-    ) -> Result<(), Limit> {
         let key = (self.current, has_edge);
         if !self.hindsight.ends.contains_key(&key) {
             let review = self.review_end(chain, has_edge, budget)?;
