@@ -20,6 +20,41 @@ from rpoo import build_release
 
 WITH_TWINS = ["commit", "election", "couriers"]
 
+COMMIT = (("N", "7"), ("DOUBTERS", "3"))
+# A name, a model of this folder with its constants, and what is added to it.
+OBSERVED = [
+    ("commit, one `ltl` line", "commit", COMMIT, "assume progress; ltl ends: eventually(coordinator.acks == N);"),
+    ("commit, one empty action", "commit", COMMIT, "action Nothing { role idle { } } run Nothing;"),
+    (
+        "election, one `ltl` line",
+        "election",
+        (("N", "11"),),
+        "assume progress; ltl elects: eventually(node[N - 1].status == Knows(N - 1));",
+    ),
+]
+
+CLIENTS = [32, 128, 256, 1280]
+LOCK = """
+const N = 2;
+class Lock {
+    message want() from Client;
+    message release() from Client;
+    var holder: Option<Client> = None;
+    transition grant { when holder == None; c?want(); holder = Some(c); c.granted(); }
+    transition free { _?release(); holder = None; }
+}
+class Client {
+    message granted();
+    var at: 0..3 = 0;
+    transition ask { when at == 0; at = 1; lock.want(); }
+    transition enter { ?granted(); at = 2; }
+    transition leave { when at == 2; at = 0; lock.release(); }
+}
+object lock = Lock();
+object client[i in 0..N] = Client();
+invariant mutex: count(c in client: c.at == 2) <= 1;
+"""
+
 
 @dataclass(frozen=True)
 class Run:
@@ -40,16 +75,35 @@ def main() -> None:
     models = {str(case): (HERE / f"{case.model}.rpoo", case.defines) for case in cases}
     models["conference"] = (ROOT / "examples/conference.rpoo", (("COPIES", arguments.copies),))
 
-    reduced, rows = {}, []
-    for name, (model, defines) in models.items():
-        reduced[name], exact = (
-            _check(binary, model, defines, flags, arguments.repeat) for flags in ([], ["--no-reduce"])
-        )
-        times = [exact.search_s, reduced[name].search_s, reduced[name].search_s / exact.search_s]
-        rows.append([name, f"{exact.states:,}", f"{reduced[name].states:,}", *map(figure, times)])
-    head = ["Model", "States", "States searched", "`--no-reduce`, s", "`check`, s", "Time ratio"]
-    print(table("With and without reductions", head, rows), flush=True)
+    with tempfile.TemporaryDirectory(prefix="rpoo-bench-") as folder:
+        for index, (name, base, defines, addition) in enumerate(OBSERVED):
+            observed = Path(folder, f"observed{index}.rpoo")
+            observed.write_text((HERE / f"{base}.rpoo").read_text() + addition)
+            models[name] = (observed, defines)
+        reduced, rows = {}, []
+        for name, (model, defines) in models.items():
+            reduced[name], exact = (
+                _check(binary, model, defines, flags, arguments.repeat) for flags in ([], ["--no-reduce"])
+            )
+            times = [exact.search_s, reduced[name].search_s, reduced[name].search_s / exact.search_s]
+            rows.append([name, f"{exact.states:,}", f"{reduced[name].states:,}", *map(figure, times)])
+        head = ["Model", "States", "States searched", "`--no-reduce`, s", "`check`, s", "Time ratio"]
+        print(table("With and without reductions", head, rows), flush=True)
+        print(_many_objects(binary, Path(folder), arguments.repeat), flush=True)
     print(_against_spin([case for case in cases if case.model in WITH_TWINS], reduced))
+
+
+def _many_objects(binary: Path, folder: Path, repeat: int) -> str:
+    """A state grows with the clients, so the time for each state and client should stay about the same."""
+    model = folder / "lock.rpoo"
+    model.write_text(LOCK)
+    rows = []
+    for clients in CLIENTS:
+        run = _check(binary, model, [("N", str(clients))], [], repeat)
+        times = [run.search_s, 1e6 * run.search_s / run.states / clients]
+        rows.append([f"{clients:,}", f"{run.states:,}", *map(figure, times)])
+    head = ["Clients of a lock", "States", "`check`, s", "For each state and client, microseconds"]
+    return table("Many interchangeable objects", head, rows)
 
 
 def _against_spin(cases: list[Case], reduced: dict[str, Run]) -> str:
