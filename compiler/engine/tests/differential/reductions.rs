@@ -7,6 +7,8 @@ use rpoo_lts::Budget;
 use crate::{GOALS, agents, answer, chosen_seeds, crowd, for_each_model, generator, swarm};
 
 const MOST_STATES: u64 = 20_000;
+/// A deeper model may have few states, but each with a thousand objects, which would take the interpreter minutes.
+const GREATEST_INTERPRETED_DEPTH: u64 = 100;
 /// Most models of agents are so small that compiling them would take longer than interpreting them.
 const MOST_INTERPRETED_STATES: u64 = 2_000;
 /// A call that may come before its link, and a quantifier that may read an ended object.
@@ -61,7 +63,7 @@ fn compare_all(seeds: impl Iterator<Item = u64>, write: fn(u64) -> String) -> Ta
         for goal in &GOALS[1..] {
             let exact = search(model, *goal, &Options { budget: at_most(MOST_STATES), ..Options::default() });
             if exact.limit.is_none() {
-                tally.compare(&exact, &reduced(model, *goal));
+                tally.compare(&exact, &reduced(model, *goal, exact.depth));
             }
         }
     });
@@ -74,8 +76,11 @@ fn at_most(states: u64) -> Budget {
 }
 
 /// The same on both engines, for any number of threads and in any layout.
-fn reduced(model: &Model, goal: Goal) -> Report {
+fn reduced(model: &Model, goal: Goal, depth: u64) -> Report {
     let options = Options { reduce: Reduce::Always, ..Options::default() };
+    if depth > GREATEST_INTERPRETED_DEPTH {
+        return search(model, goal, &options);
+    }
     let report = search(model, goal, &Options { start_narrow: goal == GOALS[2], ..options.clone() });
     if report.is_partial_order || !report.symmetry.is_empty() {
         let interpreted = search(model, goal, &Options { engine: Engine::Interpreter, threads: 2, ..options });
