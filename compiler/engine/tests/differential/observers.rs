@@ -8,6 +8,9 @@ use rpoo_ir::{Fairness, Model, ObjectId, State};
 
 use crate::{GOALS, answer, chosen_seeds, for_each_model, rounds};
 
+/// The verdicts of these hang on an action that a pattern sees, on a run that stops, and on a moment without an action.
+const TELLING_SEEDS: [u64; 3] = [364, 664, 919];
+
 #[derive(Debug, Default)]
 struct Tally {
     /// Of the models that hold, how many each reduction has made smaller.
@@ -21,7 +24,7 @@ struct Tally {
 
 #[test]
 fn reductions_change_no_verdict_on_temporal_properties() {
-    let tally = compare_all(0..160, rounds::temporal_model);
+    let tally = compare_all((0..160).chain(TELLING_SEEDS), rounds::temporal_model);
     let least = tally.by_order.min(tally.by_symmetry).min(tally.loops).min(tally.stops).min(tally.others);
     assert!(chosen_seeds().is_some() || least >= 5, "{tally:?}");
 }
@@ -32,7 +35,7 @@ fn reductions_change_no_verdict_on_actions() {
     assert!(chosen_seeds().is_some() || tally.by_order.min(tally.by_symmetry).min(tally.others) >= 3, "{tally:?}");
 }
 
-fn compare_all(seeds: std::ops::Range<u64>, write: fn(u64) -> String) -> Tally {
+fn compare_all(seeds: impl Iterator<Item = u64>, write: fn(u64) -> String) -> Tally {
     let mut tally = Tally::default();
     let mut turns = (0..8).cycle();
     for_each_model(chosen_seeds().unwrap_or(seeds.collect()), write, |model| {
