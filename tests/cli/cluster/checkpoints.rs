@@ -99,3 +99,14 @@ fn a_checkpoint_of_another_search_is_refused() {
     fs::remove_file(&path).unwrap();
     cluster(2, &arguments).exits(2).reports("rank 1 has no checkpoint");
 }
+
+#[test]
+fn a_checkpoint_of_format_1_resumes() {
+    let scratch = Scratch::new();
+    let stored = crate::support::root().join("tests/cli/cluster/format-1/rank-0.checkpoint");
+    std::fs::copy(stored, scratch.path("rank-0.checkpoint")).unwrap();
+    let check = ["check", "tests/cli/cluster/format-1/votes.rpoo", "--json"];
+    let resumed = rpoo(&[&check[..], &["--checkpoint", &scratch.path("")]].concat()).exits(0);
+    assert!(resumed.json()["resumed_at"].as_u64() > Some(0));
+    assert_eq!(answer(&resumed), answer_alone(&check));
+}
