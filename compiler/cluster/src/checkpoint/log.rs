@@ -30,6 +30,13 @@ pub struct Records {
     safe_length: u64,
 }
 
+/// Closing the file is not enough while a child process, between its fork and its exec, still has it open.
+impl Drop for Log {
+    fn drop(&mut self) {
+        let _ = self.file.unlock();
+    }
+}
+
 impl Log {
     /// Locks the file. If there is none, it appears with its `first` record, or not at all.
     pub fn open(path: &Path, first: &[u8]) -> io::Result<Log> {
