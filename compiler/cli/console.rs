@@ -2,17 +2,26 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::Error;
+
+static HAS_PRINTED: AtomicBool = AtomicBool::new(false);
 
 /// Prints a result and a line break. A reader that has gone, as in `rpoo ... | head`, is no error.
 pub fn print(text: impl Display) -> Result<(), Error> {
     write(format_args!("{text}\n"))
 }
 
+/// Prints a result unless another has been begun, so that standard output has one JSON object and not two.
+pub fn print_if_first(text: impl Display) -> Result<(), Error> {
+    if HAS_PRINTED.swap(true, Relaxed) { Ok(()) } else { print(text) }
+}
+
 /// Like `print`, without the line break.
 pub fn write(text: impl Display) -> Result<(), Error> {
     let mut output = io::BufWriter::new(io::stdout().lock());
+    HAS_PRINTED.store(true, Relaxed);
     match write!(output, "{text}").and_then(|()| output.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::new(format!("cannot write to standard output: {error}")))

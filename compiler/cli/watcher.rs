@@ -162,7 +162,7 @@ fn give_up(limit: &Limit, search: Option<&mut Search>) -> ! {
     console::note(text);
     if last_resort().as_json {
         // The exit code tells the same.
-        let _ = console::print(json);
+        let _ = console::print_if_first(json);
     }
     crate::running::kill_program();
     files::exit_at_once(Verdict::Incomplete.exit_code())
