@@ -170,12 +170,14 @@ impl<'a, 'm> Judge<'a, 'm> {
 
 impl<'m> Hunter<'m> for Judge<'_, 'm> {
     fn hunt(&mut self, search: &Standing<'_, 'm>) -> ControlFlow<()> {
-        if search.work < self.next_hunt {
+        // The next level of a wide model can be larger than all before it.
+        let work = search.work.saturating_add(search.work_ahead);
+        if work < self.next_hunt {
             return ControlFlow::Continue(());
         }
         // The search itself meets whatever has stopped a hunt.
-        let can_go_on = self.hunt_in_sample(search.work).is_ok();
-        self.next_hunt = if can_go_on { search.work.saturating_mul(GROWTH_BETWEEN_HUNTS) } else { u64::MAX };
+        let can_go_on = self.hunt_in_sample(work).is_ok();
+        self.next_hunt = if can_go_on { work.saturating_mul(GROWTH_BETWEEN_HUNTS) } else { u64::MAX };
         if self.is_decided() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
