@@ -82,21 +82,29 @@ def against_explore(bench: Bench) -> str:
     subjects = [
         (election, ["check", "--no-reduce"], 2.5),
         (Subject("`ewd840`, `N=9`", HERE / "models" / "ewd840.rpoo", ["N=9"]), ["check"], 2.5),
-        (Subject("`production_cell`, `BLANKS=20`", ROOT / "examples/production_cell.rpoo", ["BLANKS=20"]), ["check"], 1.5),
+        (
+            Subject("`production_cell`, `BLANKS=20`", ROOT / "examples/production_cell.rpoo", ["BLANKS=20"]),
+            ["check"],
+            1.5,
+        ),
     ]
     rows, checks = [], []
     for subject, command, most_time in subjects:
         explore, check = bench.best(subject, ["explore"], command)
         time, memory = check.wall_s / explore.wall_s, check.peak_mb / explore.peak_mb
         figures = map(figure, (explore.wall_s, explore.peak_mb, check.wall_s, check.peak_mb))
-        ratios = [f"{figure(time)} ({most_time}: {verdict(time <= most_time)})", f"{figure(memory)} (2: {verdict(memory <= 2)})"]
+        ratios = [
+            f"{figure(time)} ({most_time}: {verdict(time <= most_time)})",
+            f"{figure(memory)} (2: {verdict(memory <= 2)})",
+        ]
         rows.append([subject.title, f"{explore.states:,}", *figures, *ratios])
         checks.append(check)
     head = ["Model", "States", "`explore`, s", "MB", "`check`, s", "MB", "Time ratio", "Memory ratio"]
     spin = bench.spin(checks[0].states)
     times = spin.wall_s / checks[0].wall_s
     peer = f"SPIN's `-a` takes {figure(spin.wall_s)} s and {figure(spin.peak_mb)} MB on `election`"
-    return f"{table('Against explore', head, rows)}\n{peer}: {figure(times)} times as long ({TIMES_SPIN}: {verdict(times >= TIMES_SPIN)}).\n"
+    ratio = f"{figure(times)} times as long ({TIMES_SPIN}: {verdict(times >= TIMES_SPIN)})"
+    return f"{table('Against explore', head, rows)}\n{peer}: {ratio}.\n"
 
 
 def reductions(bench: Bench) -> str:
