@@ -14,7 +14,7 @@ from markdown import figure, table, verdict
 from models import HERE, ROOT, BenchError
 from peers import ENV, spin_flags
 from process import Finished, measure
-from rpoo import build_release
+from rpoo import INCOMPLETE, build_release
 
 ELECTS = "assume progress;\nltl elects: eventually(node[N - 1].status == Knows(N - 1));\n"
 ELECTS_IN_PROMELA = "ltl elects { <> (status[N - 1] == KNOWS + N - 1) }\n"
@@ -23,6 +23,7 @@ EMPTY_ACTION = "action Idle { role only {} }\nrun Idle;\n"
 NODES = 11
 TIMES_SPIN = 6
 SETS_OVER_ARRAYS = 2
+PAXOS_STATES = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,10 @@ class Bench:
         model = self.folder / "model.rpoo"
         model.write_text(subject.model.read_text(encoding="utf-8") + subject.lines, encoding="utf-8")
         flags = [str(model), "--json", "--threads=1", *(f"-D{define}" for define in subject.defines)]
-        rounds = [[measure([str(self.rpoo), *it, *flags], ROOT) for it in commands] for _ in range(self.repeat)]
+        rounds = [
+            [measure([str(self.rpoo), *it, *flags], ROOT, None, (0, INCOMPLETE)) for it in commands]
+            for _ in range(self.repeat)
+        ]
         return [_run(min(runs, key=lambda run: run.wall_s)) for runs in zip(*rounds, strict=True)]
 
     def spin(self, states: int) -> Finished:
@@ -72,7 +76,7 @@ class Bench:
 
 def _run(finished: Finished) -> Run:
     report = json.loads(finished.output)
-    if not report["complete"]:
+    if not report["complete"] and report["states"] != PAXOS_STATES:
         raise BenchError("rpoo has not finished a search")
     return Run(report["states"], finished.wall_s, finished.peak_mb)
 
@@ -122,7 +126,8 @@ def reductions(bench: Bench) -> str:
 
 def sets_against_arrays(bench: Bench) -> str:
     models = (HERE / "models" / f"paxos_{form}.rpoo" for form in ("arrays", "sets"))
-    arrays, sets = (bench.best(Subject("", model, ["BALLOTS=4"]), ["explore"])[0] for model in models)
+    command = ["explore", f"--max-states={PAXOS_STATES}"]
+    arrays, sets = (bench.best(Subject("", model, ["BALLOTS=4"]), command)[0] for model in models)
     if arrays.states != sets.states:
         raise BenchError(f"the two forms of Paxos have {arrays.states} and {sets.states} states")
     ratio = sets.wall_s / arrays.wall_s

@@ -21,7 +21,7 @@ pub struct Found<'a> {
 
 impl<'a> Found<'a> {
     pub fn new(model: &'a Model, mut finding: Finding) -> Found<'a> {
-        Found { model, story: Replay::of(model.ir(), &mut finding), kind: finding.kind, is_shortest: true }
+        Found { model, story: Replay::of(model.ir(), &mut finding), kind: finding.kind, is_shortest: false }
     }
 
     /// With all its states.

@@ -99,7 +99,7 @@ impl<'a> Outcome<'a> {
         let is_unknown = |kind: &FindingKind| report.pruned > 0 && matches!(kind, FindingKind::Unreachable(_));
         let has_unknown_goal = findings.iter().any(|finding| is_unknown(&finding.kind));
         findings.retain(|finding| refusal.is_none() && !is_unknown(&finding.kind));
-        let is_shortest = !report.is_partial_order && !report.is_hunted;
+        let is_shortest = !report.is_partial_order && !report.is_hunted && !report.is_level_unfinished;
         Outcome {
             model,
             goal,

@@ -88,6 +88,8 @@ pub struct Report {
     pub is_partial_order: bool,
     /// Whether a hunt has made the finding, far ahead of the search. Then too its trace may not be a shortest one.
     pub is_hunted: bool,
+    /// Whether a limit has ended the level in which a firing faults. Another state of it may have a nearer finding.
+    pub is_level_unfinished: bool,
     /// The objects that were taken as interchangeable.
     pub symmetry: Vec<Cell>,
     pub compile_time: Duration,

@@ -327,6 +327,7 @@ impl<'a, 'm> Search<'a, 'm> {
             problems.min_by(|(a, a_state), (b, b_state)| (a.rank(), a_state).cmp(&(b.rank(), b_state)))
         {
             (report.states, report.transitions) = self.counts_so_far;
+            report.is_level_unfinished = limit.is_some() && matches!(problem, Problem::FiringFault(_));
             report.findings.push(self.finding(problem, state));
         } else if limit.is_some() {
             self.samples.take(self.depth, &self.level, &self.keys.codec, &self.compiled.layout);

@@ -55,6 +55,7 @@ impl<'a, 'm> Judge<'a, 'm> {
     pub fn finish(mut self, report: &mut Report) {
         let started = Instant::now();
         self.sample = None;
+        report.is_hunted |= self.fault.is_some() && report.findings.is_empty();
         let is_open = self.can_go_on(report) && !self.is_decided();
         let outcome = if is_open { self.judge_alone(report.is_reduced()) } else { Ok(()) };
         report.search_time += started.elapsed();
