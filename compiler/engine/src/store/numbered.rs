@@ -16,12 +16,13 @@ pub struct Numbered {
     keys: Vec<u64>,
     /// Open addressing. A slot holds the top half of a key's hash and its number plus one, or 0.
     slots: Pages,
-    hashes: Vec<u64>,
+    /// For each key of a batch: its hash, and the slot that its probe has got to.
+    probes: Vec<(u64, usize)>,
 }
 
 impl Numbered {
     pub fn new(key_words: usize) -> Result<Numbered, Limit> {
-        Ok(Numbered { key_words, keys: Vec::new(), slots: Pages::zeroed(FIRST_SLOTS)?, hashes: Vec::new() })
+        Ok(Numbered { key_words, keys: Vec::new(), slots: Pages::zeroed(FIRST_SLOTS)?, probes: Vec::new() })
     }
 
     pub fn len(&self) -> usize {
@@ -37,9 +38,17 @@ impl Numbered {
         &self.keys[number as usize * self.key_words..][..self.key_words]
     }
 
+    /// Appends the keys with these numbers.
+    pub fn copy_keys(&self, numbers: &[u32], keys: &mut Vec<u64>) {
+        // A level mostly has consecutive numbers, and one copy serves each such run.
+        for run in numbers.chunk_by(|a, b| a + 1 == *b) {
+            keys.extend_from_slice(&self.keys[run[0] as usize * self.key_words..][..run.len() * self.key_words]);
+        }
+    }
+
     /// For a key that it has.
     pub fn number(&mut self, key: &[u64]) -> u32 {
-        self.find_or_add(key, hash(key), self.len() as u32)
+        self.find_or_add(key, hash(key), self.home(hash(key)), self.len() as u32)
     }
 
     /// Gives each key's number to `visit`.
@@ -61,38 +70,67 @@ impl Numbered {
         keys: usize,
         key: impl Fn(usize) -> &'k [u64],
         budget: &Budget,
-        mut visit: impl FnMut(usize, u32, bool),
+        visit: impl FnMut(usize, u32, bool),
     ) -> Result<(), Limit> {
-        let width = self.key_words;
         self.reserve(keys, budget)?;
-        let mut hashes = std::mem::take(&mut self.hashes);
-        hashes.clear();
-        hashes.extend((0..keys).map(|at| hash(key(at))));
-        hashes.iter().take(2 * PREFETCH_DISTANCE).for_each(|hash| prefetch(&self.slots, self.home(*hash)));
-        let mut count = self.len() as u32;
-        for index in 0..keys {
-            // A probe misses the cache twice: at the slot, and then at the key.
-            if let Some(hash) = hashes.get(index + 2 * PREFETCH_DISTANCE) {
-                prefetch(&self.slots, self.home(*hash));
-            }
-            if let Some(hash) = hashes.get(index + PREFETCH_DISTANCE) {
-                // Some other key would cost a page walk for nothing, so then it asks for the first, which is at hand.
-                let slot = self.slots[self.home(*hash)];
-                let number = if (slot ^ hash) & TAG == 0 { slot as u32 as usize } else { 1 };
-                prefetch(&self.keys, (number * width).wrapping_sub(width));
-                prefetch(&self.keys, (number * width).wrapping_sub(1));
-            }
-            let number = self.find_or_add(key(index), hashes[index], count);
-            visit(index, number, number == count);
-            count += u32::from(number == count);
+        match self.key_words {
+            1 => self.probe_all::<1>(keys, key, visit),
+            2 => self.probe_all::<2>(keys, key, visit),
+            3 => self.probe_all::<3>(keys, key, visit),
+            _ => self.probe_all::<0>(keys, key, visit),
         }
-        self.hashes = hashes;
         Ok(())
     }
 
+    /// A probe misses the cache twice: at the slot, and then at the key. So each key goes through three stages, some
+    /// keys apart. `K` is the length of a key, or 0 for any.
+    #[inline(never)]
+    fn probe_all<'k, const K: usize>(
+        &mut self,
+        keys: usize,
+        key: impl Fn(usize) -> &'k [u64],
+        mut visit: impl FnMut(usize, u32, bool),
+    ) {
+        let width = if K == 0 { self.key_words } else { K };
+        let mut probes = std::mem::take(&mut self.probes);
+        probes.clear();
+        probes.extend((0..keys).map(|at| hash(&key(at)[..width])).map(|hash| (hash, self.home(hash))));
+        let mut count = self.len() as u32;
+        let distance = PREFETCH_DISTANCE.min(keys);
+        for step in 0..keys + 2 * distance {
+            if let Some((_, at)) = probes.get(step) {
+                prefetch(&self.slots, *at);
+            }
+            if let Some((hash, at)) = probes.get_mut(step.wrapping_sub(distance)) {
+                *at = self.next_candidate(*hash, *at);
+                // A free slot asks for no key that is not at hand.
+                let start = (self.slots[*at] as u32).saturating_sub(1) as usize * width;
+                prefetch(&self.keys, start);
+                if K != 1 {
+                    prefetch(&self.keys, start + width - 1);
+                }
+            }
+            let index = step.wrapping_sub(2 * distance);
+            if let Some(&(hash, at)) = probes.get(index) {
+                let number = self.find_or_add(&key(index)[..width], hash, at, count);
+                visit(index, number, number == count);
+                count += u32::from(number == count);
+            }
+        }
+        self.probes = probes;
+    }
+
+    /// The first slot from `at` on that is free or has the tag of this hash. What lies before it never changes.
     #[inline(always)]
-    fn find_or_add(&mut self, key: &[u64], hash: u64, next_number: u32) -> u32 {
-        let mut at = self.home(hash);
+    fn next_candidate(&self, hash: u64, mut at: usize) -> usize {
+        while (self.slots[at] != 0) & ((self.slots[at] ^ hash) & TAG != 0) {
+            at = (at + 1) & (self.slots.len() - 1);
+        }
+        at
+    }
+
+    #[inline(always)]
+    fn find_or_add(&mut self, key: &[u64], hash: u64, mut at: usize, next_number: u32) -> u32 {
         loop {
             let slot = self.slots[at];
             if slot == 0 {
@@ -100,7 +138,8 @@ impl Numbered {
                 self.keys.extend_from_slice(key);
                 return next_number;
             }
-            if (slot ^ hash) & TAG == 0 && self.key(slot as u32 - 1).iter().zip(key).all(|(a, b)| a == b) {
+            let known = || &self.keys[(slot as u32 - 1) as usize * key.len()..][..key.len()];
+            if (slot ^ hash) & TAG == 0 && known().iter().zip(key).all(|(a, b)| a == b) {
                 return slot as u32 - 1;
             }
             at = (at + 1) & (self.slots.len() - 1);

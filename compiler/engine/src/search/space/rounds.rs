@@ -58,7 +58,7 @@ impl<'m> Space<'m> {
         }
         // The table may move its keys while threads read them.
         self.parent_keys.clear();
-        states.iter().for_each(|state| self.parent_keys.extend_from_slice(self.graph.states.key(*state)));
+        self.graph.states.copy_keys(states, &mut self.parent_keys);
         *self.progress.claimed.get_mut() = 0;
         *self.progress.paused.get_mut() = false;
         let level = &Level {

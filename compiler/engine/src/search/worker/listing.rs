@@ -175,6 +175,7 @@ impl Worker<'_> {
                     listing.firings.push(successor.firing);
                     match &self.recalled.successors[successor.index as usize * key_words..][..key_words] {
                         [word] => listing.keys.push(*word),
+                        [first, second] => listing.keys.extend([*first, *second]),
                         key => listing.keys.extend_from_slice(key),
                     }
                 }
