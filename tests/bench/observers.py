@@ -18,8 +18,6 @@ from rpoo import INCOMPLETE, build_release
 
 ELECTS = "assume progress;\nltl elects: eventually(node[N - 1].status == Knows(N - 1));\n"
 ELECTS_IN_PROMELA = "ltl elects { <> (status[N - 1] == KNOWS + N - 1) }\n"
-DECIDES = "assume progress;\nltl decides: eventually(forall(p in participant: p.phase != Working));\n"
-EMPTY_ACTION = "action Idle { role only {} }\nrun Idle;\n"
 NODES = 11
 TIMES_SPIN = 6
 SETS_OVER_ARRAYS = 2
@@ -111,19 +109,6 @@ def against_explore(bench: Bench) -> str:
     return f"{table('Against explore', head, rows)}\n{peer}: {ratio}.\n"
 
 
-def reductions(bench: Bench) -> str:
-    commit = ["N=7", "DOUBTERS=3"]
-    subjects = [
-        Subject(f"`election`, `N={NODES}`, `ltl`", HERE / "election.rpoo", [f"N={NODES}"], ELECTS),
-        Subject("`commit` large", HERE / "commit.rpoo", commit),
-        Subject("With one `ltl` line", HERE / "commit.rpoo", commit, DECIDES),
-        Subject("With one empty action", HERE / "commit.rpoo", commit, EMPTY_ACTION),
-    ]
-    runs = ((subject, bench.best(subject, ["check"])[0]) for subject in subjects)
-    rows = ([subject.title, f"{run.states:,}", figure(run.wall_s)] for subject, run in runs)
-    return table("With reductions", ["Model", "States searched", "`check`, s"], rows)
-
-
 def sets_against_arrays(bench: Bench) -> str:
     models = (HERE / "models" / f"paxos_{form}.rpoo" for form in ("arrays", "sets"))
     command = ["explore", f"--max-states={PAXOS_STATES}"]
@@ -142,7 +127,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="rpoo-bench-") as folder:
         bench = Bench(options.rpoo.resolve() if options.rpoo else build_release(), Path(folder), options.repeat)
-        for part in (against_explore, reductions, sets_against_arrays):
+        for part in (against_explore, sets_against_arrays):
             print(part(bench), flush=True)
 
 
