@@ -29,7 +29,7 @@ pub fn refusal(model: &Model, report: &Report, budget: &Budget) -> Option<String
 /// The transition with which an object chooses its initial values.
 fn choice(model: &rpoo_ir::Model, object: ObjectId) -> Option<usize> {
     let transitions = &model.class(model.class_of(object)).transitions;
-    transitions.iter().rposition(|transition| transition.is_implied && transition.name == "init")
+    transitions.iter().rposition(|transition| transition.is_start())
 }
 
 /// The constraints that fail in the states in which all have chosen, unless one of those lies within them.

@@ -55,10 +55,6 @@ impl TransitionSystem for Unfolding<'_> {
         self.space.edges(state).map_err(|halt| stop(self.model, halt))
     }
 
-    fn expand(&mut self, states: &[StateId]) -> Result<(), Stop> {
-        Ok(self.space.expand(states)?)
-    }
-
     fn label(&self, label: LabelId) -> &Label {
         self.space.label(label)
     }

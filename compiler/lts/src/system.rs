@@ -22,11 +22,6 @@ pub trait TransitionSystem {
     /// One edge for each firing, in an order that is the same on every run. Asking again is cheap.
     fn edges(&mut self, state: StateId) -> Result<&[Edge], Self::Error>;
 
-    /// Says that the edges of these states will be asked for. A model finds those of many at once much faster.
-    fn expand(&mut self, _states: &[StateId]) -> Result<(), Self::Error> {
-        Ok(())
-    }
-
     fn label(&self, label: LabelId) -> &Self::Label;
 
     /// The number of states met so far.

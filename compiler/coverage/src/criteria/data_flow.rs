@@ -187,7 +187,7 @@ fn assigned_depths(class: &Class) -> Vec<usize> {
 
 fn initial_values(class: &Class) -> impl Iterator<Item = Access<'_>> {
     // A variable that is declared with `in` gets its first value in `init`.
-    let start = class.transitions.iter().filter(|transition| transition.is_implied && transition.name == "init");
+    let start = class.transitions.iter().filter(|transition| transition.is_start());
     let chosen: Vec<_> = start.flat_map(|transition| transition.nodes()).filter_map(defined).collect();
     let variables = class.variables.iter().enumerate().map(move |(index, variable)| {
         let holder = Holder::Variable(index);

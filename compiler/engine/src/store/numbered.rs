@@ -155,15 +155,10 @@ impl Numbered {
     pub fn clear(&mut self, expected_words: usize) -> Result<(), Limit> {
         self.keys.clear();
         if self.slots.len() > FIRST_SLOTS + 64 * expected_words / self.key_words {
-            return self.drop_index();
+            return Pages::zeroed(FIRST_SLOTS).map(|slots| self.slots = slots);
         }
         self.slots.fill(0);
         Ok(())
-    }
-
-    /// Keeps only the keys. Nothing may be inserted afterwards.
-    pub fn drop_index(&mut self) -> Result<(), Limit> {
-        Pages::zeroed(FIRST_SLOTS).map(|slots| self.slots = slots)
     }
 
     pub fn reserve(&mut self, additional: usize, budget: &Budget) -> Result<(), Limit> {

@@ -63,10 +63,6 @@ impl MarkedGraph {
         self.len() == 0
     }
 
-    pub fn has_arrows(&self) -> bool {
-        !self.targets.is_empty()
-    }
-
     /// Adds an arrow to the node that [`Self::add_node`] adds next.
     #[inline]
     pub fn add_arrow(&mut self, arrow: Arrow) {

@@ -173,12 +173,6 @@ impl<'m> Space<'m> {
         self.graph.add(keys, &self.budget, &mut states).map(|()| states)
     }
 
-    /// Frees the index of the states, after which no state can be expanded any more.
-    pub fn seal(&mut self) -> Result<(), Limit> {
-        self.stopped = Some(Limit::Capacity("the state space is sealed".to_owned()));
-        self.graph.states.drop_index()
-    }
-
     pub fn model(&self) -> &'m Model {
         self.compiled.model
     }
@@ -235,11 +229,6 @@ impl<'m> Space<'m> {
         &self.graph.firings[label as usize].1
     }
 
-    /// The transitions of all states that have been expanded.
-    pub fn known_transitions(&self) -> u64 {
-        self.graph.transitions
-    }
-
     pub fn compile_time(&self) -> Duration {
         self.compiled.time
     }
@@ -255,14 +244,10 @@ impl TransitionSystem for Space<'_> {
 
     fn edges(&mut self, state: StateId) -> Result<&[Edge], Halt> {
         if self.kept_edges(state).is_none() {
-            Space::expand(self, &[state])?;
+            self.expand(&[state])?;
         }
         self.stop_at_problem(&[state])?;
         Ok(self.known_edges(state))
-    }
-
-    fn expand(&mut self, states: &[StateId]) -> Result<(), Halt> {
-        Ok(Space::expand(self, states)?)
     }
 
     fn label(&self, label: LabelId) -> &Label {
