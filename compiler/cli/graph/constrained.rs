@@ -13,7 +13,8 @@ pub struct ConstrainedSpace<'m> {
 
 impl<'m> ConstrainedSpace<'m> {
     pub fn new(model: &'m rpoo_ir::Model, options: &Options) -> Result<Self, Halt> {
-        let space = Space::judged(model, Goal::Explore, options)?;
+        let mut space = Space::judged(model, Goal::Explore, options)?;
+        space.expand_all()?;
         Ok(ConstrainedSpace { model, space, labels: vec![PRUNED.to_owned()], edges: Vec::new() })
     }
 }
