@@ -34,26 +34,6 @@ OBSERVED = [
 ]
 
 CLIENTS = [32, 128, 256, 1280]
-LOCK = """
-const N = 2;
-class Lock {
-    message want() from Client;
-    message release() from Client;
-    var holder: Option<Client> = None;
-    transition grant { when holder == None; c?want(); holder = Some(c); c.granted(); }
-    transition free { _?release(); holder = None; }
-}
-class Client {
-    message granted();
-    var at: 0..3 = 0;
-    transition ask { when at == 0; at = 1; lock.want(); }
-    transition enter { ?granted(); at = 2; }
-    transition leave { when at == 2; at = 0; lock.release(); }
-}
-object lock = Lock();
-object client[i in 0..N] = Client();
-invariant mutex: count(c in client: c.at == 2) <= 1;
-"""
 
 
 @dataclass(frozen=True)
@@ -89,14 +69,13 @@ def main() -> None:
             rows.append([name, f"{exact.states:,}", f"{reduced[name].states:,}", *map(figure, times)])
         head = ["Model", "States", "States searched", "`--no-reduce`, s", "`check`, s", "Time ratio"]
         print(table("With and without reductions", head, rows), flush=True)
-        print(_many_objects(binary, Path(folder), arguments.repeat), flush=True)
+        print(_many_objects(binary, arguments.repeat), flush=True)
     print(_against_spin([case for case in cases if case.model in WITH_TWINS], reduced))
 
 
-def _many_objects(binary: Path, folder: Path, repeat: int) -> str:
+def _many_objects(binary: Path, repeat: int) -> str:
     """A state grows with the clients, so the time for each state and client should stay about the same."""
-    model = folder / "lock.rpoo"
-    model.write_text(LOCK)
+    model = HERE / "models" / "lock.rpoo"
     rows = []
     for clients in CLIENTS:
         run = _check(binary, model, [("N", str(clients))], [], repeat)

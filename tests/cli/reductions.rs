@@ -325,23 +325,7 @@ fn a_broadcast_keeps_symmetry_unless_its_order_shows() {
 /// Each has one state for each way to share out the objects, however many there are.
 #[test]
 fn hundreds_of_interchangeable_objects_leave_only_the_states_that_differ() {
-    let lock = "
-        class Lock {
-            message want() from Client;
-            message release() from Client;
-            var holder: Option<Client> = None;
-            transition grant { when holder == None; c?want(); holder = Some(c); c.granted(); }
-            transition free { _?release(); holder = None; }
-        }
-        class Client {
-            message granted();
-            var at: 0..3 = 0;
-            transition ask { when at == 0; at = 1; lock.want(); }
-            transition enter { ?granted(); at = 2; }
-            transition leave { when at == 2; at = 0; lock.release(); }
-        }
-        object lock = Lock(); object client[i in 0..300] = Client();
-        invariant mutex: count(c in client: c.at == 2) <= 1;";
+    let lock = &*crate::support::read("tests/bench/models/lock.rpoo").replace("N = 3;", "N = 300;");
     let pairs = "
         class Peer {
             sync message pair() from Peer;
